@@ -1,0 +1,126 @@
+//! How long a dispatch takes, as ratios measured in one run: `cargo bench`.
+//! An argument picks the sections whose names contain it.
+
+#[path = "../tests/support/guests.rs"]
+mod guests;
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use hookcell::{Event, Host, Trust};
+use serde_json::{Value, json};
+
+const ROUNDS: usize = 9;
+const ROUND: Duration = Duration::from_millis(200);
+
+fn main() {
+    hookcell::compiler_main();
+    let filter = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
+    let bench = Bench { folder: tempfile::tempdir().unwrap() };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(async {
+        if "guard".contains(&filter) {
+            bench.guard().await;
+        }
+    });
+}
+
+struct Bench {
+    folder: tempfile::TempDir,
+}
+
+impl Bench {
+    fn host(&self, project: &str, groups: Value) -> Host {
+        let project = self.folder.path().join(project);
+        std::fs::create_dir_all(&project).unwrap();
+        let env = [("HOME", self.folder.path().join("home")), ("PATH", "/usr/bin:/bin".into())];
+        Host::builder(project, Trust::Untrusted)
+            .env(env)
+            .settings(json!({"hooks": {"PreToolUse": groups}}))
+            .build()
+            .unwrap()
+    }
+
+    /// The typed example guard against the same guard in Python. Both go through the
+    /// whole pipeline, from the event's text to the folded outcome.
+    async fn guard(&self) {
+        let (python, version) = python();
+        let script = guests::repository().join("benches/command_guard.py");
+        let only = |hook: Value| self.host("guard", json!([{"matcher": "Bash", "hooks": [hook]}]));
+        let typed = only(
+            json!({"type": "wasm", "component": guests::guest("command-guard"), "config": {"protected": ["main"]}}),
+        );
+        let native =
+            only(json!({"type": "command", "command": format!("'{python}' '{}'", script.display())}));
+
+        for (command, reason) in
+            [("git push --force origin main", Some("force push to main")), ("git status", None)]
+        {
+            let text = event_text(command, self.folder.path());
+            let judge = async |host: &Host| {
+                let outcome = host.dispatch(Event::from_json(&*text).unwrap()).await;
+                assert_eq!((outcome.reason(), outcome.warnings()), (reason, &[][..]));
+            };
+            let (typed, native) = compare(async || judge(&typed).await, async || judge(&native).await).await;
+            println!(
+                "guard, `{command}`: typed {typed:.1?}, {version} {native:.1?}: {:.0} times faster",
+                native.div_duration_f64(typed)
+            );
+        }
+    }
+}
+
+/// The interpreter itself: a version manager's shim would flatter the comparison.
+fn python() -> (String, String) {
+    let script = "import sys, platform; print(sys.executable); print('python', platform.python_version())";
+    let output =
+        String::from_utf8(Command::new("python3").args(["-c", script]).output().expect("python3").stdout)
+            .unwrap();
+    let (path, version) = output.trim().split_once('\n').unwrap();
+    (path.to_owned(), version.to_owned())
+}
+
+fn event_text(command: &str, cwd: &Path) -> String {
+    let event = json!({
+        "session_id": "bench", "transcript_path": "/tmp/transcript.jsonl", "cwd": cwd, "permission_mode": "default",
+        "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "toolu_01",
+    });
+    event.to_string()
+}
+
+/// The median time of a call of each, in alternating rounds so that noise falls on both.
+async fn compare(mut first: impl AsyncFnMut(), mut second: impl AsyncFnMut()) -> (Duration, Duration) {
+    let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        firsts.push(round(&mut first).await);
+        seconds.push(round(&mut second).await);
+    }
+    (median(firsts), median(seconds))
+}
+
+async fn round(call: &mut impl AsyncFnMut()) -> Duration {
+    let mut timed = async |calls: u32| {
+        let started = Instant::now();
+        for _ in 0..calls {
+            call().await;
+        }
+        started.elapsed()
+    };
+    // Batches long enough for the clock's own cost not to count.
+    timed(1).await;
+    let mut calls = 1;
+    while timed(calls).await < Duration::from_micros(200) {
+        calls *= 2;
+    }
+    let (started, mut samples) = (Instant::now(), Vec::new());
+    while started.elapsed() < ROUND {
+        samples.push(timed(calls).await / calls);
+    }
+    median(samples)
+}
+
+fn median(mut samples: Vec<Duration>) -> Duration {
+    samples.sort();
+    samples[samples.len() / 2]
+}

@@ -1,0 +1,19 @@
+//! What a hook can ask the host for. Natively, [`testing`](crate::testing) answers instead.
+
+use serde::de::DeserializeOwned;
+
+use crate::bindings::hookcell::hook as imports;
+use crate::testing;
+
+const IN_SANDBOX: bool = cfg!(target_family = "wasm");
+
+/// The `config` value of the hook's entry, or the default if it has none.
+pub fn config<T: DeserializeOwned + Default>() -> serde_json::Result<T> {
+    let text = if IN_SANDBOX { imports::config::get() } else { testing::CONFIG.with_borrow(Clone::clone) };
+    text.map_or_else(|| Ok(T::default()), |text| serde_json::from_str(&text))
+}
+
+/// The whole event as JSON text, with the fields that the typed one has no name for.
+pub fn raw_event() -> String {
+    if IN_SANDBOX { imports::raw_event::get() } else { testing::RAW_EVENT.with_borrow(Clone::clone) }
+}

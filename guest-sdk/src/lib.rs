@@ -1,0 +1,71 @@
+//! Write hookcell hooks in Rust.
+//!
+//! A hook is one function, in a `cdylib` crate built for `wasm32-wasip2`:
+//!
+//! ```
+//! use hookcell_sdk::{Context, Event, Response, Tool};
+//!
+//! hookcell_sdk::hook!(guard);
+//!
+//! fn guard(_: &Context, event: &Event) -> Response {
+//!     match event.tool() {
+//!         Some(Tool::Write(write)) if write.file_path.ends_with(".lock") => Response::deny("generated file"),
+//!         _ => Response::pass(),
+//!     }
+//! }
+//!
+//! // It is an ordinary function, so `cargo test` needs no WebAssembly.
+//! use hookcell_sdk::{json, testing};
+//! let event = testing::pre_tool_use("Write", json!({"file_path": "/p/Cargo.lock", "content": ""}));
+//! assert_eq!(guard(&testing::context(), &event).denial(), Some("generated file"));
+//! ```
+
+#![deny(missing_docs)]
+
+mod host;
+mod response;
+pub mod testing;
+pub mod tool;
+
+pub use serde_json::{Value, json};
+
+pub use self::bindings::hookcell::hook::actions::{Action, ElicitationAnswer};
+pub use self::bindings::hookcell::hook::events;
+pub use self::events::{Context, Event};
+pub use self::host::{config, raw_event};
+pub use self::response::Response;
+pub use self::tool::Tool;
+
+/// Generated from `wit/`, and public only for the sake of [`hook!`].
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "hook",
+        additional_derives: [PartialEq],
+        pub_export_macro: true,
+        default_bindings_module: "hookcell_sdk::bindings",
+    });
+}
+
+/// Makes a `fn(&Context, &Event) -> Response` the component's hook.
+#[macro_export]
+macro_rules! hook {
+    ($handler:path) => {
+        const _: () = {
+            #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
+            struct Exported;
+
+            impl $crate::bindings::exports::hookcell::hook::handler::Guest for Exported {
+                fn handle(context: $crate::Context, event: $crate::Event) -> ::std::vec::Vec<$crate::Action> {
+                    let response: $crate::Response = $handler(&context, &event);
+                    response.into()
+                }
+            }
+
+            #[cfg(target_family = "wasm")]
+    $crate::bindings::export!(Exported with_types_in $crate::bindings);
+        };
+    };
+}

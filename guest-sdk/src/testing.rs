@@ -1,0 +1,68 @@
+//! Events for unit tests that run natively. The records in [`events`](crate::events)
+//! are plain structs, so any other event can be written out.
+
+use std::cell::RefCell;
+
+use serde_json::{Value, json};
+
+use crate::events::{Context, Event, PostToolUse, PreToolUse, ToolCall};
+
+thread_local! {
+    pub(crate) static CONFIG: RefCell<Option<String>> = const { RefCell::new(None) };
+    pub(crate) static RAW_EVENT: RefCell<String> = RefCell::new("{}".to_owned());
+}
+
+/// Sets what [`config`](crate::config) returns on this thread.
+pub fn set_config(config: Value) {
+    CONFIG.set(Some(config.to_string()));
+}
+
+/// Sets what [`raw_event`](crate::raw_event) returns on this thread.
+pub fn set_raw_event(event: Value) {
+    RAW_EVENT.set(event.to_string());
+}
+
+/// A session in `/project`.
+pub fn context() -> Context {
+    Context {
+        session_id: "test".into(),
+        transcript_path: "/transcript.jsonl".into(),
+        cwd: "/project".into(),
+        permission_mode: None,
+        prompt_id: None,
+        scratchpad_dir: None,
+        agent_id: None,
+        agent_type: None,
+        model: None,
+        effort: None,
+        context_window: None,
+    }
+}
+
+/// The agent is about to run this shell command.
+pub fn bash(command: &str) -> Event {
+    pre_tool_use("Bash", json!({"command": command}))
+}
+
+/// The agent is about to call this tool.
+pub fn pre_tool_use(tool: &str, input: Value) -> Event {
+    Event::PreToolUse(PreToolUse { call: call(tool, &input) })
+}
+
+/// This tool has returned `response`.
+pub fn post_tool_use(tool: &str, input: Value, response: Value) -> Event {
+    Event::PostToolUse(PostToolUse {
+        call: call(tool, &input),
+        tool_response: response.to_string(),
+        duration_ms: None,
+    })
+}
+
+fn call(tool: &str, input: &Value) -> ToolCall {
+    ToolCall {
+        tool_name: tool.into(),
+        tool_input: input.to_string(),
+        tool_use_id: Some("test".into()),
+        mcp_server: None,
+    }
+}

@@ -1,0 +1,86 @@
+//! `hookcell check`: every hook, how it would run, and what is wrong.
+
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anyhow::Result;
+use hookcell::{Diagnostic, HookInfo, Mode, Severity};
+
+use crate::project::Project;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    project: Project,
+
+    /// Show how the hooks would run if the project were trusted
+    #[arg(long)]
+    trust: bool,
+
+    /// Print the hooks and diagnostics as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let host = args.project.builder(args.trust, None).build()?;
+    let report = crate::runtime()?.block_on(host.check());
+    let code = u8::from(report.has_errors());
+    if args.json {
+        return crate::print_json(&report).map(|()| code);
+    }
+
+    let mut out = anstream::stdout().lock();
+    for file in report.hooks.chunk_by(|a, b| a.file == b.file) {
+        writeln!(out, "{}", printable_path(&file[0].file))?;
+        file.iter().try_for_each(|hook| write_hook(&mut out, hook))?;
+        writeln!(out)?;
+    }
+    for diagnostic in &report.diagnostics {
+        writeln!(out, "{}\n", render(diagnostic))?;
+    }
+    let errors =
+        report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+    let counts =
+        [(report.hooks.len(), "hook"), (errors, "error"), (report.diagnostics.len() - errors, "warning")];
+    writeln!(
+        out,
+        "{}",
+        counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" })).join(", ")
+    )?;
+    Ok(code)
+}
+
+pub fn printable_path(path: &std::path::Path) -> String {
+    path.to_string_lossy().replace(char::is_control, "?")
+}
+
+fn write_hook(out: &mut impl Write, hook: &HookInfo) -> std::io::Result<()> {
+    let mode = match hook.mode {
+        Mode::Native => "runs natively",
+        Mode::Sandboxed => "runs sandboxed",
+        Mode::Confined => "runs sandboxed, untrusted",
+        Mode::Broken => "cannot run",
+        _ => "skipped",
+    };
+    let filters = [("on", &hook.matcher), ("if", &hook.condition)];
+    let filters: String =
+        filters.iter().filter_map(|(word, filter)| Some(format!(" {word} {}", filter.as_ref()?))).collect();
+    writeln!(out, "  {}{filters}: {mode}", hook.id)?;
+    writeln!(out, "    {}: {}", hook.kind, hook.summary)?;
+    hook.note.iter().try_for_each(|note| writeln!(out, "    {note}"))
+}
+
+fn render(diagnostic: &Diagnostic) -> String {
+    let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let title = Group::with_title(level.primary_title(&diagnostic.message));
+    let file = printable_path(&diagnostic.file);
+    let group = match (&diagnostic.excerpt, diagnostic.line) {
+        (Some((text, span)), Some(line)) => {
+            let mark = AnnotationKind::Primary.span(span.clone()).label(diagnostic.json_path.as_deref());
+            title.element(Snippet::source(text).line_start(line).path(&file).annotation(mark))
+        }
+        _ => title.element(Origin::path(&file)),
+    };
+    Renderer::styled().render(&[group])
+}

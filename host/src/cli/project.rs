@@ -1,0 +1,45 @@
+//! The options that say which project and which settings a command is about.
+
+use std::path::{Path, PathBuf};
+
+use hookcell::{Host, HostBuilder, Trust};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Project {
+    /// The project's folder [default: $CLAUDE_PROJECT_DIR, else the working directory]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+
+    /// Also read this settings file, as your own choice
+    #[arg(long, value_name = "FILE")]
+    settings: Vec<PathBuf>,
+
+    /// Also run the hooks of the plugin in this folder, as your own choice
+    #[arg(long, value_name = "DIR")]
+    plugin_dir: Vec<PathBuf>,
+
+    /// Read managed settings from this folder instead of the system's
+    #[arg(long, value_name = "DIR")]
+    managed_dir: Option<PathBuf>,
+}
+
+impl Project {
+    /// `cwd` is the agent's working directory, if an event gives one.
+    pub fn builder(self, trusted: bool, cwd: Option<&str>) -> HostBuilder {
+        let project = self
+            .project
+            .or_else(|| {
+                std::env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from)
+            })
+            .or_else(|| {
+                cwd.map(Path::new).filter(|cwd| cwd.is_absolute() && cwd.is_dir()).map(Path::to_owned)
+            })
+            .unwrap_or_else(|| ".".into());
+        let builder =
+            Host::builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted }).one_shot(true);
+        let builder = self.settings.iter().fold(builder, HostBuilder::settings_file);
+        let builder = self.plugin_dir.iter().fold(builder, HostBuilder::plugin_dir);
+        self.managed_dir.iter().fold(builder, HostBuilder::managed_dir)
+    }
+}

@@ -1,0 +1,85 @@
+//! `hookcell run`: one event in, one answer out.
+
+use std::fs::OpenOptions;
+use std::io::{self, IsTerminal, Read, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use hookcell::{Event, Outcome};
+
+use crate::project::Project;
+use crate::supervisor::{self, Role};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    project: Project,
+
+    /// Trust the project for this call: its hooks get all they ask for, native code included
+    #[arg(long)]
+    trust: bool,
+
+    /// Print a report of every hook, and exit 0, instead of answering as a hook
+    #[arg(long)]
+    json: bool,
+
+    /// How long the agent waits for this command, if less than the event's default
+    #[arg(long, value_name = "SECONDS")]
+    agent_timeout: Option<u32>,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let event = read_event().context("stdin")?;
+    let builder = args.project.builder(args.trust, event.str("cwd"));
+    let timeout = args.agent_timeout.map(|seconds| Duration::from_secs(seconds.into()));
+    let host = timeout.into_iter().fold(builder, hookcell::HostBuilder::agent_timeout).build()?;
+
+    let code = if host.may_outlive(&event) {
+        let caller = match supervisor::split()? {
+            Role::Front(code) => return Ok(code),
+            Role::Supervisor(caller) => caller,
+        };
+        crate::runtime()?.block_on(async {
+            let outcome = caller.unless_gone(host.dispatch(event)).await?;
+            caller.release(answer(&outcome, args.json)?)?;
+            host.background_idle().await;
+            anyhow::Ok(0)
+        })?
+    } else {
+        let runtime = crate::runtime()?;
+        let outcome = runtime.block_on(host.dispatch(event));
+        runtime.shutdown_background();
+        answer(&outcome, args.json)?
+    };
+    // Unmapping compiled code piece by piece is slower than exiting.
+    std::mem::forget(host);
+    Ok(code)
+}
+
+fn read_event() -> Result<Event> {
+    ensure!(!io::stdin().is_terminal(), "expected an event; pipe one in, as in `hookcell run < event.json`");
+    let mut bytes = Vec::new();
+    io::stdin().take(Event::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(Event::from_json(bytes)?)
+}
+
+fn answer(outcome: &Outcome, json: bool) -> Result<u8> {
+    let mut output = outcome.to_hook_output();
+    if let Err(error) = pass_on_exports(outcome) {
+        output.stderr += &format!("hookcell: cannot write to CLAUDE_ENV_FILE: {error}\n");
+    }
+    if json {
+        writeln!(io::stdout(), "{}", serde_json::to_string(outcome)?)?;
+        return Ok(0);
+    }
+    io::stdout().write_all(output.stdout.as_bytes())?;
+    io::stderr().write_all(output.stderr.as_bytes())?;
+    Ok(output.exit_code)
+}
+
+fn pass_on_exports(outcome: &Outcome) -> io::Result<()> {
+    let Some(path) = std::env::var_os("CLAUDE_ENV_FILE") else { return Ok(()) };
+    outcome.exports().try_for_each(|lines| {
+        writeln!(OpenOptions::new().create(true).append(true).open(&path)?, "{}", lines.trim_end())
+    })
+}

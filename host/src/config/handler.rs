@@ -1,0 +1,327 @@
+//! One entry of a `hooks` list, as the files spell it. The doc comments here
+//! are what editors show, by way of the JSON Schema.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::JsonPath;
+use crate::policy::{Capabilities, RequestedLimits};
+use crate::protocol::Runs;
+use crate::runner::Callback;
+
+/// How a hook does its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum HookKind {
+    /// A shell command or a program.
+    Command,
+    /// A POST to a URL.
+    Http,
+    /// One question to a model.
+    Prompt,
+    /// A model with read-only tools.
+    Agent,
+    /// A tool of an MCP server.
+    McpTool,
+    /// A WebAssembly component or module.
+    Wasm,
+    /// A function in the embedding program.
+    #[serde(skip_deserializing)]
+    Callback,
+}
+
+impl HookKind {
+    /// What an event must run for this kind to run on it.
+    pub(crate) fn needs(self) -> Runs {
+        match self {
+            Self::Command | Self::Wasm | Self::Callback => Runs::Command,
+            Self::McpTool => Runs::McpTool,
+            Self::Http => Runs::Http,
+            Self::Prompt => Runs::Prompt,
+            Self::Agent => Runs::Agent,
+        }
+    }
+
+    /// Whether an entry of this kind has a field of this name.
+    pub(crate) fn has_key(self, key: &str) -> bool {
+        static SCHEMA: LazyLock<Value> = LazyLock::new(|| schemars::schema_for!(Handler).to_value());
+        let kind = self.to_string();
+        let mut cases = SCHEMA["oneOf"].as_array().into_iter().flatten();
+        let case = cases.find(|case| case["properties"]["type"]["const"] == kind);
+        let body = case.and_then(|case| SCHEMA.pointer(case["$ref"].as_str()?.trim_start_matches('#')));
+        [Some(&*SCHEMA), case, body]
+            .into_iter()
+            .flatten()
+            .any(|schema| schema["properties"].get(key).is_some())
+    }
+}
+
+impl fmt::Display for HookKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A hook.
+#[derive(Debug, JsonSchema)]
+pub(crate) struct Handler {
+    #[serde(flatten)]
+    pub options: Options,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Options {
+    /// Run only for tool calls that match this one rule, such as `Bash(git *)`.
+    #[serde(rename = "if")]
+    pub condition: Option<String>,
+    /// In seconds.
+    pub timeout: Option<Seconds>,
+    /// Shown while the hook runs.
+    pub status_message: Option<String>,
+    /// Stop running the hook in a session once it has succeeded.
+    pub once: bool,
+    /// Whether a failure of the hook refuses the event.
+    #[schemars(with = "Option<OnFailure>")]
+    pub on_failure: OnFailure,
+    /// Run in the background and decide nothing (`command` and `wasm`).
+    #[serde(rename = "async")]
+    pub background: bool,
+    /// As `async`, and exit 2 wakes the model.
+    pub async_rewake: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OnFailure {
+    #[default]
+    Continue,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+#[schemars(inline, extend("exclusiveMinimum" = 0))]
+pub(crate) struct Seconds(pub Duration);
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        const YEAR: f64 = 365.0 * 86_400.0;
+        if seconds > 0.0 {
+            Ok(Self(Duration::from_secs_f64(seconds.min(YEAR))))
+        } else {
+            Err("expected a number of seconds above 0")
+        }
+    }
+}
+
+#[derive(Debug, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Body {
+    Command(CommandHook),
+    Http(HttpHook),
+    Prompt(ModelHook),
+    Agent(ModelHook),
+    McpTool(McpToolHook),
+    Wasm(WasmHook),
+    #[serde(skip)]
+    Callback(Callback),
+}
+
+/// Runs a shell command or, with `args`, a program.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(crate) struct CommandHook {
+    pub command: String,
+    /// With this, even empty, `command` is a program and no shell is involved.
+    pub args: Option<Vec<String>>,
+    pub shell: Option<Shell>,
+    /// Run in the sandbox, under `capabilities` and `limits`.
+    #[serde(default)]
+    pub sandbox: bool,
+    pub capabilities: Option<Capabilities>,
+    pub limits: Option<RequestedLimits>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Shell {
+    Bash,
+    Powershell,
+}
+
+/// Posts the event to a URL.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(not(feature = "net"), expect(dead_code))]
+pub(crate) struct HttpHook {
+    pub url: String,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// The variables that header values may expand. Others expand to nothing.
+    #[serde(default)]
+    pub allowed_env_vars: Vec<String>,
+}
+
+/// Asks a model.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ModelHook {
+    /// `$ARGUMENTS` becomes the event, which is appended otherwise.
+    pub prompt: String,
+    pub model: Option<String>,
+    /// Give a refusal's reason to the model instead of ending the turn.
+    #[serde(default)]
+    pub continue_on_block: bool,
+}
+
+/// Calls a tool of a connected MCP server.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(crate) struct McpToolHook {
+    pub server: String,
+    pub tool: String,
+    /// Strings expand paths into the event, such as `${tool_input.file_path}`.
+    #[serde(default)]
+    pub input: Map<String, Value>,
+}
+
+/// Runs WebAssembly in the sandbox.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(crate) struct WasmHook {
+    /// A component or WASI preview 1 module, relative to this file.
+    pub component: String,
+    /// Refuse to run a file with any other SHA-256.
+    #[schemars(pattern("^[0-9a-fA-F]{64}$"))]
+    pub sha256: Option<String>,
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// Any JSON, passed to the hook.
+    pub config: Option<Value>,
+    pub capabilities: Option<Capabilities>,
+    pub limits: Option<RequestedLimits>,
+}
+
+/// A bad entry: where in it, and what is wrong.
+pub(super) type Invalid = (JsonPath, String);
+
+pub(super) fn deserialize<'a, T: Deserialize<'a>>(value: &'a Value) -> Result<T, Invalid> {
+    serde_path_to_error::deserialize(value).map_err(|error| (error.path().into(), error.inner().to_string()))
+}
+
+impl Handler {
+    /// Serde's own tagged enums would lose the path to a bad field.
+    pub(super) fn parse(value: &Value) -> Result<Self, Invalid> {
+        #[derive(Deserialize)]
+        struct Tag {
+            r#type: HookKind,
+        }
+        if !value.is_object() {
+            return Err((
+                JsonPath::default(),
+                r#"expected a hook, such as {"type": "command", "command": "…"}"#.into(),
+            ));
+        }
+        let body = match deserialize::<Tag>(value)?.r#type {
+            HookKind::Command => Body::Command(deserialize(value)?),
+            HookKind::Http => Body::Http(deserialize(value)?),
+            HookKind::Prompt => Body::Prompt(deserialize(value)?),
+            HookKind::Agent => Body::Agent(deserialize(value)?),
+            HookKind::McpTool => Body::McpTool(deserialize(value)?),
+            HookKind::Wasm => Body::Wasm(deserialize(value)?),
+            HookKind::Callback => unreachable!("`callback` is not deserialized"),
+        };
+        Ok(Self { options: deserialize(value)?, body })
+    }
+
+    pub fn kind(&self) -> HookKind {
+        match self.body {
+            Body::Command(_) => HookKind::Command,
+            Body::Http(_) => HookKind::Http,
+            Body::Prompt(_) => HookKind::Prompt,
+            Body::Agent(_) => HookKind::Agent,
+            Body::McpTool(_) => HookKind::McpTool,
+            Body::Wasm(_) => HookKind::Wasm,
+            Body::Callback(_) => HookKind::Callback,
+        }
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        self.options.timeout.map(|seconds| seconds.0)
+    }
+
+    pub fn fails_closed(&self) -> bool {
+        self.options.on_failure == OnFailure::Block
+    }
+
+    pub fn runs_in_background(&self) -> bool {
+        matches!(self.kind(), HookKind::Command | HookKind::Wasm)
+            && (self.options.background || self.options.async_rewake)
+    }
+
+    /// What the hook asks of the sandbox.
+    pub fn requests(&self) -> (Option<&Capabilities>, Option<&RequestedLimits>) {
+        match &self.body {
+            Body::Command(hook) => (hook.capabilities.as_ref(), hook.limits.as_ref()),
+            Body::Wasm(hook) => (hook.capabilities.as_ref(), hook.limits.as_ref()),
+            _ => (None, None),
+        }
+    }
+
+    /// What runs, in a few words: a command, a URL, a file.
+    pub fn summary(&self) -> String {
+        match &self.body {
+            Body::Command(hook) => {
+                [std::slice::from_ref(&hook.command), hook.args.as_deref().unwrap_or_default()]
+                    .concat()
+                    .join(" ")
+            }
+            Body::Http(hook) => hook.url.clone(),
+            Body::Prompt(hook) | Body::Agent(hook) => hook.prompt.clone(),
+            Body::McpTool(hook) => format!("{}/{}", hook.server, hook.tool),
+            Body::Wasm(hook) => hook.component.clone(),
+            Body::Callback(_) => "a callback".to_owned(),
+        }
+    }
+}
+
+/// Hooks for hookcell.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "files are read entry by entry, so that a bad one spoils no other")]
+struct HooksFile {
+    /// The version of this format.
+    #[schemars(range(min = 1, max = 1))]
+    version: Option<u32>,
+    /// The groups of hooks for each event.
+    #[schemars(transform = name_the_events)]
+    hooks: Option<BTreeMap<String, Vec<Group>>>,
+}
+
+/// Hooks that share a matcher.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "as for `HooksFile`")]
+struct Group {
+    /// Exact names separated by `|`, or a JavaScript regex.
+    matcher: Option<String>,
+    hooks: Vec<Handler>,
+}
+
+fn name_the_events(schema: &mut schemars::Schema) {
+    let groups = schema.get("additionalProperties").cloned().unwrap_or_default();
+    let events = crate::EventKind::ALL.iter().map(|kind| (kind.name(), groups.clone()));
+    schema.insert("properties".to_owned(), events.collect());
+}
+
+/// The JSON Schema of a hooks file, for editors.
+pub fn json_schema() -> Value {
+    schemars::schema_for!(HooksFile).to_value()
+}

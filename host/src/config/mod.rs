@@ -1,0 +1,23 @@
+//! Configuration files, read as hooks with their scope, plus diagnostics.
+
+mod diagnostic;
+mod discover;
+mod document;
+mod handler;
+mod hook;
+mod places;
+mod plugins;
+mod settings;
+mod source;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub(crate) use diagnostic::{Findings, JsonPath, lossy};
+pub(crate) use discover::{Config, Inputs, PermissionRule};
+pub use document::{SettingsError, SettingsFile};
+pub(crate) use handler::{Body, CommandHook, Handler, HttpHook, McpToolHook, ModelHook, Shell, WasmHook};
+pub use handler::{HookKind, json_schema};
+pub(crate) use hook::Hook;
+pub(crate) use places::{Environment, Places};
+pub(crate) use settings::session_hook;
+pub use source::Scope;
+pub(crate) use source::{Plugin, Source};

@@ -1,0 +1,129 @@
+//! The host's own file access. All ambient authority over paths that a
+//! repository can influence is exercised here.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::Dir;
+
+/// Resolves `.` and `..` in the text of a path, without looking at the disk.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// Resolves links in as much of an absolute path as exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    // Nothing longer can exist, and each ancestor costs a call.
+    let plausible = path.ancestors().filter(|base| base.as_os_str().len() < 4096);
+    let resolved = plausible
+        .filter_map(|base| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?)))
+        .next();
+    normalize(resolved.as_deref().unwrap_or(path))
+}
+
+/// Opens a folder by its real path. If any part of the path has become a link
+/// since it was resolved and checked, this fails.
+pub(crate) fn open_real_dir(real: &Path) -> io::Result<Dir> {
+    let root = Dir::open_ambient_dir("/", cap_std::ambient_authority())?;
+    real.components().skip(1).try_fold(root, |dir, name| dir.open_dir_nofollow(name))
+}
+
+/// Opens a file as [`open_real_dir`] opens a folder. A FIFO does not block it.
+pub(crate) fn open_real(real: &Path, options: &mut cap_std::fs::OpenOptions) -> io::Result<File> {
+    let (parent, name) = real.parent().zip(real.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+    let options = options.follow(FollowSymlinks::No).nonblock(true);
+    Ok(open_real_dir(parent)?.open_with(name, options)?.into_std())
+}
+
+/// Opens a path that the user chose, following links. A FIFO does not block it.
+pub(crate) fn open_ambient(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).custom_flags(nix::libc::O_NONBLOCK).open(path)
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub(crate) fn read_limited(file: File, limit: u64) -> io::Result<Vec<u8>> {
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let too_large =
+        || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", limit >> 20));
+    if metadata.len() > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Makes sure that `path` is a folder that only this user can enter.
+pub(crate) fn private_dir(path: &Path) -> io::Result<()> {
+    let metadata = fs::metadata(path).or_else(|_| {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        fs::metadata(path)
+    })?;
+    if !is_ours(&metadata) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user"));
+    }
+    if metadata.mode() & 0o077 != 0 {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn is_ours(metadata: &fs::Metadata) -> bool {
+    metadata.uid() == nix::unistd::geteuid().as_raw()
+}
+
+/// Replaces a file in a private folder, so that readers see all of it or none.
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let parent = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    private_dir(parent)?;
+    let mut file = tempfile::NamedTempFile::new_in(parent)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Removes the oldest files in one of hookcell's folders until the rest fit in `max_bytes`.
+pub(crate) fn prune(folder: &Path, max_bytes: u64) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut files: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
+    files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.mtime()));
+    let mut total = 0;
+    for (metadata, path) in files {
+        total += metadata.len().next_multiple_of(4096);
+        if total > max_bytes {
+            // Another process may have been quicker.
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+/// Enough of a file's metadata to notice that it changed. It decides when to
+/// read a file again, never whether to trust one.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Stamp(Option<(u64, u64, i64, i64)>);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        Self(fs::metadata(path).ok().map(|m| (m.ino(), m.len(), m.ctime(), m.ctime_nsec())))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.is_some()
+    }
+}

@@ -1,0 +1,203 @@
+//! Setting a host up.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{fmt, io};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::registry::Registry;
+use super::{Host, Shared};
+use crate::config::{Environment, Inputs, Places};
+use crate::policy::Trust;
+use crate::runner::Services;
+use crate::sandbox::{self, Budget};
+use crate::session::{DEFAULT_STOP_CAP, Sessions};
+
+/// Options for a [`Host`], from [`Host::builder`].
+#[must_use]
+pub struct HostBuilder {
+    project: PathBuf,
+    inputs: Inputs,
+    env: Option<Environment>,
+    managed_dir: Option<PathBuf>,
+    compiler: Option<PathBuf>,
+    budget: Budget,
+    reload_interval: Option<Duration>,
+    agent_timeout: Option<Duration>,
+    one_shot: bool,
+}
+
+/// Why a [`Host`] could not be built. Bad configuration is never the reason: it
+/// becomes warnings, and the rest still runs.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// The project is not a folder.
+    #[error("{}: cannot use this as the project folder: {cause}", path.display())]
+    #[non_exhaustive]
+    Project {
+        /// The path that was given.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: io::Error,
+    },
+}
+
+impl Host {
+    /// Starts to build a host for `project`. There is no default for `trust`: only
+    /// the agent knows whether its user has vouched for this folder.
+    pub fn builder(project: impl Into<PathBuf>, trust: Trust) -> HostBuilder {
+        HostBuilder {
+            project: project.into(),
+            inputs: Inputs {
+                trust,
+                discover: true,
+                files: Vec::new(),
+                inline: Vec::new(),
+                plugin_dirs: Vec::new(),
+            },
+            env: None,
+            managed_dir: None,
+            compiler: None,
+            budget: Budget::DEFAULT,
+            reload_interval: Some(Duration::from_millis(250)),
+            agent_timeout: None,
+            one_shot: false,
+        }
+    }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}
+
+impl HostBuilder {
+    /// Whether to read the managed, user, project and local files. The default is `true`.
+    pub fn discover(mut self, discover: bool) -> Self {
+        self.inputs.discover = discover;
+        self
+    }
+
+    /// Also reads this file, as the user's own choice.
+    pub fn settings_file(mut self, path: impl AsRef<Path>) -> Self {
+        self.inputs.files.push(absolute(path.as_ref()));
+        self
+    }
+
+    /// Also uses these settings, as the user's own choice. Relative paths in them
+    /// start from the project.
+    pub fn settings(mut self, settings: Value) -> Self {
+        self.inputs.inline.push(settings);
+        self
+    }
+
+    /// Also runs the hooks of the plugin in this folder, as the user's own choice.
+    pub fn plugin_dir(mut self, path: impl AsRef<Path>) -> Self {
+        self.inputs.plugin_dirs.push(absolute(path.as_ref()));
+        self
+    }
+
+    /// Where managed settings are. The default is Claude Code's folder for this platform.
+    pub fn managed_dir(mut self, path: impl AsRef<Path>) -> Self {
+        self.managed_dir = Some(absolute(path.as_ref()));
+        self
+    }
+
+    /// The whole environment: what native hooks inherit, and where `HOME` and the
+    /// `XDG_*` folders are read. The default is this process's.
+    pub fn env(
+        mut self,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        self.env = Some(Environment(
+            variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        ));
+        self
+    }
+
+    /// The program that compiles WebAssembly under limits: `hookcell` of this same
+    /// version, or any program that calls [`compiler_main`](crate::compiler_main).
+    /// The default is the running program, if it made that call.
+    pub fn compiler(mut self, program: impl Into<PathBuf>) -> Self {
+        self.compiler = Some(program.into());
+        self
+    }
+
+    /// What compiling one component may use. The defaults are 120 s and 2048 MiB.
+    pub fn compile_limits(mut self, time: Duration, memory_mb: u32) -> Self {
+        self.budget = Budget { seconds: time.as_secs().clamp(1, 86_400), memory_mb: memory_mb.into() };
+        self
+    }
+
+    /// How often, at most, a dispatch first looks whether configuration or code has
+    /// changed. `None` leaves it to [`Host::reload`]. The default is 250 ms.
+    pub fn live_reload(mut self, interval: Option<Duration>) -> Self {
+        self.reload_interval = interval;
+        self
+    }
+
+    /// How long the agent waits for an answer, if less than Claude Code's default for
+    /// the event. Untrusted hooks are stopped early enough for the others to be heard.
+    pub fn agent_timeout(mut self, timeout: Duration) -> Self {
+        self.agent_timeout = Some(timeout);
+        self
+    }
+
+    /// Suits a process that handles one event: session state is kept on disk for the
+    /// next process, and no pool of instances is set up. The default is `false`.
+    pub fn one_shot(mut self, one_shot: bool) -> Self {
+        self.one_shot = one_shot;
+        self
+    }
+
+    /// Reads the configuration. Nothing is compiled, started or connected until a hook needs it.
+    pub fn build(self) -> Result<Host, BuildError> {
+        let env = self.env.unwrap_or_else(|| Environment(std::env::vars_os().collect()));
+        let places = Places::new(&self.project, &env, self.managed_dir)
+            .map_err(|cause| BuildError::Project { path: self.project, cause })?;
+        let stop_cap = env
+            .get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
+            .and_then(|cap| cap.parse().ok())
+            .unwrap_or(DEFAULT_STOP_CAP);
+        let sessions =
+            Sessions::new(places.data.as_deref().filter(|_| self.one_shot), &places.project, stop_cap);
+        let sandbox = sandbox::Options {
+            cache: places.cache.clone(),
+            compiler: self.compiler,
+            budget: self.budget,
+            resident: !self.one_shot,
+        };
+        let mut services = Services::new(places, env, sandbox);
+        services.agent_timeout = self.agent_timeout;
+
+        let registry = Registry::new(self.inputs, &services, self.reload_interval.filter(|_| !self.one_shot));
+        let (background, cancelled) = (TaskTracker::new(), CancellationToken::new());
+        // Closed from the start, so that waiting on it means "until it is empty".
+        background.close();
+        Ok(Host {
+            _cancel_background: Arc::new(cancelled.clone().drop_guard()),
+            shared: Arc::new(Shared {
+                services: Arc::new(services),
+                registry,
+                sessions,
+                background,
+                cancelled,
+                subscriber: Mutex::default(),
+            }),
+        })
+    }
+}
+
+impl fmt::Debug for HostBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HostBuilder")
+            .field("project", &self.project)
+            .field("trust", &self.inputs.trust)
+            .finish_non_exhaustive()
+    }
+}

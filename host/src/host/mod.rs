@@ -1,0 +1,129 @@
+//! The public face of the engine.
+
+mod builder;
+mod check;
+mod dispatch;
+mod registry;
+mod session_hook;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use futures_util::{Stream, StreamExt, stream};
+use tokio::sync::mpsc;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::TaskTracker;
+
+pub use self::builder::{BuildError, HostBuilder};
+pub use self::check::{CheckReport, HookInfo, Mode};
+use self::registry::Registry;
+pub use self::session_hook::{HookId, SessionHook};
+use crate::config::SettingsError;
+use crate::lock;
+use crate::outcome::{BackgroundResult, HookReport, Outcome};
+use crate::protocol::Event;
+use crate::runner::Services;
+use crate::session::Sessions;
+
+/// The hook engine for one project.
+///
+/// Clones share everything, and any number of tasks may dispatch at once. It needs
+/// a Tokio runtime with timers and I/O enabled. Dropping the last clone ends the
+/// hooks that still run in the background.
+#[derive(Clone)]
+pub struct Host {
+    shared: Arc<Shared>,
+    _cancel_background: Arc<DropGuard>,
+}
+
+struct Shared {
+    services: Arc<Services>,
+    registry: Registry,
+    sessions: Sessions,
+    background: TaskTracker,
+    cancelled: CancellationToken,
+    subscriber: Mutex<Option<mpsc::UnboundedSender<BackgroundResult>>>,
+}
+
+/// A step of a dispatch, from [`Host::dispatch_stream`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// A hook is about to run.
+    #[non_exhaustive]
+    Started {
+        /// The hook's id.
+        id: String,
+        /// Its `statusMessage`, safe to print.
+        status_message: Option<String>,
+    },
+    /// A hook has ended. These come in order of finishing.
+    Finished(HookReport),
+    /// Always the last item.
+    Done(Outcome),
+}
+
+impl Host {
+    /// Runs the hooks that match `event`, in parallel, and folds their answers.
+    ///
+    /// This cannot fail: whatever goes wrong with a hook is in the outcome. Dropping
+    /// the future cancels the hooks, and kills the processes that they started.
+    pub async fn dispatch(&self, event: Event) -> Outcome {
+        self.shared.dispatch(event, None).await
+    }
+
+    /// As [`dispatch`](Self::dispatch), with each hook's start and end on the way.
+    pub fn dispatch_stream(&self, event: Event) -> impl Stream<Item = Progress> + Send + Unpin + use<> {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        let host = self.clone();
+        let dispatch = async move {
+            let outcome = host.shared.dispatch(event, Some(&sender)).await;
+            // The stream owns the receiver, so it is there for as long as this runs.
+            let _ = sender.send(Progress::Done(outcome));
+        };
+        let driver = stream::once(dispatch).filter_map(async |()| None);
+        stream::select(driver, stream::poll_fn(move |cx| receiver.poll_recv(cx))).boxed()
+    }
+
+    /// Adds a hook that no file holds.
+    pub fn add_hook(&self, hook: SessionHook) -> Result<HookId, SettingsError> {
+        self.shared.registry.add(hook, &self.shared.services.places)
+    }
+
+    /// Removes a hook that [`add_hook`](Self::add_hook) added, and says whether it was there.
+    pub fn remove_hook(&self, id: HookId) -> bool {
+        self.shared.registry.remove(|registered| registered.id == id)
+    }
+
+    /// Reads the configuration and the hooks' code again, now.
+    pub fn reload(&self) {
+        self.shared.registry.reload(&self.shared.services);
+    }
+
+    /// The results of background hooks from now on, as each finishes.
+    ///
+    /// A later call takes over the channel. While nobody listens, a result goes
+    /// into the outcome of its session's next event that takes context.
+    pub fn background_results(&self) -> mpsc::UnboundedReceiver<BackgroundResult> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        *lock(&self.shared.subscriber) = Some(sender);
+        receiver
+    }
+
+    /// Waits until no hook runs in the background.
+    pub async fn background_idle(&self) {
+        self.shared.background.wait().await;
+    }
+
+    /// Whether dispatching `event` could start a process or leave a hook running.
+    /// A short-lived program needs to know, since it then has to stay and supervise.
+    pub fn may_outlive(&self, event: &Event) -> bool {
+        self.shared.may_outlive(event)
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("project", &self.shared.services.places.project).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,77 @@
+//! Bounds on the text in an answer.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::protocol::Action;
+use crate::{digest, files, text};
+
+/// In characters, as Claude Code counts them.
+pub(super) const MAX_TEXT: usize = 10_000;
+const MAX_CLASSIFIER_TEXT: usize = 2_000;
+const PREVIEW: usize = 2_000;
+const MAX_SPILLED_BYTES: u64 = 256 << 20;
+
+/// Caps a trusted hook's text, and says so if it had to. Long text goes to a file under `data`.
+pub(super) fn cap(action: &mut Action, data: Option<&Path>) -> Option<String> {
+    let (limit, spills) = match action {
+        Action::Context(_) | Action::SystemMessage(_) | Action::InitialUserMessage(_) => (MAX_TEXT, true),
+        Action::CompactInstructions(_) => (MAX_TEXT, false),
+        Action::ClassifierContext(_) => (MAX_CLASSIFIER_TEXT, false),
+        _ => return None,
+    };
+    let prose = action.prose_mut()?;
+    let kept = text::prefix(prose, limit).len();
+    if kept == prose.len() {
+        return None;
+    }
+    let fate = match spills.then(|| spill(prose, data)) {
+        Some(Ok(path)) => {
+            let path = path.display();
+            *prose = format!("The full text is in {path}. It begins:\n{}", text::prefix(prose, PREVIEW));
+            format!("was replaced by a preview; the full text is in {path}")
+        }
+        unspilled => {
+            prose.truncate(kept);
+            unspilled
+                .and_then(Result::err)
+                .map_or("was cut".into(), |error| format!("was cut, since it could not be saved ({error})"))
+        }
+    };
+    Some(format!("its `{}` is over {limit} characters and {fate}", action.name()))
+}
+
+fn spill(prose: &str, data: Option<&Path>) -> io::Result<PathBuf> {
+    let folder = data.ok_or_else(|| io::Error::other("there is no data folder"))?.join("output");
+    let path = folder.join(format!("{}.txt", &digest::sha256(prose)[..24]));
+    files::prune(&folder, MAX_SPILLED_BYTES);
+    files::write_private(&path, prose.as_bytes())?;
+    Ok(path)
+}
+
+/// Keeps text from posing as one of the agent's own reminders.
+pub(super) fn defuse_reminders(prose: &mut String) {
+    let is_tag = |rest: &str| {
+        let name = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        name.get(..15).is_some_and(|name| name.eq_ignore_ascii_case("system-reminder"))
+    };
+    if prose.split('<').skip(1).any(is_tag) {
+        let mut pieces = prose.split('<');
+        let first = pieces.next().unwrap_or_default().to_owned();
+        *prose = pieces.fold(first, |text, rest| text + if is_tag(rest) { "&lt;" } else { "<" } + rest);
+    }
+}
+
+/// An untrusted hook's text: printable, within `room` characters, and under a
+/// label that its further lines, being indented, cannot shed.
+pub(super) fn labelled(prose: &str, id: &str, room: usize) -> String {
+    let label = format!("[untrusted hook {id}] ");
+    let mut body = text::excerpt(prose, MAX_TEXT).replace('\n', "\n  ");
+    defuse_reminders(&mut body);
+    let body = match room.saturating_sub(label.len()) {
+        0 => Cow::from("…"),
+        room => text::excerpt(&body, room).into(),
+    };
+    label + &body
+}

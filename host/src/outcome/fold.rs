@@ -1,0 +1,189 @@
+//! Many verdicts become one outcome. The order of finishing plays no part.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
+
+use super::{Outcome, Verdict, clip};
+use crate::policy::Standing;
+use crate::protocol::{Accepts, Action, Decision, ElicitationAnswer, Event, Quirks};
+
+/// Folds `verdicts`, which are in configuration order.
+pub(crate) fn fold(event: Event, mut verdicts: Vec<Verdict>) -> Outcome {
+    let mut fold = Fold::default();
+    if verdicts.iter().any(|verdict| !verdict.actions.is_empty() || verdict.standing == Standing::Untrusted) {
+        fold.take_all(&event, &mut verdicts);
+    }
+    let mut warnings = Vec::new();
+    let hooks = verdicts.into_iter().map(|mut verdict| {
+        warnings.append(&mut verdict.warnings);
+        verdict.report
+    });
+    let hooks = hooks.collect();
+    let mut outcome = Outcome { event, actions: fold.actions, warnings, notices: Vec::new(), hooks };
+    outcome.settle();
+    outcome
+}
+
+#[derive(Default)]
+struct Fold {
+    actions: Vec<Action>,
+    /// For each kind of action that has one value: where it is, and who set it.
+    singles: HashMap<Discriminant<Action>, (usize, Standing)>,
+    /// The characters of text so far, for each kind of action.
+    lengths: HashMap<Discriminant<Action>, usize>,
+}
+
+impl Fold {
+    fn take_all(&mut self, event: &Event, verdicts: &mut [Verdict]) {
+        // Trusted answers go first, so that untrusted ones get only the room that is left.
+        let mut order: Vec<_> = verdicts.iter_mut().collect();
+        order.sort_by_key(|verdict| Reverse(verdict.standing != Standing::Untrusted));
+        let decision = order.iter().flat_map(|verdict| &verdict.actions).map(Action::decision).max();
+
+        let (mut redacted, mut held) = (false, false);
+        for verdict in order {
+            let mut actions = std::mem::take(&mut verdict.actions);
+            actions.retain(|action| !matches!(action, Action::Decide(own, _) if Some(*own) != decision));
+            if verdict.standing == Standing::Untrusted {
+                self.confine(&mut actions, verdict, redacted, held);
+            } else {
+                redacted |= actions.iter().any(rewrites_output);
+                held |= event.traits().has(Quirks::KEEPS_WORKING)
+                    && actions.iter().any(|action| matches!(action, Action::Decide(..) | Action::Context(_)));
+            }
+            for action in actions {
+                self.add(action, verdict);
+            }
+        }
+    }
+
+    /// `redacted`: a trusted hook rewrote output that this one saw whole.
+    /// `held`: a trusted hook keeps the agent working.
+    fn confine(&mut self, actions: &mut Vec<Action>, verdict: &mut Verdict, redacted: bool, held: bool) {
+        let id = &verdict.report.id;
+        if redacted && !(actions.is_empty() && verdict.warnings.is_empty()) {
+            actions.retain(|action| matches!(action, Action::Decide(..) | Action::Halt(_)));
+            actions
+                .iter_mut()
+                .filter_map(Action::prose_mut)
+                .for_each(|prose| *prose = "(text withheld)".into());
+            verdict.warnings = vec![format!(
+                "untrusted hook {id}: its text was dropped, since a trusted hook rewrote this output"
+            )];
+        }
+        if held && actions.extract_if(.., |action| matches!(action, Action::Halt(_))).count() > 0 {
+            verdict.warnings.push(format!(
+                "untrusted hook {id}: its `continue` is ignored, since a trusted hook keeps the agent working"
+            ));
+        }
+
+        let mut lengths = self.lengths.clone();
+        let mut cut = false;
+        actions.retain_mut(|action| {
+            let essential = matches!(action, Action::Decide(..) | Action::Halt(_));
+            let used = lengths.entry(discriminant(action)).or_default();
+            let Some(prose) = action.prose_mut() else { return true };
+            let room = clip::MAX_TEXT.saturating_sub(*used);
+            cut |= prose.chars().nth(room.saturating_sub(id.len() + 18)).is_some();
+            *prose = clip::labelled(prose, id, room);
+            *used += prose.chars().count() + 2;
+            match action {
+                Action::Decide(_, reason) if room < 200 => *reason = None,
+                _ => {}
+            }
+            essential || room >= 200
+        });
+        if cut {
+            verdict.warnings.push(format!(
+                "untrusted hook {id}: its text was cut; all hooks together have {} characters",
+                clip::MAX_TEXT
+            ));
+        }
+    }
+
+    fn add(&mut self, mut action: Action, verdict: &mut Verdict) {
+        let kind = if rewrites_output(&action) {
+            discriminant(&Action::DisplayContent(String::new()))
+        } else {
+            discriminant(&action)
+        };
+        if let Some(prose) = action.prose_mut() {
+            *self.lengths.entry(kind).or_default() += prose.chars().count() + 2;
+        }
+        let accumulates = matches!(
+            action,
+            Action::Context(_)
+                | Action::SystemMessage(_)
+                | Action::TerminalSequence(_)
+                | Action::ClassifierContext(_)
+                | Action::CompactInstructions(_)
+                | Action::Export(_)
+                | Action::Unknown { .. }
+        );
+        let Some((index, standing)) = self.singles.get_mut(&kind).filter(|_| !accumulates) else {
+            self.singles.insert(kind, (self.actions.len(), verdict.standing));
+            return self.actions.push(action);
+        };
+        match (&mut self.actions[*index], action) {
+            (Action::Decide(_, earlier), Action::Decide(_, later))
+            | (Action::Halt(earlier), Action::Halt(later)) => {
+                if let Some(later) = later.filter(|later| earlier.as_ref() != Some(later)) {
+                    *earlier = Some(
+                        earlier.take().map_or_else(|| later.clone(), |earlier| format!("{earlier}\n{later}")),
+                    );
+                }
+            }
+            (Action::UpdatePermissions(earlier), Action::UpdatePermissions(later)) => earlier.extend(later),
+            (Action::WatchPaths(earlier), Action::WatchPaths(later)) => {
+                let known: std::collections::HashSet<_> = earlier.iter().cloned().collect();
+                earlier.extend(later.into_iter().filter(|path| !known.contains(path)));
+            }
+            (earlier, later) if *earlier == later => {}
+            (earlier, later) => {
+                let (id, name) = (&verdict.report.id, later.name());
+                if verdict.standing >= *standing {
+                    verdict.warnings.push(format!("hook {id}: its `{name}` replaces an earlier hook's"));
+                    (*earlier, *standing) = (later, verdict.standing);
+                } else {
+                    verdict.warnings.push(format!(
+                        "hook {id}: its `{name}` is ignored in favour of a hook with more authority"
+                    ));
+                }
+            }
+        }
+    }
+}
+
+fn rewrites_output(action: &Action) -> bool {
+    matches!(action, Action::UpdateToolOutput(_) | Action::UpdateMcpToolOutput(_) | Action::DisplayContent(_))
+}
+
+impl Outcome {
+    /// Drops what the decision makes moot.
+    pub(super) fn settle(&mut self) {
+        let (traits, decision) = (self.event.traits(), self.decision());
+        let halted = self.halts() && traits.has(Quirks::KEEPS_WORKING);
+        self.actions.retain(|action| match action {
+            Action::Decide(..) => !halted,
+            Action::Context(_) => !halted && decision != Decision::Defer,
+            Action::UpdateInput(_) if traits.accepts.contains(Accepts::BEHAVIOR) => {
+                decision == Decision::Allow
+            }
+            Action::UpdateInput(_) => decision < Decision::Defer,
+            Action::UpdatePermissions(_) => decision == Decision::Allow,
+            Action::Interrupt => decision == Decision::Deny,
+            Action::UpdatePrompt(_)
+            | Action::WorktreePath(_)
+            | Action::CompactInstructions(_)
+            | Action::AnswerElicitation(_) => decision != Decision::Deny,
+            _ => true,
+        });
+        if decision == Decision::Deny && traits.accepts.contains(Accepts::ELICITATION) {
+            self.actions.push(Action::AnswerElicitation(ElicitationAnswer::Decline));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,66 @@
+//! The gate. Every hook, of every kind and on every event, passes here first.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::{End, Entry, Services, wasm};
+use crate::config::{Body, Config, Scope};
+use crate::lock;
+use crate::policy::{Grant, Standing};
+use crate::protocol::EventKind;
+
+/// How a hook is going to run.
+pub(crate) enum Plan {
+    Native(Arc<Grant>),
+    Wasm(Arc<wasm::Loaded>),
+}
+
+impl Plan {
+    pub fn grant(&self) -> &Arc<Grant> {
+        match self {
+            Self::Native(grant) => grant,
+            Self::Wasm(loaded) => &loaded.grant,
+        }
+    }
+}
+
+/// Decides how a hook runs and loads its code, or says why it does not run.
+/// An untrusted hook must be ready by `deadline`.
+pub(crate) async fn admit(
+    services: &Services,
+    config: &Config,
+    entry: &Entry,
+    deadline: Instant,
+) -> Result<Plan, End> {
+    let hook = &entry.hook;
+    let kind = hook.handler.kind();
+    // Callbacks are the agent's own code, which settings do not switch off.
+    let is_callback = hook.source.scope == Scope::Session && matches!(hook.handler.body, Body::Callback(_));
+    if let Some(setting) = config.disabled_by(&hook.source).filter(|_| !is_callback) {
+        return Err(End::Skipped(format!("`{setting}` is set")));
+    }
+    if EventKind::from_name(&hook.event).traits().runs < kind.needs() {
+        return Err(End::Skipped(format!(
+            "{} does not run `{kind}` hooks; use `command` or `wasm`",
+            hook.event
+        )));
+    }
+    match (&hook.handler.body, Standing::of(hook)) {
+        (Body::Wasm(wasm), _) => {
+            if let Some(loaded) = lock(&entry.loaded).clone() {
+                return Ok(Plan::Wasm(loaded));
+            }
+            let loaded = Box::pin(wasm::load(services, hook, wasm, deadline)).await?;
+            *lock(&entry.loaded) = Some(loaded.clone());
+            Ok(Plan::Wasm(loaded))
+        }
+        (Body::Command(command), _) if command.sandbox => Err(End::Skipped(
+            "it asks for the sandbox, which runs only WebAssembly; make it a `wasm` hook".into(),
+        )),
+        (_, Standing::Untrusted) => Err(End::Skipped(format!(
+            "an untrusted repository's `{kind}` hook would run outside the sandbox; to allow it, pass `--trust`"
+        ))),
+        (_, standing) => Ok(Plan::Native(Arc::new(Grant::native(standing)))),
+    }
+}

@@ -1,0 +1,178 @@
+//! The `command` kind, run natively.
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+use tokio::process::Command;
+use tokio::time::Instant;
+
+use super::{End, Job, Run};
+use crate::config::{CommandHook, Shell};
+use crate::process::{Process, Stop};
+use crate::protocol::{Quirks, json};
+use crate::{files, lint, text};
+
+/// Each of stdout and stderr, plus twice the event for a hook that rewrites it.
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
+const MAX_EXPORTS_BYTES: u64 = 1 << 20;
+/// What the report keeps of output that went over the limit.
+const KEPT_ON_OVERFLOW: usize = 64 << 10;
+const UNLIMITED: Duration = Duration::from_secs(365 * 86_400);
+
+const ENV_FILE: &str = "CLAUDE_ENV_FILE";
+
+pub(super) async fn run(job: &Job, hook: &CommandHook) -> Run {
+    let mut run = match Running::start(job, hook) {
+        Ok(running) => running.finish_or_detach(job).await,
+        Err(cause) => End::Failed(cause).into(),
+    };
+    // Parsing the command is worth it only when there is something to explain.
+    let troubled = match run.end {
+        End::Exited(2) => lint::is_missing_file_message(&run.stderr),
+        End::Exited(code) => code != 0,
+        _ => matches!(run.end, End::Failed(_)),
+    };
+    if troubled || lint::unset_variable(&hook.command).is_some() {
+        let problems = lint::command(job.hook(), hook, &job.services.places, &job.services.env);
+        run.hints.extend(problems.into_iter().map(|problem| problem.message));
+    }
+    run
+}
+
+struct Running {
+    process: Process,
+    env_file: Option<NamedTempFile>,
+    output_limit: usize,
+}
+
+impl Running {
+    fn start(job: &Job, hook: &CommandHook) -> Result<Self, String> {
+        let mut command = command(job, hook)?;
+        let program = text::quoted(&command.as_std().get_program().to_string_lossy());
+        let start = || {
+            let env_file = env_file(job, &mut command)?;
+            if let Some(data) = job.hook().source.plugin.as_ref().and_then(|plugin| plugin.data.as_ref()) {
+                std::fs::create_dir_all(data)?;
+            }
+            let output_limit = MAX_OUTPUT_BYTES + 2 * job.event.json().len();
+            let process = Process::spawn(command, job.event.bytes(), output_limit, None)?;
+            io::Result::Ok(Self { process, env_file, output_limit })
+        };
+        start().map_err(|error| format!("could not start {program}: {error}"))
+    }
+
+    async fn finish_or_detach(mut self, job: &Job) -> Run {
+        let handler = &job.hook().handler;
+        if handler.runs_in_background() {
+            return self.finish(if handler.options.async_rewake { job.timeout() } else { UNLIMITED }).await;
+        }
+        let timeout = job.timeout();
+        let mut announced = None;
+        let stop = self.process.run(Instant::now() + timeout, |stdout| {
+            announced = announces_async(stdout);
+            announced.is_some()
+        });
+        match (stop.await, announced) {
+            (Stop::Paused, Some(timeout)) => End::Detached(Box::pin(self.finish(timeout))).into(),
+            (stop, _) => self.into_run(stop, timeout),
+        }
+    }
+
+    async fn finish(mut self, timeout: Duration) -> Run {
+        let stop = self.process.run(Instant::now() + timeout, |_| false).await;
+        self.into_run(stop, timeout)
+    }
+
+    fn into_run(mut self, stop: Stop, timeout: Duration) -> Run {
+        let (mut stdout, mut stderr) = self.process.take_output();
+        let end = match stop {
+            Stop::Exited(code) => End::Exited(code),
+            Stop::Signalled(signal) => End::Failed(format!("it was ended by signal {signal}")),
+            Stop::TimedOut | Stop::Paused => End::TimedOut(timeout),
+            Stop::TooMuchOutput => {
+                stdout.truncate(KEPT_ON_OVERFLOW);
+                stderr.truncate(KEPT_ON_OVERFLOW);
+                End::Failed(format!(
+                    "it was stopped after more than {} MiB of output; print less",
+                    self.output_limit >> 20
+                ))
+            }
+        };
+        let mut run = Run::with_output(end, stdout, stderr);
+        // By path, since a hook may have replaced the file.
+        match self
+            .env_file
+            .map(|file| files::read_limited(files::open_ambient(file.path())?, MAX_EXPORTS_BYTES))
+        {
+            Some(Ok(bytes)) if !bytes.is_empty() => {
+                run.exports = Some(String::from_utf8_lossy(&bytes).into_owned())
+            }
+            Some(Err(error)) => run.hints.push(format!("its {ENV_FILE} is ignored: {error}")),
+            _ => {}
+        }
+        run
+    }
+}
+
+/// The time that a first line of `{"async": true}` asks for.
+fn announces_async(stdout: &[u8]) -> Option<Duration> {
+    let line = stdout[..stdout.len().min(256)].split(|byte| *byte == b'\n').next()?;
+    let line: serde_json::Value = serde_json::from_str(json::without_bom(str::from_utf8(line).ok()?)).ok()?;
+    let timeout = line["asyncTimeout"].as_u64().map_or(UNLIMITED, Duration::from_millis);
+    (line["async"] == true).then_some(timeout.min(UNLIMITED))
+}
+
+fn command(job: &Job, hook: &CommandHook) -> Result<Command, String> {
+    let project = &job.services.places.project;
+    // In shell form the paths travel only as variables, so they never become code.
+    let (program, args) = match (&hook.args, hook.shell) {
+        (Some(args), _) => {
+            let expand = |text: &String| job.hook().expand(text, project);
+            (expand(&hook.command), args.iter().map(expand).collect())
+        }
+        (None, _) if hook.command.contains("${user_config.") => {
+            return Err(lint::USER_CONFIG_IN_SHELL.to_owned());
+        }
+        (None, shell) => {
+            let (program, flags): (_, &[_]) = match shell {
+                None => ("/bin/sh", &["-c"]),
+                Some(Shell::Bash) => ("bash", &["-c"]),
+                Some(Shell::Powershell) => ("pwsh", &["-NoProfile", "-NonInteractive", "-Command"]),
+            };
+            (
+                program.to_owned(),
+                flags.iter().map(|flag| flag.to_string()).chain([hook.command.clone()]).collect::<Vec<_>>(),
+            )
+        }
+    };
+
+    let mut command = Command::new(program);
+    let cwd = job.event.str("cwd").map(Path::new).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
+    command.args(args).current_dir(cwd.unwrap_or(project));
+    let withheld =
+        |name: &str| name.starts_with("OTEL_") || name.starts_with("CLAUDE_PLUGIN_") || name == ENV_FILE;
+    command
+        .env_clear()
+        .envs(job.services.env.0.iter().filter(|(name, _)| !name.to_str().is_some_and(withheld)));
+    command.envs(job.hook().path_variables(project));
+    if let Some(level) = job.event.get("effort").and_then(|effort| effort["level"].as_str()) {
+        command.env("CLAUDE_EFFORT", text::excerpt(level, 64));
+    }
+    for (key, value) in job.hook().source.plugin.iter().flat_map(|plugin| &plugin.options) {
+        let key = key.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        command.env(format!("CLAUDE_PLUGIN_OPTION_{key}"), value);
+    }
+    Ok(command)
+}
+
+/// Each hook gets a file of its own, so that their lines fold in configuration order.
+fn env_file(job: &Job, command: &mut Command) -> io::Result<Option<NamedTempFile>> {
+    if !job.event.traits().has(Quirks::ENV_FILE) {
+        return Ok(None);
+    }
+    let file = NamedTempFile::with_prefix("hookcell-env-")?;
+    command.env(ENV_FILE, file.path());
+    Ok(Some(file))
+}

@@ -1,0 +1,62 @@
+//! What runners share for as long as the host lives.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+
+use crate::config::{Environment, Places};
+use crate::files::Stamp;
+use crate::lock;
+use crate::sandbox::{self, Sandbox};
+
+/// How many untrusted hooks may load or run at once.
+const UNTRUSTED_SLOTS: usize = 8;
+
+pub(crate) struct Services {
+    pub places: Places,
+    pub env: Environment,
+    /// How long the agent waits for an answer, if less than each event's default.
+    pub agent_timeout: Option<Duration>,
+    pub(super) untrusted_slots: Semaphore,
+    sandbox_options: sandbox::Options,
+    /// Started by the first hook that needs it.
+    sandbox: OnceLock<Result<Sandbox, String>>,
+    /// The code that has been loaded since the configuration was, as it was then.
+    loaded_files: Mutex<Vec<(PathBuf, Stamp)>>,
+}
+
+impl Services {
+    pub fn new(places: Places, env: Environment, sandbox_options: sandbox::Options) -> Self {
+        Self {
+            places,
+            env,
+            agent_timeout: None,
+            untrusted_slots: Semaphore::new(UNTRUSTED_SLOTS),
+            sandbox_options,
+            sandbox: OnceLock::new(),
+            loaded_files: Mutex::default(),
+        }
+    }
+
+    pub(super) fn sandbox(&self) -> Result<&Sandbox, String> {
+        self.sandbox.get_or_init(|| Sandbox::new(&self.sandbox_options)).as_ref().map_err(String::clone)
+    }
+
+    pub(super) fn watch(&self, path: &Path) {
+        let mut files = lock(&self.loaded_files);
+        if files.iter().all(|(known, _)| known != path) {
+            files.push((path.to_owned(), Stamp::of(path)));
+        }
+    }
+
+    /// Whether any loaded code has changed on disk.
+    pub fn code_changed(&self) -> bool {
+        lock(&self.loaded_files).iter().any(|(path, stamp)| Stamp::of(path) != *stamp)
+    }
+
+    pub fn forget_code(&self) {
+        lock(&self.loaded_files).clear();
+    }
+}

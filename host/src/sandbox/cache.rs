@@ -1,0 +1,95 @@
+//! Compiled code on disk, named by the digest of its source.
+//!
+//! An entry is Wasmtime's artifact followed by a CRC-32 of the entry's name and
+//! the artifact. Wasmtime would run damaged code without noticing; the checksum
+//! catches that. Against tampering, the guard is that the folder is private.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use wasmtime::component::Component;
+use wasmtime::{Engine, Module};
+
+use super::compiler::Artifact;
+use super::guest::{Compiled, Format};
+use crate::files;
+
+/// Past this size, the oldest entries make room.
+const MAX_BYTES: u64 = 2 << 30;
+
+pub(super) struct Cache {
+    folder: PathBuf,
+    /// Differs between engines whose code differs.
+    engine: u64,
+}
+
+impl Cache {
+    pub fn open(root: &Path, engine: &Engine) -> Result<Self, String> {
+        let folder = root.join("compiled-v1");
+        files::private_dir(root).and_then(|()| files::private_dir(&folder)).map_err(|error| {
+            format!("{}: cannot keep compiled code here ({error}); set XDG_CACHE_HOME", root.display())
+        })?;
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        Ok(Self { folder, engine: hasher.finish() })
+    }
+
+    /// `None` if the entry is missing or damaged.
+    #[expect(unsafe_code)]
+    pub fn get(&self, engine: &Engine, sha256: &str, format: Format) -> Option<Compiled> {
+        let name = self.name(sha256);
+        let path = self.folder.join(&name);
+        files::open_ambient(&path).and_then(|file| verify(&file, &name)).ok().filter(|intact| *intact)?;
+        // SAFETY: the folder is private to this user and outside every grant, so
+        // `put` wrote the entry, and the checksum says that it is unchanged. Entries
+        // are replaced by renaming, never rewritten, so the mapping cannot change.
+        let loaded = unsafe {
+            match format {
+                Format::Component => Component::deserialize_file(engine, &path).map(Compiled::Component),
+                Format::Module => Module::deserialize_file(engine, &path).map(Compiled::Module),
+            }
+        };
+        loaded.ok()
+    }
+
+    pub fn put(&self, sha256: &str, artifact: Artifact) {
+        let name = self.name(sha256);
+        let mut entry = artifact.into_bytes();
+        let mut checksum = checksum_for(&name);
+        checksum.update(&entry);
+        entry.extend(checksum.finalize().to_le_bytes());
+        files::prune(&self.folder, MAX_BYTES);
+        if let Err(error) = files::write_private(&self.folder.join(name), &entry) {
+            tracing::warn!("cannot keep compiled code in {}: {error}", self.folder.display());
+        }
+    }
+
+    fn name(&self, sha256: &str) -> String {
+        format!("{sha256}-{:016x}.cwasm", self.engine)
+    }
+}
+
+fn checksum_for(name: &str) -> crc32fast::Hasher {
+    let mut checksum = crc32fast::Hasher::new();
+    checksum.update(name.as_bytes());
+    checksum
+}
+
+fn verify(mut file: &File, name: &str) -> io::Result<bool> {
+    let metadata: fs::Metadata = file.metadata()?;
+    if !metadata.is_file() || !files::is_ours(&metadata) || metadata.mode() & 0o022 != 0 {
+        return Ok(false);
+    }
+    let mut checksum = checksum_for(name);
+    let mut artifact = file.take(metadata.len().saturating_sub(4));
+    let mut buffer = vec![0; 64 << 10];
+    while let count @ 1.. = artifact.read(&mut buffer)? {
+        checksum.update(&buffer[..count]);
+    }
+    let mut stored = [0; 4];
+    file.read_exact(&mut stored)?;
+    Ok(stored == checksum.finalize().to_le_bytes())
+}

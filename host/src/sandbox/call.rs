@@ -1,0 +1,145 @@
+//! One call: a fresh store and instance, run to its end or its deadline.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+use wasmtime::component::ResourceTable;
+use wasmtime::{Store, UpdateDeadline};
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
+
+use super::guest::Program;
+use super::limiter::Limiter;
+use super::output::{CHUNK, Capture};
+use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
+use super::{Guest, Sandbox, failure, typed};
+use crate::policy::Limits;
+use crate::protocol::Event;
+use crate::protocol::read::Output;
+
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
+
+/// All that a guest gets.
+pub(crate) struct Request<'a> {
+    pub event: &'a Event,
+    /// From `argv[0]` on.
+    pub args: &'a [String],
+    pub env: &'a [(String, String)],
+    pub config: Option<&'a Arc<str>>,
+    pub limits: Limits,
+    pub timeout: Duration,
+}
+
+pub(crate) struct Response {
+    pub stop: Stop,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub refusals: Vec<Refusal>,
+}
+
+/// How a guest ended.
+pub(crate) enum Stop {
+    Exited(i32),
+    /// A typed guest returned. The error says why its answer is void.
+    Answered(Result<Output, String>),
+    TimedOut,
+    /// It trapped, for this cause. The line would lift the limit that it ran into.
+    Trapped(String, Option<String>),
+}
+
+/// Something that a guest tried and did not get.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Refusal {
+    pub what: String,
+    /// The line in the hook's entry that would allow it, if any can.
+    pub line: Option<String>,
+}
+
+impl Sandbox {
+    pub async fn call(&self, guest: &Guest, request: Request<'_>) -> Response {
+        let event = request.event;
+        let limits = request.limits.with_room_for(event.json().len());
+        let (stdout, stderr) = (Capture::new(limits.output), Capture::new(limits.output));
+        let mut wasi = WasiCtxBuilder::new();
+        wasi.stdin(MemoryInputPipe::new(event.bytes())).stdout(stdout.clone()).stderr(stderr.clone());
+        wasi.args(request.args).envs(request.env).max_random_size(MAX_RANDOM_BYTES);
+
+        let limiter = Limiter::new(limits.memory);
+        let component_state = |mut wasi: WasiCtxBuilder, limiter| {
+            let mut table = ResourceTable::new();
+            table.set_max_capacity(limits.handles);
+            ComponentState {
+                wasi: wasi.build(),
+                table,
+                limiter,
+                event: event.clone(),
+                config: request.config.cloned(),
+            }
+        };
+
+        let _slot = self.slots.acquire().await;
+        let _ticking = self.ticker.keep_ticking();
+        let deadline = Instant::now() + request.timeout;
+        let finish = |result: Result<wasmtime::Result<Stop>, _>, limiter: &Limiter| {
+            let mut refusals = failure::exceeded(limiter, &request.limits);
+            let stop = match result {
+                Err(_) => Stop::TimedOut,
+                Ok(Ok(stop)) => stop,
+                Ok(Err(error)) => match error.downcast_ref::<I32Exit>() {
+                    Some(I32Exit(code)) => Stop::Exited(*code),
+                    None => failure::explain(&error, refusals.pop(), &request.limits),
+                },
+            };
+            Response { stop, stdout: stdout.take(), stderr: stderr.take(), refusals }
+        };
+
+        match guest.program() {
+            Program::Typed(pre) => {
+                let mut store = self.store(component_state(wasi, limiter), &limits);
+                let run = async {
+                    let hook = pre.instantiate_async(&mut store).await?;
+                    let (context, typed_event) = typed::lower(event);
+                    let actions =
+                        hook.hookcell_hook_handler().call_handle(&mut store, &context, &typed_event).await?;
+                    Ok(Stop::Answered(typed::lift(actions, event)))
+                };
+                finish(timeout_at(deadline, run).await, &store.data().limiter)
+            }
+            Program::Command(pre) => {
+                let mut store = self.store(component_state(wasi, limiter), &limits);
+                let run = async {
+                    let command = pre.instantiate_async(&mut store).await?;
+                    let status = command.wasi_cli_run().call_run(&mut store).await?;
+                    Ok(Stop::Exited(status.map_or(PLAIN_FAILURE, |()| 0)))
+                };
+                finish(timeout_at(deadline, run).await, &store.data().limiter)
+            }
+            Program::Preview1(pre) => {
+                let mut store = self.store(ModuleState { wasi: wasi.build_p1(), limiter }, &limits);
+                let run = async {
+                    let instance = pre.instantiate_async(&mut store).await?;
+                    instance
+                        .get_typed_func::<(), ()>(&mut store, "_start")?
+                        .call_async(&mut store, ())
+                        .await?;
+                    Ok(Stop::Exited(0))
+                };
+                finish(timeout_at(deadline, run).await, &store.data().limiter)
+            }
+        }
+    }
+
+    fn store<T: AsMut<Limiter>>(&self, state: T, limits: &Limits) -> Store<T> {
+        let mut store = Store::new(&self.engine, state);
+        store.limiter(|state| state.as_mut());
+        store.set_max_component_handles(limits.handles);
+        store.set_hostcall_fuel(limits.output.saturating_add(2 * CHUNK));
+        // Tokio's own yield lets it fire timers first, which a bare wake-up would put off.
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store
+    }
+}

@@ -1,0 +1,64 @@
+//! Traps and exceeded limits, in words for a hook's author.
+
+use wasmtime::component::ResourceTableError;
+use wasmtime::{Trap, WasmBacktrace};
+
+use super::engine::{MAX_STACK, MAX_TABLE_ELEMENTS};
+use super::limiter::Limiter;
+use super::output::TooMuchOutput;
+use super::{Refusal, Stop};
+use crate::policy::Limits;
+use crate::text;
+
+/// The growth that the limiter refused.
+pub(super) fn exceeded(limiter: &Limiter, limits: &Limits) -> Vec<Refusal> {
+    let mut refusals = Vec::new();
+    if limiter.table_elements.exceeded {
+        refusals.push(Refusal { what: format!("more than {MAX_TABLE_ELEMENTS} table elements"), line: None });
+    }
+    if limiter.memory.exceeded {
+        let mib = limits.memory >> 20;
+        refusals
+            .push(Refusal { what: format!("more than {mib} MiB of memory"), line: raise("memoryMb", mib) });
+    }
+    refusals
+}
+
+/// A guest that was `refused` memory usually traps next, so that is the cause to name.
+pub(super) fn explain(error: &wasmtime::Error, refused: Option<Refusal>, limits: &Limits) -> Stop {
+    let cause = error.root_cause().to_string();
+    // Wasmtime has no public types for running out of hostcall fuel or of handles.
+    let Refusal { what, line } = if error.is::<TooMuchOutput>() || cause.contains("fuel") {
+        let kib = limits.output >> 10;
+        Refusal { what: format!("more than {kib} KiB of output"), line: raise("outputKb", kib) }
+    } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("handle limit")
+    {
+        Refusal {
+            what: format!("more than {} open handles", limits.handles),
+            line: raise("handles", limits.handles),
+        }
+    } else if error.downcast_ref() == Some(&Trap::StackOverflow) {
+        Refusal {
+            what: format!("more than {} MiB of stack; look for endless recursion", MAX_STACK >> 20),
+            line: None,
+        }
+    } else if let Some(refused) = refused {
+        refused
+    } else {
+        let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames).unwrap_or_default();
+        let place = frames
+            .iter()
+            .find_map(|frame| frame.func_name())
+            .map(|name| format!(" in {}", text::quoted(name)));
+        let cause = text::excerpt(cause.trim_start_matches("wasm trap: "), 300);
+        return Stop::Trapped(
+            format!("it trapped{}: {cause}; fix the hook and build it again", place.unwrap_or_default()),
+            None,
+        );
+    };
+    Stop::Trapped(format!("it went over its limit, asking for {what}"), line)
+}
+
+fn raise(key: &str, current: usize) -> Option<String> {
+    Some(format!(r#""limits": {{"{key}": {}}}"#, current.saturating_mul(2)))
+}

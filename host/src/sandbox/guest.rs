@@ -1,0 +1,123 @@
+//! Telling the three kinds of guest apart, and linking each.
+
+use std::sync::OnceLock;
+
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Engine, InstancePre, Module};
+use wasmtime_wasi::p2::bindings::{CommandPre, cli};
+use wasmtime_wasi::{I32Exit, p1, p2};
+
+use super::state::{ComponentState, ModuleState};
+use super::typed::{Hook, HookPre};
+use crate::text;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Format {
+    Component,
+    Module,
+}
+
+impl Format {
+    pub fn of(bytes: &[u8]) -> Result<Self, String> {
+        let cause = match bytes {
+            [0, b'a', b's', b'm', _, _, 0, 0, ..] => return Ok(Self::Module),
+            [0, b'a', b's', b'm', _, _, _, _, ..] => return Ok(Self::Component),
+            [] => "it is empty, not WebAssembly; build it again",
+            [0, ..] if bytes.len() < 8 => "it is truncated; build or copy it again",
+            [0x7f, b'E', b'L', b'F', ..] => {
+                "it is native or precompiled code, not WebAssembly, and is never loaded; name the `.wasm` file"
+            }
+            _ if bytes.starts_with(b"version https://git-lfs") => {
+                "it is a Git LFS pointer, not WebAssembly; run `git lfs pull`"
+            }
+            _ => {
+                "it is not a WebAssembly binary; build the hook for `wasm32-wasip2` and name the `.wasm` file"
+            }
+        };
+        Err(cause.to_owned())
+    }
+}
+
+pub(super) enum Compiled {
+    Component(Component),
+    Module(Module),
+}
+
+/// A guest with its imports resolved, so that a call only has to instantiate it.
+pub(super) enum Program {
+    Typed(HookPre<ComponentState>),
+    Command(CommandPre<ComponentState>),
+    Preview1(InstancePre<ModuleState>),
+}
+
+/// Each is built when a guest first needs it.
+#[derive(Default)]
+pub(super) struct Linkers {
+    components: OnceLock<Linker<ComponentState>>,
+    modules: OnceLock<wasmtime::Linker<ModuleState>>,
+}
+
+const WELL_FORMED: &str = "the host's own interfaces link";
+
+impl Linkers {
+    pub fn link(&self, engine: &Engine, compiled: Compiled) -> Result<Program, String> {
+        let describe = |error: wasmtime::Error| text::excerpt(&format!("{error:#}"), 400);
+        let unlinked = |error| {
+            let offered = "WASI 0.2, WASI preview 1 and hookcell:hook@0.1.0";
+            format!("it imports something that the host lacks ({}); use only {offered}", describe(error))
+        };
+        match compiled {
+            Compiled::Component(component) => {
+                let linker = self.components.get_or_init(|| component_linker(engine).expect(WELL_FORMED));
+                let pre = linker.instantiate_pre(&component).map_err(unlinked)?;
+                let ty = component.component_type();
+                if let Some((name, _)) =
+                    ty.exports(engine).find(|(name, _)| name.starts_with("hookcell:hook/handler"))
+                {
+                    let mismatch = |error| {
+                        format!(
+                            "its export {} does not fit hookcell:hook@0.1.0 ({}); rebuild it, or upgrade hookcell",
+                            text::quoted(name),
+                            describe(error)
+                        )
+                    };
+                    return HookPre::new(pre).map(Program::Typed).map_err(mismatch);
+                }
+                CommandPre::new(pre).map(Program::Command).map_err(|_| {
+                    "it exports neither `hookcell:hook/handler` nor `wasi:cli/run`; \
+                     build it for the world `hookcell:hook/hook`, or as a program with a `main`"
+                        .to_owned()
+                })
+            }
+            Compiled::Module(module) => {
+                let linker = self.modules.get_or_init(|| module_linker(engine).expect(WELL_FORMED));
+                let pre = linker.instantiate_pre(&module).map_err(unlinked)?;
+                match module.get_export("_start") {
+                    Some(_) => Ok(Program::Preview1(pre)),
+                    None => Err(
+                        "it is a module with no `_start` export; build it as a WASI program with a `main`"
+                            .into(),
+                    ),
+                }
+            }
+        }
+    }
+}
+
+fn component_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
+    let mut linker = Linker::new(engine);
+    p2::add_to_linker_async(&mut linker)?;
+    Hook::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    linker.allow_shadowing(true);
+    cli::exit::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    Ok(linker)
+}
+
+fn module_linker(engine: &Engine) -> wasmtime::Result<wasmtime::Linker<ModuleState>> {
+    let mut linker = wasmtime::Linker::new(engine);
+    p1::add_to_linker_async(&mut linker, |state: &mut ModuleState| &mut state.wasi)?;
+    // The stock version turns codes from 126 up into a trap.
+    let exit = |code: i32| Err::<(), _>(wasmtime::Error::new(I32Exit(code & 0xff)));
+    linker.allow_shadowing(true).func_wrap("wasi_snapshot_preview1", "proc_exit", exit)?;
+    Ok(linker)
+}

@@ -1,0 +1,56 @@
+//! What the host keeps for a guest during one call.
+
+use std::sync::Arc;
+
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wasi::p2::bindings::cli::exit;
+use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
+
+use super::limiter::Limiter;
+use crate::protocol::Event;
+
+/// WASI 0.2 reduces every non-zero exit to "failure". It counts as a block,
+/// since a guard that meant to block must not fail open.
+pub(super) const PLAIN_FAILURE: i32 = 2;
+
+pub(super) struct ComponentState {
+    pub wasi: WasiCtx,
+    pub table: ResourceTable,
+    pub limiter: Limiter,
+    pub event: Event,
+    pub config: Option<Arc<str>>,
+}
+
+pub(super) struct ModuleState {
+    pub wasi: WasiP1Ctx,
+    pub limiter: Limiter,
+}
+
+impl AsMut<Limiter> for ComponentState {
+    fn as_mut(&mut self) -> &mut Limiter {
+        &mut self.limiter
+    }
+}
+
+impl AsMut<Limiter> for ModuleState {
+    fn as_mut(&mut self) -> &mut Limiter {
+        &mut self.limiter
+    }
+}
+
+impl WasiView for ComponentState {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl exit::Host for ComponentState {
+    fn exit(&mut self, status: Result<(), ()>) -> wasmtime::Result<()> {
+        Err(I32Exit(status.map_or(PLAIN_FAILURE, |()| 0)).into())
+    }
+
+    fn exit_with_code(&mut self, code: u8) -> wasmtime::Result<()> {
+        Err(I32Exit(code.into()).into())
+    }
+}

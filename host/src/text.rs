@@ -1,0 +1,64 @@
+//! Handling text that a hook or a repository chose.
+
+/// Removes escape sequences, control characters and the marks that reorder or
+/// hide text. Line feeds and tabs stay.
+pub(crate) fn printable(text: &str) -> String {
+    // The escape parser would take tabs along with the other controls.
+    let pieces: Vec<_> = text.split('\t').map(strip_ansi_escapes::strip_str).collect();
+    let mut text = pieces.join("\t");
+    text.retain(|c| matches!(c, '\n' | '\t') || !(c.is_control() || is_invisible(c)));
+    text
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// The first `chars` characters.
+pub(crate) fn prefix(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+/// A printable start of `text`, of at most `chars` characters, that shows where it was cut.
+pub(crate) fn excerpt(text: &str, chars: usize) -> String {
+    let text = text.trim();
+    if prefix(text, chars).len() == text.len() {
+        return printable(text);
+    }
+    printable(prefix(text, chars.saturating_sub(1))) + "…"
+}
+
+/// A short value on one line, in backticks, for use inside a message.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("`{}`", excerpt(text, 160).replace('\n', "\\n"))
+}
+
+/// Replaces each `${name}` that `lookup` knows. What it inserts is not looked at again.
+pub(crate) fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
+    let mut pieces = text.split("${");
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((lookup(name)?, rest))) {
+            Some((value, rest)) => expanded.extend([&value, rest]),
+            None => expanded.extend(["${", piece]),
+        }
+    }
+    expanded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_sequences_go_and_layout_stays() {
+        let text = "a\x1b[31m\tb\x1b]0;title\x07\r\nc\u{202e}\u{9b}\0é";
+        assert_eq!(printable(text), "a\tb\ncé");
+    }
+
+    #[test]
+    fn excerpts_count_characters() {
+        assert_eq!(excerpt("ééé", 3), "ééé");
+        assert_eq!(excerpt("éé🦀é", 3), "éé…");
+    }
+}

@@ -1,0 +1,32 @@
+//! The real guests, built once for the whole run.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A test guest or an example hook, by name.
+pub fn guest(name: &str) -> PathBuf {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        let output = Command::new(env!("CARGO"))
+            .args(["build", "--locked", "--examples", "--profile", "guest", "--target", "wasm32-wasip2"])
+            .args(["-p", "hookcell-examples", "-p", "hookcell-test-guests", "--target-dir"])
+            .arg(target)
+            .current_dir(repository())
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "run scripts/setup first:\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        target.join("wasm32-wasip2/guest/examples")
+    });
+    let candidates =
+        [name.to_owned(), name.replace('-', "_")].map(|name| BUILT.join(name).with_extension("wasm"));
+    candidates.into_iter().find(|path| path.exists()).unwrap()
+}
