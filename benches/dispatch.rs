@@ -4,11 +4,13 @@
 #[path = "../tests/support/guests.rs"]
 mod guests;
 
+use std::hint::black_box;
 use std::path::Path;
+use std::pin::Pin;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use hookcell::{Event, Host, Trust};
+use hookcell::{Call, Event, EventKind, Host, Response, SessionHook, Trust};
 use serde_json::{Value, json};
 
 const ROUNDS: usize = 9;
@@ -22,6 +24,12 @@ fn main() {
     runtime.block_on(async {
         if "guard".contains(&filter) {
             bench.guard().await;
+        }
+        if "callback".contains(&filter) {
+            bench.callback().await;
+        }
+        if "selection".contains(&filter) {
+            bench.selection().await;
         }
     });
 }
@@ -43,7 +51,8 @@ impl Bench {
     }
 
     /// The typed example guard against the same guard in Python. Both go through the
-    /// whole pipeline, from the event's text to the folded outcome.
+    /// whole pipeline, from the event's text to the folded outcome. Python starts with no
+    /// shell and with `-S`, so that installed packages do not slow it down.
     async fn guard(&self) {
         let (python, version) = python();
         let script = guests::repository().join("benches/command_guard.py");
@@ -51,8 +60,7 @@ impl Bench {
         let typed = only(
             json!({"type": "wasm", "component": guests::guest("command-guard"), "config": {"protected": ["main"]}}),
         );
-        let native =
-            only(json!({"type": "command", "command": format!("'{python}' '{}'", script.display())}));
+        let native = only(json!({"type": "command", "command": python, "args": ["-S", script]}));
 
         for (command, reason) in
             [("git push --force origin main", Some("force push to main")), ("git status", None)]
@@ -68,6 +76,49 @@ impl Bench {
                 native.div_duration_f64(typed)
             );
         }
+    }
+
+    /// What the host adds to a callback, against calling the same boxed future directly.
+    async fn callback(&self) {
+        fn judge(event: &Event) -> Response {
+            if event.str("tool_name") == Some("Never") { Response::deny("never") } else { Response::pass() }
+        }
+        let host = self.host("callback", json!([]));
+        let hook = SessionHook::callback(EventKind::PreToolUse, async |call: Call| judge(call.event()));
+        host.add_hook(hook.matcher("Bash")).unwrap();
+        let event = Event::new(EventKind::PreToolUse).with("session_id", "bench").with("tool_name", "Bash");
+        let bare = |event: Event| -> Pin<Box<dyn Future<Output = Response>>> {
+            Box::pin(async move { judge(&event) })
+        };
+
+        let dispatch = async || assert_eq!(host.dispatch(event.clone()).await.hooks().len(), 1);
+        let (hosted, bare) =
+            compare(dispatch, async || drop(black_box(black_box(bare(event.clone())).await))).await;
+        println!(
+            "callback: dispatch {hosted:.0?}, bare async call {bare:.0?}: {:.0?} on top, {:.1} times",
+            hosted - bare,
+            hosted.div_duration_f64(bare)
+        );
+    }
+
+    /// Hooks that do not match: a third by name, a third by regex, a third by `if`.
+    async fn selection(&self) {
+        let [small, large] = [100, 1000].map(|count| {
+            let group = |n: usize| {
+                let matcher = [format!("Tool{n}"), format!("mcp__server{n}__.*"), "Bash".to_owned()];
+                json!({"matcher": matcher[n % 3], "hooks": [{"type": "command", "command": "exit 2", "if": format!("Bash(tool{n} *)")}]})
+            };
+            self.host("selection", (0..count).map(group).collect())
+        });
+        let text = event_text("make && git push origin main", self.folder.path());
+        let select = async |host: &Host| {
+            assert!(host.dispatch(Event::from_json(&*text).unwrap()).await.hooks().is_empty())
+        };
+        let (small, large) = compare(async || select(&small).await, async || select(&large).await).await;
+        println!(
+            "selection: 100 hooks {small:.1?}, 1,000 hooks {large:.1?}: {:.1} times",
+            large.div_duration_f64(small)
+        );
     }
 }
 

@@ -22,6 +22,8 @@ fn an_unreadable_event_is_refused_with_its_cause() {
         (b"[]".to_vec(), "not a JSON object"),
         (br#"{"hook_event_name": 7}"#.to_vec(), "`hook_event_name`"),
         (b"{\"hook_event_name\": \"\xff\"}".to_vec(), "UTF-8"),
+        // A guest that uses `serde_json` could not read past this key, so it must not get that far.
+        (br#"{"hook_event_name": "Stop", "a": {"$serde_json::private::RawValue": 1}}"#.to_vec(), "RawValue"),
         (deep.into_bytes(), "nested more than 2048"),
         (vec![b' '; 65 << 20], "larger than 64 MiB"),
     ] {
@@ -45,7 +47,6 @@ fn odd_but_valid_json_reaches_both_guards() {
         r#""x": 123456789012345678901234567890"#,
         r#""command": "ls", "file_path": "a", "tool_name": "Other""#,
         r#""description": []"#,
-        r#""$serde_json::private::RawValue": "{}""#,
         &deep,
     ];
     for odd in oddities {
@@ -58,7 +59,7 @@ fn odd_but_valid_json_reaches_both_guards() {
             );
             let finished = world.cli(&["run"], &event);
             assert_eq!(finished.code, 2, "{event}");
-            assert_mentions(&finished.stdout, &[r#""permissionDecision":"deny""#]);
+            assert!(finished.stdout.contains(r#""permissionDecision":"deny""#), "{}", finished.stderr);
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::bindings::hookcell::hook as imports;
-use crate::testing;
+use crate::{AskError, testing};
 
 const IN_SANDBOX: bool = cfg!(target_family = "wasm");
 
@@ -16,4 +16,12 @@ pub fn config<T: DeserializeOwned + Default>() -> serde_json::Result<T> {
 /// The whole event as JSON text, with the fields that the typed one has no name for.
 pub fn raw_event() -> String {
     if IN_SANDBOX { imports::raw_event::get() } else { testing::RAW_EVENT.with_borrow(Clone::clone) }
+}
+
+/// Asks the user, and waits. With no `options`, any text will do. Needs the effect `ask-user`.
+pub fn ask_user(message: &str, options: &[&str]) -> Result<String, AskError> {
+    if !IN_SANDBOX {
+        return testing::ANSWER.with_borrow(Clone::clone).ok_or(AskError::Unavailable);
+    }
+    imports::user::ask(message, &options.iter().map(ToString::to_string).collect::<Vec<_>>())
 }

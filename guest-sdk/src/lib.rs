@@ -31,8 +31,9 @@ pub use serde_json::{Value, json};
 
 pub use self::bindings::hookcell::hook::actions::{Action, ElicitationAnswer};
 pub use self::bindings::hookcell::hook::events;
+pub use self::bindings::hookcell::hook::user::Error as AskError;
 pub use self::events::{Context, Event};
-pub use self::host::{config, raw_event};
+pub use self::host::{ask_user, config, raw_event};
 pub use self::response::Response;
 pub use self::tool::Tool;
 

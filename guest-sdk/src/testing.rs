@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::events::{Context, Event, PostToolUse, PreToolUse, ToolCall};
 
 thread_local! {
+    pub(crate) static ANSWER: RefCell<Option<String>> = const { RefCell::new(None) };
     pub(crate) static CONFIG: RefCell<Option<String>> = const { RefCell::new(None) };
     pub(crate) static RAW_EVENT: RefCell<String> = RefCell::new("{}".to_owned());
 }
@@ -20,6 +21,11 @@ pub fn set_config(config: Value) {
 /// Sets what [`raw_event`](crate::raw_event) returns on this thread.
 pub fn set_raw_event(event: Value) {
     RAW_EVENT.set(event.to_string());
+}
+
+/// Sets what the user answers to [`ask_user`](crate::ask_user) on this thread.
+pub fn set_answer(answer: &str) {
+    ANSWER.set(Some(answer.to_owned()));
 }
 
 /// A session in `/project`.

@@ -59,6 +59,9 @@ mod digest;
 mod files;
 mod host;
 mod lint;
+pub mod model;
+#[cfg(feature = "net")]
+mod net;
 mod outcome;
 mod policy;
 mod process;
@@ -69,6 +72,7 @@ mod select;
 mod session;
 mod shell;
 mod text;
+mod user;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -79,11 +83,19 @@ pub use crate::host::{
 pub use crate::outcome::{BackgroundResult, HookOutput, HookReport, Outcome, Permission, Status};
 pub use crate::policy::Trust;
 pub use crate::protocol::{Decision, ElicitationAnswer, Event, EventError, EventKind};
-pub use crate::runner::{Call, Response};
+pub use crate::runner::{Call, McpCall, Response};
 pub use crate::sandbox::compiler_main;
+pub use crate::user::Question;
 
 /// Every lock here guards data that is valid between any two statements, so a
 /// panic elsewhere is no reason to stop judging events.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }

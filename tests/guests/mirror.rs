@@ -6,7 +6,7 @@
 
 use hookcell::hook::actions::Action;
 use hookcell::hook::events::{Context, Event};
-use hookcell::hook::{config, raw_event};
+use hookcell::hook::{config, raw_event, user};
 
 wit_bindgen::generate!({
     path: "../../wit",
@@ -22,6 +22,10 @@ impl exports::hookcell::hook::handler::Guest for Mirror {
         match std::env::args().nth(1).as_deref() {
             Some("print") => print!("{}", serde_json::json!({"context": context, "event": event})),
             Some("raw") => print!("{}", raw_event::get()),
+            Some("ask") => print!(
+                "{:?}",
+                user::ask("go on?", &["yes".into(), "no".into()]).map_err(|error| error.name())
+            ),
             Some("panic") => panic!("on purpose"),
             Some(bytes) => return vec![Action::SystemMessage("x".repeat(bytes.parse().unwrap()))],
             None => {}

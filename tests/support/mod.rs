@@ -1,6 +1,7 @@
 //! A throwaway project and home, and ways to send events to them.
 
 mod guests;
+mod server;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use guests::{guest, repository};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use serde_json::{Value, json};
+pub use server::{Received, Reply, Server};
 
 pub const HOOKCELL: &str = env!("CARGO_BIN_EXE_hookcell");
 
@@ -250,6 +252,25 @@ pub fn assert_mentions(text: &(impl ToString + ?Sized), parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no `{part}` in: {text}");
     }
+}
+
+/// Asserts that `actual` has these fields, whatever else it has.
+#[track_caller]
+pub fn assert_has(actual: &Value, expected: Value) {
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&actual[key], value, "`{key}` in {actual}");
+    }
+}
+
+/// One field of every hook in a report.
+pub fn column(report: &Value, field: &str) -> Value {
+    report["hooks"].as_array().unwrap().iter().map(|hook| hook[field].clone()).collect()
+}
+
+/// Whether the process with this id is still running.
+pub fn is_running(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    !state.trim_ascii().is_empty() && !state.trim_ascii().starts_with(b"Z")
 }
 
 /// Waits for something that another process is about to bring about.

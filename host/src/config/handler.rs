@@ -165,12 +165,26 @@ pub(crate) enum Shell {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(not(feature = "net"), expect(dead_code))]
 pub(crate) struct HttpHook {
-    pub url: String,
+    pub url: WebUrl,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// The variables that header values may expand. Others expand to nothing.
     #[serde(default)]
     pub allowed_env_vars: Vec<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub(crate) struct WebUrl(#[schemars(with = "String")] pub url::Url);
+
+impl TryFrom<String> for WebUrl {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let url = url::Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(Self).ok_or_else(|| "expected a URL that starts with http:// or https://".to_owned())
+    }
 }
 
 /// Asks a model.
@@ -285,7 +299,7 @@ impl Handler {
                     .concat()
                     .join(" ")
             }
-            Body::Http(hook) => hook.url.clone(),
+            Body::Http(hook) => hook.url.0.to_string(),
             Body::Prompt(hook) | Body::Agent(hook) => hook.prompt.clone(),
             Body::McpTool(hook) => format!("{}/{}", hook.server, hook.tool),
             Body::Wasm(hook) => hook.component.clone(),

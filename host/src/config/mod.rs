@@ -14,7 +14,9 @@ pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use diagnostic::{Findings, JsonPath, lossy};
 pub(crate) use discover::{Config, Inputs, PermissionRule};
 pub use document::{SettingsError, SettingsFile};
-pub(crate) use handler::{Body, CommandHook, Handler, HttpHook, McpToolHook, ModelHook, Shell, WasmHook};
+#[cfg(feature = "net")]
+pub(crate) use handler::HttpHook;
+pub(crate) use handler::{Body, CommandHook, Handler, McpToolHook, ModelHook, Shell, WasmHook};
 pub use handler::{HookKind, json_schema};
 pub(crate) use hook::Hook;
 pub(crate) use places::{Environment, Places};

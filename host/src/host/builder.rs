@@ -13,10 +13,12 @@ use tokio_util::task::TaskTracker;
 use super::registry::Registry;
 use super::{Host, Shared};
 use crate::config::{Environment, Inputs, Places};
+use crate::model::{self, Model};
 use crate::policy::Trust;
-use crate::runner::Services;
+use crate::runner::{Embedder, McpCall, McpTools, Services};
 use crate::sandbox::{self, Budget};
 use crate::session::{DEFAULT_STOP_CAP, Sessions};
+use crate::user::{Question, User};
 
 /// Options for a [`Host`], from [`Host::builder`].
 #[must_use]
@@ -28,7 +30,7 @@ pub struct HostBuilder {
     compiler: Option<PathBuf>,
     budget: Budget,
     reload_interval: Option<Duration>,
-    agent_timeout: Option<Duration>,
+    embedder: Embedder,
     one_shot: bool,
 }
 
@@ -66,7 +68,7 @@ impl Host {
             compiler: None,
             budget: Budget::DEFAULT,
             reload_interval: Some(Duration::from_millis(250)),
-            agent_timeout: None,
+            embedder: Embedder::default(),
             one_shot: false,
         }
     }
@@ -120,6 +122,32 @@ impl HostBuilder {
         self
     }
 
+    /// The model for `prompt` and `agent` hooks. The default comes from `ANTHROPIC_API_KEY`,
+    /// `ANTHROPIC_AUTH_TOKEN`, `OPENAI_API_KEY` or `OPENAI_BASE_URL`, the first that is set.
+    pub fn model(mut self, model: impl Model) -> Self {
+        self.embedder.model = Some(Box::new(model));
+        self
+    }
+
+    /// Makes the calls of `mcp_tool` hooks, which are skipped otherwise. It returns the
+    /// result's text, as an error if the result has `isError`.
+    pub fn mcp_tools<F>(mut self, call: impl Fn(McpCall) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, String>> + Send + 'static,
+    {
+        self.embedder.mcp_tools = Some(McpTools::new(call));
+        self
+    }
+
+    /// Puts a running hook's question to the user. It returns `None` if they dismiss it.
+    pub fn ask_user<F>(mut self, ask: impl Fn(Question) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Option<String>> + Send + 'static,
+    {
+        self.embedder.user = Some(User::new(ask));
+        self
+    }
+
     /// The program that compiles WebAssembly under limits: `hookcell` of this same
     /// version, or any program that calls [`compiler_main`](crate::compiler_main).
     /// The default is the running program, if it made that call.
@@ -144,7 +172,7 @@ impl HostBuilder {
     /// How long the agent waits for an answer, if less than Claude Code's default for
     /// the event. Untrusted hooks are stopped early enough for the others to be heard.
     pub fn agent_timeout(mut self, timeout: Duration) -> Self {
-        self.agent_timeout = Some(timeout);
+        self.embedder.agent_timeout = Some(timeout);
         self
     }
 
@@ -172,8 +200,9 @@ impl HostBuilder {
             budget: self.budget,
             resident: !self.one_shot,
         };
-        let mut services = Services::new(places, env, sandbox);
-        services.agent_timeout = self.agent_timeout;
+        let embedder =
+            Embedder { model: self.embedder.model.or_else(|| model::from_env(&env)), ..self.embedder };
+        let services = Services::new(places, env, embedder, sandbox);
 
         let registry = Registry::new(self.inputs, &services, self.reload_interval.filter(|_| !self.one_shot));
         let (background, cancelled) = (TaskTracker::new(), CancellationToken::new());

@@ -99,7 +99,13 @@ impl Host {
                 for (hook, plan) in group {
                     lint::hook(hook, &services.places, &services.env, &mut findings);
                     if let Err(End::Failed(cause)) = plan {
-                        findings.error(&hook.path, cause);
+                        // What a native hook lacks is in this environment, not in the file.
+                        let severity = if hook.handler.kind() == HookKind::Wasm {
+                            Severity::Error
+                        } else {
+                            Severity::Warning
+                        };
+                        findings.add(severity, &hook.path, cause);
                     }
                     report.hooks.push(HookInfo::new(hook, plan));
                 }

@@ -147,12 +147,11 @@ impl Shared {
         self.background.spawn(self.cancelled.clone().run_until_cancelled_owned(async move {
             let started = Instant::now();
             let (result, _report) = BackgroundResult::new(&job, rest.await, &grant, started.elapsed());
-            let unheard = match &*lock(&shared.subscriber) {
-                Some(subscriber) => subscriber.send(result).err().map(|error| error.0),
-                None => Some(result),
-            };
-            if let Some(result) = unheard.filter(|result| !result.is_empty()) {
-                shared.sessions.keep(result);
+            let subscriber = lock(&shared.subscriber).clone().filter(|subscriber| !subscriber.is_closed());
+            match subscriber {
+                Some(subscriber) => drop(subscriber.send(result)),
+                None if result.is_empty() => {}
+                None => shared.sessions.keep(result),
             }
         }));
     }

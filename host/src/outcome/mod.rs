@@ -28,7 +28,6 @@ use crate::protocol::{Action, Decision, ElicitationAnswer, Event};
 /// Only what the event takes is ever set. It serializes as the report of
 /// `hookcell run --json`.
 #[derive(Clone, Debug)]
-#[must_use = "an outcome may be a refusal"]
 pub struct Outcome {
     pub(crate) event: Event,
     pub(crate) actions: Vec<Action>,

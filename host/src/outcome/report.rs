@@ -61,6 +61,27 @@ pub struct HookReport {
     pub dropped_effects: Vec<String>,
 }
 
+impl HookReport {
+    pub(super) fn new(id: &str, kind: HookKind, scope: Scope, status: Status) -> Self {
+        Self {
+            id: id.to_owned(),
+            kind,
+            scope,
+            sandboxed: false,
+            trusted: false,
+            background: false,
+            status,
+            error: None,
+            exit_code: None,
+            stdout: String::new(),
+            stderr: String::new(),
+            duration: Duration::ZERO,
+            denied: Vec::new(),
+            dropped_effects: Vec::new(),
+        }
+    }
+}
+
 fn millis<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_f64(duration.as_micros() as f64 / 1000.0)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::reading::Reading;
 use super::{HookReport, Status, clip, validate};
-use crate::config::Hook;
+use crate::config::{Hook, HookKind};
 use crate::policy::{Effect, Grant, Standing};
 use crate::protocol::{Accepts, Action, Decision, ElicitationAnswer, Event, ExitTwo, Quirks};
 use crate::runner::{End, Job, Run};
@@ -66,22 +66,12 @@ impl Verdict {
 
     pub(super) fn empty(hook: &Hook, grant: Option<&Grant>, duration: Duration) -> Self {
         let standing = grant.map_or_else(|| Standing::of(hook), |grant| grant.standing);
+        let kind = hook.handler.kind();
         let report = HookReport {
-            id: hook.id.clone(),
-            kind: hook.handler.kind(),
-            scope: hook.source.scope,
-            sandboxed: grant
-                .map_or(hook.handler.kind() == crate::HookKind::Wasm, |grant| grant.capabilities.is_some()),
+            sandboxed: grant.map_or(kind == HookKind::Wasm, |grant| grant.capabilities.is_some()),
             trusted: standing != Standing::Untrusted,
-            background: false,
-            status: Status::Success,
-            error: None,
-            exit_code: None,
-            stdout: String::new(),
-            stderr: String::new(),
             duration,
-            denied: Vec::new(),
-            dropped_effects: Vec::new(),
+            ..HookReport::new(&hook.id, kind, hook.source.scope, Status::Success)
         };
         Self { standing, actions: Vec::new(), warnings: Vec::new(), report }
     }
@@ -106,13 +96,16 @@ impl Verdict {
         };
         let strongest =
             actions.extract_if(.., |action| matches!(action, Action::Decide(..))).max_by_key(rank);
-        actions.extend(strongest.map(|action| match rank(&action) {
-            (Decision::Deny, false) => {
-                Action::deny(format!("Blocked by hook {}, which gave no reason.", hook.id))
-            }
-            (decision, false) => Action::Decide(decision, None),
-            (_, true) => action,
-        }));
+        actions.splice(
+            ..0,
+            strongest.map(|action| match rank(&action) {
+                (Decision::Deny, false) => {
+                    Action::deny(format!("Blocked by hook {}, which gave no reason.", hook.id))
+                }
+                (decision, false) => Action::Decide(decision, None),
+                (_, true) => action,
+            }),
+        );
         actions.retain(|action| !matches!(action, Action::Context(text) | Action::SystemMessage(text) if text.trim().is_empty()));
 
         // An untrusted hook's text is bounded in the fold, where the room left for it is known.

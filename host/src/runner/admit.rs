@@ -5,10 +5,11 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::{End, Entry, Services, wasm};
-use crate::config::{Body, Config, Scope};
+use crate::config::{Body, Config, Hook, Scope};
 use crate::lock;
 use crate::policy::{Grant, Standing};
 use crate::protocol::EventKind;
+use crate::select::url_matches;
 
 /// How a hook is going to run.
 pub(crate) enum Plan {
@@ -61,6 +62,31 @@ pub(crate) async fn admit(
         (_, Standing::Untrusted) => Err(End::Skipped(format!(
             "an untrusted repository's `{kind}` hook would run outside the sandbox; to allow it, pass `--trust`"
         ))),
-        (_, standing) => Ok(Plan::Native(Arc::new(Grant::native(standing)))),
+        (_, standing) => match obstacle(services, config, hook) {
+            Some(obstacle) => Err(obstacle),
+            None => Ok(Plan::Native(Arc::new(Grant::native(standing)))),
+        },
     }
+}
+
+/// What keeps a native hook from running, though it is trusted.
+fn obstacle(services: &Services, config: &Config, hook: &Hook) -> Option<End> {
+    let why = match &hook.handler.body {
+        Body::Http(_) if cfg!(not(feature = "net")) => "this host was built without its `net` feature",
+        Body::Http(http)
+            if !config.http_urls.allows(&hook.source, |pattern| url_matches(pattern, &http.url.0)) =>
+        {
+            return Some(End::Failed("its URL is not in `allowedHttpHookUrls`; add it there".into()));
+        }
+        Body::Prompt(_) | Body::Agent(_) if services.embedder.model.is_none() => {
+            return Some(End::Failed(
+                "no model is configured; set ANTHROPIC_API_KEY, or OPENAI_API_KEY or OPENAI_BASE_URL".into(),
+            ));
+        }
+        Body::McpTool(_) if services.embedder.mcp_tools.is_none() => {
+            "`mcp_tool` hooks need the agent's MCP connections, so only an agent that embeds hookcell can run them"
+        }
+        _ => return None,
+    };
+    Some(End::Skipped(why.into()))
 }

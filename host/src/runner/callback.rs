@@ -41,6 +41,12 @@ impl Call {
     pub fn event(&self) -> &Event {
         &self.0.event
     }
+
+    /// Puts a question to the user, through [`HostBuilder::ask_user`](crate::HostBuilder::ask_user).
+    /// `None` if it was dismissed, or there is no way to ask. The hook's timeout keeps running.
+    pub async fn ask(&self, message: &str, options: &[&str]) -> Option<String> {
+        self.0.ask(message, &options.iter().map(ToString::to_string).collect::<Vec<_>>()).await
+    }
 }
 
 impl fmt::Debug for Call {

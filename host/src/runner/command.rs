@@ -5,12 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
+use tokio::net::UnixStream;
 use tokio::process::Command;
 use tokio::time::Instant;
 
-use super::{End, Job, Run};
+use super::{End, Job, Run, questions};
 use crate::config::{CommandHook, Shell};
-use crate::process::{Process, Stop};
+use crate::process::{CHANNEL_FD, Process, Stop};
 use crate::protocol::{Quirks, json};
 use crate::{files, lint, text};
 
@@ -22,6 +23,7 @@ const KEPT_ON_OVERFLOW: usize = 64 << 10;
 const UNLIMITED: Duration = Duration::from_secs(365 * 86_400);
 
 const ENV_FILE: &str = "CLAUDE_ENV_FILE";
+const ASK_FD: &str = "HOOKCELL_ASK_FD";
 
 pub(super) async fn run(job: &Job, hook: &CommandHook) -> Run {
     let mut run = match Running::start(job, hook) {
@@ -45,6 +47,7 @@ struct Running {
     process: Process,
     env_file: Option<NamedTempFile>,
     output_limit: usize,
+    questions: Option<UnixStream>,
 }
 
 impl Running {
@@ -57,8 +60,11 @@ impl Running {
                 std::fs::create_dir_all(data)?;
             }
             let output_limit = MAX_OUTPUT_BYTES + 2 * job.event.json().len();
-            let process = Process::spawn(command, job.event.bytes(), output_limit, None)?;
-            io::Result::Ok(Self { process, env_file, output_limit })
+            let can_ask = job.services.embedder.user.is_some() && !job.hook().handler.runs_in_background();
+            let (questions, channel) = can_ask.then(questions::channel).transpose()?.unzip();
+            command.envs(can_ask.then(|| (ASK_FD, CHANNEL_FD.to_string())));
+            let process = Process::spawn(command, job.event.bytes(), output_limit, channel)?;
+            io::Result::Ok(Self { process, env_file, output_limit, questions })
         };
         start().map_err(|error| format!("could not start {program}: {error}"))
     }
@@ -74,7 +80,11 @@ impl Running {
             announced = announces_async(stdout);
             announced.is_some()
         });
-        match (stop.await, announced) {
+        let stop = tokio::select! {
+            stop = stop => stop,
+            never = questions::serve(job, self.questions.take()) => match never {},
+        };
+        match (stop, announced) {
             (Stop::Paused, Some(timeout)) => End::Detached(Box::pin(self.finish(timeout))).into(),
             (stop, _) => self.into_run(stop, timeout),
         }
@@ -151,8 +161,9 @@ fn command(job: &Job, hook: &CommandHook) -> Result<Command, String> {
     let mut command = Command::new(program);
     let cwd = job.event.str("cwd").map(Path::new).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
     command.args(args).current_dir(cwd.unwrap_or(project));
-    let withheld =
-        |name: &str| name.starts_with("OTEL_") || name.starts_with("CLAUDE_PLUGIN_") || name == ENV_FILE;
+    let withheld = |name: &str| {
+        name.starts_with("OTEL_") || name.starts_with("CLAUDE_PLUGIN_") || [ENV_FILE, ASK_FD].contains(&name)
+    };
     command
         .env_clear()
         .envs(job.services.env.0.iter().filter(|(name, _)| !name.to_str().is_some_and(withheld)));

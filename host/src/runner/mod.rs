@@ -3,6 +3,12 @@
 mod admit;
 mod callback;
 mod command;
+#[cfg(feature = "net")]
+mod http;
+mod mcp;
+mod project_tools;
+mod prompt;
+mod questions;
 mod services;
 mod wasm;
 
@@ -18,7 +24,9 @@ use tokio::time::{Instant, timeout_at};
 pub(crate) use self::admit::{Plan, admit};
 pub(crate) use self::callback::Callback;
 pub use self::callback::{Call, Response};
-pub(crate) use self::services::Services;
+pub use self::mcp::McpCall;
+pub(crate) use self::mcp::McpTools;
+pub(crate) use self::services::{Embedder, Services};
 use crate::config::{Body, Config, Hook, Scope};
 use crate::lock;
 use crate::policy::Grant;
@@ -128,13 +136,27 @@ impl Job {
     }
 
     async fn execute(&self, plan: &Plan) -> Run {
+        let Embedder { model, mcp_tools, .. } = &self.services.embedder;
         // The large futures are boxed so that a callback does not pay for their size.
         match (plan, &self.hook().handler.body) {
             (Plan::Wasm(loaded), _) => Box::pin(wasm::run(self, loaded)).await,
-            (Plan::Native(_), Body::Callback(callback)) => callback::run(self, callback).await,
-            (Plan::Native(_), Body::Command(command)) => Box::pin(command::run(self, command)).await,
-            (Plan::Native(_), _) => End::Skipped("this kind is not supported".into()).into(),
+            (_, Body::Callback(callback)) => callback::run(self, callback).await,
+            (_, Body::Command(hook)) => Box::pin(command::run(self, hook)).await,
+            #[cfg(feature = "net")]
+            (_, Body::Http(hook)) => Box::pin(http::run(self, hook)).await,
+            (_, Body::McpTool(hook)) if let Some(tools) = mcp_tools => {
+                Box::pin(mcp::run(self, hook, tools)).await
+            }
+            (_, Body::Prompt(hook) | Body::Agent(hook)) if let Some(model) = model => {
+                Box::pin(prompt::run(self, hook, &**model)).await
+            }
+            _ => unreachable!("`admit` lets through only what this host can run"),
         }
+    }
+
+    /// `None` if the user dismissed the question, or cannot be reached.
+    async fn ask(&self, message: &str, options: &[String]) -> Option<String> {
+        self.services.embedder.user.as_ref()?.ask(&self.hook().id, &self.event, message, options).await
     }
 
     /// How long a native hook may run.
@@ -168,7 +190,8 @@ impl Job {
 
     /// When untrusted hooks must be done, for the trusted answers to reach the agent in time.
     fn untrusted_deadline(&self) -> Instant {
-        let patience = self.services.agent_timeout.unwrap_or(Duration::MAX).min(self.event.traits().timeout);
+        let patience =
+            self.services.embedder.agent_timeout.unwrap_or(Duration::MAX).min(self.event.traits().timeout);
         self.began + UNTRUSTED_BUDGET.min(patience.mul_f64(0.85))
     }
 }

@@ -6,19 +6,37 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
+use super::McpTools;
 use crate::config::{Environment, Places};
 use crate::files::Stamp;
 use crate::lock;
+use crate::model::DynModel;
 use crate::sandbox::{self, Sandbox};
+use crate::user::User;
 
 /// How many untrusted hooks may load or run at once.
 const UNTRUSTED_SLOTS: usize = 8;
 
+/// How many `prompt` and `agent` hooks may run at once.
+const MODEL_SLOTS: usize = 12;
+
+/// What only the agent can provide.
+#[derive(Default)]
+pub(crate) struct Embedder {
+    pub model: Option<Box<dyn DynModel>>,
+    pub mcp_tools: Option<McpTools>,
+    pub user: Option<User>,
+    /// How long it waits for an answer, if less than each event's default.
+    pub agent_timeout: Option<Duration>,
+}
+
 pub(crate) struct Services {
     pub places: Places,
     pub env: Environment,
-    /// How long the agent waits for an answer, if less than each event's default.
-    pub agent_timeout: Option<Duration>,
+    pub embedder: Embedder,
+    #[cfg(feature = "net")]
+    pub(super) clients: crate::net::Clients,
+    pub(super) model_slots: Semaphore,
     pub(super) untrusted_slots: Semaphore,
     sandbox_options: sandbox::Options,
     /// Started by the first hook that needs it.
@@ -28,11 +46,19 @@ pub(crate) struct Services {
 }
 
 impl Services {
-    pub fn new(places: Places, env: Environment, sandbox_options: sandbox::Options) -> Self {
+    pub fn new(
+        places: Places,
+        env: Environment,
+        embedder: Embedder,
+        sandbox_options: sandbox::Options,
+    ) -> Self {
         Self {
             places,
             env,
-            agent_timeout: None,
+            embedder,
+            #[cfg(feature = "net")]
+            clients: Default::default(),
+            model_slots: Semaphore::new(MODEL_SLOTS),
             untrusted_slots: Semaphore::new(UNTRUSTED_SLOTS),
             sandbox_options,
             sandbox: OnceLock::new(),

@@ -8,8 +8,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{End, Job, Run, Services, untrusted_turn};
 use crate::config::{Hook, Places, WasmHook};
-use crate::policy::{self, Grant, Standing};
-use crate::sandbox::{self, Code, Guest, Refusal, Request, Stop};
+use crate::policy::{self, Effect, Grant, Standing};
+use crate::sandbox::{self, Code, Guest, Profile, Refusal, Stop};
 use crate::{files, text};
 
 /// A hook's code as it was read once: hashed, judged and compiled from the same bytes.
@@ -17,9 +17,7 @@ pub(crate) struct Loaded {
     pub grant: Arc<Grant>,
     guest: Guest,
     path: PathBuf,
-    args: Vec<String>,
-    env: Vec<(String, String)>,
-    config: Option<Arc<str>>,
+    profile: Arc<Profile>,
 }
 
 pub(super) async fn load(
@@ -71,7 +69,16 @@ pub(super) async fn load(
         .map(|(name, path)| (name.to_owned(), path.display().to_string()));
     let env = env.chain(config.clone().map(|config| ("HOOKCELL_CONFIG".to_owned(), config))).collect();
     let guest = guest.map_err(fail)?;
-    Ok(Arc::new(Loaded { grant: Arc::new(grant), guest, path, args, env, config: config.map(Arc::from) }))
+    let profile = Profile {
+        hook: hook.id.clone(),
+        args,
+        env,
+        config,
+        limits: grant.limits,
+        may_ask: grant.allows(Effect::AskUser),
+        user: services.embedder.user.clone(),
+    };
+    Ok(Arc::new(Loaded { grant: Arc::new(grant), guest, path, profile: Arc::new(profile) }))
 }
 
 fn read(path: &Path, hook: &Hook, places: &Places) -> io::Result<Code> {
@@ -97,11 +104,7 @@ async fn try_run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
         timeout = timeout.min(job.untrusted_deadline() - Instant::now());
     }
 
-    let Loaded { args, env, config, .. } = loaded;
-    let request =
-        Request { event: &job.event, args, env, config: config.as_ref(), limits: grant.limits, timeout };
-    let response = sandbox.call(&loaded.guest, request).await;
-
+    let response = sandbox.call(&loaded.guest, &loaded.profile, &job.event, timeout).await;
     let remedy = |line: Option<String>| {
         line.map(|line| format!("; {}", grant.remedy(&hook.id, &line))).unwrap_or_default()
     };

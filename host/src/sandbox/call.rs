@@ -12,24 +12,14 @@ use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 use super::guest::Program;
 use super::limiter::Limiter;
 use super::output::{CHUNK, Capture};
+use super::refusals::Refusals;
 use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
-use super::{Guest, Sandbox, failure, typed};
+use super::{Guest, Profile, Refusal, Sandbox, failure, typed};
 use crate::policy::Limits;
 use crate::protocol::Event;
 use crate::protocol::read::Output;
 
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
-
-/// All that a guest gets.
-pub(crate) struct Request<'a> {
-    pub event: &'a Event,
-    /// From `argv[0]` on.
-    pub args: &'a [String],
-    pub env: &'a [(String, String)],
-    pub config: Option<&'a Arc<str>>,
-    pub limits: Limits,
-    pub timeout: Duration,
-}
 
 pub(crate) struct Response {
     pub stop: Stop,
@@ -48,22 +38,20 @@ pub(crate) enum Stop {
     Trapped(String, Option<String>),
 }
 
-/// Something that a guest tried and did not get.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Refusal {
-    pub what: String,
-    /// The line in the hook's entry that would allow it, if any can.
-    pub line: Option<String>,
-}
-
 impl Sandbox {
-    pub async fn call(&self, guest: &Guest, request: Request<'_>) -> Response {
-        let event = request.event;
-        let limits = request.limits.with_room_for(event.json().len());
+    pub async fn call(
+        &self,
+        guest: &Guest,
+        profile: &Arc<Profile>,
+        event: &Event,
+        timeout: Duration,
+    ) -> Response {
+        let refusals = Refusals::default();
+        let limits = profile.limits.with_room_for(event.json().len());
         let (stdout, stderr) = (Capture::new(limits.output), Capture::new(limits.output));
         let mut wasi = WasiCtxBuilder::new();
         wasi.stdin(MemoryInputPipe::new(event.bytes())).stdout(stdout.clone()).stderr(stderr.clone());
-        wasi.args(request.args).envs(request.env).max_random_size(MAX_RANDOM_BYTES);
+        wasi.args(&profile.args).envs(&profile.env).max_random_size(MAX_RANDOM_BYTES);
 
         let limiter = Limiter::new(limits.memory);
         let component_state = |mut wasi: WasiCtxBuilder, limiter| {
@@ -74,24 +62,30 @@ impl Sandbox {
                 table,
                 limiter,
                 event: event.clone(),
-                config: request.config.cloned(),
+                profile: profile.clone(),
+                refusals: refusals.clone(),
             }
         };
 
         let _slot = self.slots.acquire().await;
         let _ticking = self.ticker.keep_ticking();
-        let deadline = Instant::now() + request.timeout;
+        let deadline = Instant::now() + timeout;
         let finish = |result: Result<wasmtime::Result<Stop>, _>, limiter: &Limiter| {
-            let mut refusals = failure::exceeded(limiter, &request.limits);
+            let mut exceeded = failure::exceeded(limiter, &profile.limits);
             let stop = match result {
                 Err(_) => Stop::TimedOut,
                 Ok(Ok(stop)) => stop,
                 Ok(Err(error)) => match error.downcast_ref::<I32Exit>() {
                     Some(I32Exit(code)) => Stop::Exited(*code),
-                    None => failure::explain(&error, refusals.pop(), &request.limits),
+                    None => failure::explain(&error, exceeded.pop(), &profile.limits),
                 },
             };
-            Response { stop, stdout: stdout.take(), stderr: stderr.take(), refusals }
+            Response {
+                stop,
+                stdout: stdout.take(),
+                stderr: stderr.take(),
+                refusals: [refusals.take(), exceeded].concat(),
+            }
         };
 
         match guest.program() {

@@ -14,12 +14,11 @@ use crate::text;
 pub(super) fn exceeded(limiter: &Limiter, limits: &Limits) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     if limiter.table_elements.exceeded {
-        refusals.push(Refusal { what: format!("more than {MAX_TABLE_ELEMENTS} table elements"), line: None });
+        refusals.push(Refusal::for_good(format!("more than {MAX_TABLE_ELEMENTS} table elements")));
     }
     if limiter.memory.exceeded {
         let mib = limits.memory >> 20;
-        refusals
-            .push(Refusal { what: format!("more than {mib} MiB of memory"), line: raise("memoryMb", mib) });
+        refusals.push(Refusal::over_limit(format!("more than {mib} MiB of memory"), "memoryMb", mib));
     }
     refusals
 }
@@ -30,18 +29,12 @@ pub(super) fn explain(error: &wasmtime::Error, refused: Option<Refusal>, limits:
     // Wasmtime has no public types for running out of hostcall fuel or of handles.
     let Refusal { what, line } = if error.is::<TooMuchOutput>() || cause.contains("fuel") {
         let kib = limits.output >> 10;
-        Refusal { what: format!("more than {kib} KiB of output"), line: raise("outputKb", kib) }
+        Refusal::over_limit(format!("more than {kib} KiB of output"), "outputKb", kib)
     } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("handle limit")
     {
-        Refusal {
-            what: format!("more than {} open handles", limits.handles),
-            line: raise("handles", limits.handles),
-        }
+        Refusal::over_limit(format!("more than {} open handles", limits.handles), "handles", limits.handles)
     } else if error.downcast_ref() == Some(&Trap::StackOverflow) {
-        Refusal {
-            what: format!("more than {} MiB of stack; look for endless recursion", MAX_STACK >> 20),
-            line: None,
-        }
+        Refusal::for_good(format!("more than {} MiB of stack; look for endless recursion", MAX_STACK >> 20))
     } else if let Some(refused) = refused {
         refused
     } else {
@@ -57,8 +50,4 @@ pub(super) fn explain(error: &wasmtime::Error, refused: Option<Refusal>, limits:
         );
     };
     Stop::Trapped(format!("it went over its limit, asking for {what}"), line)
-}
-
-fn raise(key: &str, current: usize) -> Option<String> {
-    Some(format!(r#""limits": {{"{key}": {}}}"#, current.saturating_mul(2)))
 }

@@ -1,7 +1,7 @@
 //! Running WebAssembly under limits. No other module names Wasmtime.
 //!
 //! There are three lifetimes: the [`Sandbox`] lives as long as the host, a
-//! [`Guest`] as long as a hook that uses it, and a store for one [`Request`].
+//! [`Guest`] as long as a hook that uses it, and a store for one call.
 
 mod cache;
 mod call;
@@ -11,6 +11,8 @@ mod failure;
 mod guest;
 mod limiter;
 mod output;
+mod profile;
+mod refusals;
 mod state;
 mod ticker;
 mod typed;
@@ -24,11 +26,13 @@ use tokio::sync::{OnceCell, Semaphore};
 use wasmtime::Engine;
 
 use self::cache::Cache;
-pub(crate) use self::call::{Refusal, Request, Response, Stop};
+pub(crate) use self::call::Stop;
 pub(crate) use self::compiler::Budget;
 use self::compiler::Compiler;
 pub use self::compiler::compiler_main;
 use self::guest::{Linkers, Program};
+pub(crate) use self::profile::Profile;
+pub(crate) use self::refusals::Refusal;
 use self::ticker::Ticker;
 use crate::{digest, lock};
 

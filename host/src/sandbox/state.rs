@@ -7,7 +7,9 @@ use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::bindings::cli::exit;
 use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
 
+use super::Profile;
 use super::limiter::Limiter;
+use super::refusals::Refusals;
 use crate::protocol::Event;
 
 /// WASI 0.2 reduces every non-zero exit to "failure". It counts as a block,
@@ -19,7 +21,8 @@ pub(super) struct ComponentState {
     pub table: ResourceTable,
     pub limiter: Limiter,
     pub event: Event,
-    pub config: Option<Arc<str>>,
+    pub profile: Arc<Profile>,
+    pub refusals: Refusals,
 }
 
 pub(super) struct ModuleState {

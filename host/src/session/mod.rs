@@ -48,28 +48,20 @@ impl Sessions {
     /// Notes an event before its hooks run, and returns it as they should see it.
     pub fn observe(&self, event: Event) -> Event {
         let session = session_of(&event);
-        match event.kind() {
+        let agent = agent_of(&event);
+        let continued = self.store.update_existing(session, |state| match event.kind() {
             EventKind::UserPromptSubmit => {
-                drop(self.store.update_existing(session, |state| state.continuations.clear()))
+                state.continuations.clear();
+                false
             }
+            // Work between two stops is no loop, though the turn is still a continued one.
             EventKind::PreToolUse | EventKind::PostToolUse => {
-                drop(self.store.update_existing(session, |state| {
-                    // Work between two stops is no loop, though the turn is still a continued one.
-                    state.continuations.entry(agent_of(&event).to_owned()).and_modify(|count| *count = 0);
-                }))
+                state.continuations.get_mut(agent).into_iter().for_each(|count| *count = 0);
+                false
             }
-            _ if event.traits().has(Quirks::TURN_END) => {
-                if self
-                    .store
-                    .update_existing(session, |state| state.continuations.contains_key(agent_of(&event)))
-                    == Some(true)
-                {
-                    return event.with("stop_hook_active", true);
-                }
-            }
-            _ => {}
-        }
-        event
+            _ => event.traits().has(Quirks::TURN_END) && state.continuations.contains_key(agent),
+        });
+        if continued == Some(true) { event.with("stop_hook_active", true) } else { event }
     }
 
     /// Waits until no other call is running this `once` hook. `None` if one has succeeded.

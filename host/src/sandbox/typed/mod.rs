@@ -7,11 +7,14 @@ mod events;
 pub(super) use self::actions::lift;
 pub(super) use self::events::lower;
 use self::hookcell::hook as wit;
+use super::Refusal;
 use super::state::ComponentState;
+use crate::policy::Effect;
 
 wasmtime::component::bindgen!({
     path: "../wit",
     world: "hook",
+    imports: { "hookcell:hook/user.ask": async },
     exports: { default: async },
 });
 
@@ -21,12 +24,27 @@ impl wit::actions::Host for ComponentState {}
 
 impl wit::config::Host for ComponentState {
     fn get(&mut self) -> Option<String> {
-        self.config.as_deref().map(str::to_owned)
+        self.profile.config.clone()
     }
 }
 
 impl wit::raw_event::Host for ComponentState {
     fn get(&mut self) -> String {
         self.event.json().to_owned()
+    }
+}
+
+impl wit::user::Host for ComponentState {
+    async fn ask(&mut self, message: String, options: Vec<String>) -> Result<String, wit::user::Error> {
+        if !self.profile.may_ask {
+            self.refusals.add(Refusal::for_lack_of(
+                "a question to the user".into(),
+                "effects",
+                [Effect::AskUser],
+            ));
+            return Err(wit::user::Error::Denied);
+        }
+        let user = self.profile.user.as_ref().ok_or(wit::user::Error::Unavailable)?;
+        user.ask(&self.profile.hook, &self.event, &message, &options).await.ok_or(wit::user::Error::Dismissed)
     }
 }
