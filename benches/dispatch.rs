@@ -28,6 +28,9 @@ fn main() {
         if "callback".contains(&filter) {
             bench.callback().await;
         }
+        if "files".contains(&filter) {
+            bench.files().await;
+        }
         if "selection".contains(&filter) {
             bench.selection().await;
         }
@@ -95,9 +98,33 @@ impl Bench {
         let (hosted, bare) =
             compare(dispatch, async || drop(black_box(black_box(bare(event.clone())).await))).await;
         println!(
-            "callback: dispatch {hosted:.0?}, bare async call {bare:.0?}: {:.0?} on top, {:.1} times",
+            "callback: dispatch {hosted:.2?}, bare async call {bare:.0?}: {:.2?} on top, {:.1} times",
             hosted - bare,
             hosted.div_duration_f64(bare)
+        );
+    }
+
+    /// A guest with read and write grants, which reads one file and appends to another.
+    async fn files(&self) {
+        let [small, large] = [100, 100_000].map(|count| {
+            let project = self.folder.path().join(format!("files-{count}"));
+            for n in 0..count {
+                let folder = project.join(format!("src/{}", n / 100));
+                std::fs::create_dir_all(&folder).unwrap();
+                std::fs::write(folder.join(format!("{}.rs", n % 100)), "").unwrap();
+            }
+            let steps = ["read", "@CLAUDE_PROJECT_DIR/src/0/7.rs", "append", "@CLAUDE_PROJECT_DIR/calls.log", "."];
+            let capabilities = json!({"read": ["src/**/*.rs"], "write": ["*.log"]});
+            let hook = json!({"type": "wasm", "component": guests::guest("probe"), "args": steps, "capabilities": capabilities});
+            self.host(&format!("files-{count}"), json!([{"hooks": [hook]}]))
+        });
+        let event = Event::new(EventKind::PreToolUse);
+        let touch =
+            async |host: &Host| assert_eq!(host.dispatch(event.clone()).await.hooks()[0].stdout, "ok\nok\n");
+        let (small, large) = compare(async || touch(&small).await, async || touch(&large).await).await;
+        println!(
+            "file grants: 100 files {small:.1?}, 100,000 files {large:.1?}: {:.2} times",
+            large.div_duration_f64(small)
         );
     }
 

@@ -180,6 +180,13 @@ fn a_missing_project_or_settings_file_is_named() {
 }
 
 #[test]
+fn a_missing_plugin_and_a_misspelled_event_are_named() {
+    let report =
+        World::new().run_with(&["--plugin-dir", "absent"], &json!({"hook_event_name": "pre_tool_use"}));
+    assert_mentions(&report["warnings"], &["no such plugin folder", "hooks for `PreToolUse`"]);
+}
+
+#[test]
 fn a_file_from_a_later_version_is_left_alone() {
     let world = World::new();
     let report =

@@ -1,6 +1,8 @@
 //! End-to-end tests, through the binary and the public API. They are one program,
 //! because each one would link Wasmtime again.
 
+mod approvals;
+mod audit;
 mod background;
 mod bad_input;
 mod cache;
@@ -8,15 +10,21 @@ mod check;
 mod command;
 mod configuration;
 mod contract;
+mod effects;
 mod embedding;
 mod events;
 mod examples;
+mod file_model;
+mod files;
 mod guests_and_exits;
 mod http;
 mod limits;
 mod models;
+mod network;
 mod outputs;
 mod permissions;
 mod pipeline;
+mod programs;
+mod repositories;
 mod sessions;
 mod support;

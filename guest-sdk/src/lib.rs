@@ -23,6 +23,7 @@
 #![deny(missing_docs)]
 
 mod host;
+pub mod http;
 mod response;
 pub mod testing;
 pub mod tool;
@@ -31,9 +32,10 @@ pub use serde_json::{Value, json};
 
 pub use self::bindings::hookcell::hook::actions::{Action, ElicitationAnswer};
 pub use self::bindings::hookcell::hook::events;
+pub use self::bindings::hookcell::hook::programs::{Error as RunError, Output};
 pub use self::bindings::hookcell::hook::user::Error as AskError;
 pub use self::events::{Context, Event};
-pub use self::host::{ask_user, config, raw_event};
+pub use self::host::{ask_user, config, project_dir, raw_event, run, state_dir};
 pub use self::response::Response;
 pub use self::tool::Tool;
 
@@ -55,7 +57,6 @@ pub mod bindings {
 macro_rules! hook {
     ($handler:path) => {
         const _: () = {
-            #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
             struct Exported;
 
             impl $crate::bindings::exports::hookcell::hook::handler::Guest for Exported {
@@ -65,6 +66,8 @@ macro_rules! hook {
                 }
             }
 
+            // Natively nothing is exported, and the handler would count as dead code.
+            let _ = <Exported as $crate::bindings::exports::hookcell::hook::handler::Guest>::handle;
             #[cfg(target_family = "wasm")]
     $crate::bindings::export!(Exported with_types_in $crate::bindings);
         };

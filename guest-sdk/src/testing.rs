@@ -2,12 +2,17 @@
 //! are plain structs, so any other event can be written out.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use crate::Output;
 use crate::events::{Context, Event, PostToolUse, PreToolUse, ToolCall};
 
 thread_local! {
+    pub(crate) static FOLDER: RefCell<PathBuf> = RefCell::new("/project".into());
+    pub(crate) static PROGRAMS: RefCell<BTreeMap<Vec<String>, Output>> = const { RefCell::new(BTreeMap::new()) };
     pub(crate) static ANSWER: RefCell<Option<String>> = const { RefCell::new(None) };
     pub(crate) static CONFIG: RefCell<Option<String>> = const { RefCell::new(None) };
     pub(crate) static RAW_EVENT: RefCell<String> = RefCell::new("{}".to_owned());
@@ -26,6 +31,18 @@ pub fn set_raw_event(event: Value) {
 /// Sets what the user answers to [`ask_user`](crate::ask_user) on this thread.
 pub fn set_answer(answer: &str) {
     ANSWER.set(Some(answer.to_owned()));
+}
+
+/// Sets what [`project_dir`](crate::project_dir) and [`state_dir`](crate::state_dir) return on this thread.
+pub fn set_folder(path: impl Into<PathBuf>) {
+    FOLDER.set(path.into());
+}
+
+/// Has [`run`](crate::run) succeed with this stdout for these arguments, on this thread.
+pub fn set_program(argv: &[&str], stdout: &str) {
+    let output = Output { exit_code: 0, stdout: stdout.into(), stderr: Vec::new() };
+    PROGRAMS
+        .with_borrow_mut(|programs| programs.insert(argv.iter().map(ToString::to_string).collect(), output));
 }
 
 /// A session in `/project`.

@@ -22,14 +22,32 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// Resolves links in as much of an absolute path as exists.
+/// Resolves every link in an absolute path, dangling ones too. The parts that do not
+/// exist stay as they are.
+pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let reversed = |path: &Path| path.iter().rev().map(ToOwned::to_owned).collect::<Vec<_>>();
+    let (mut real, mut pending, mut links) = (PathBuf::from("/"), reversed(path), 0);
+    while let Some(name) = pending.pop() {
+        if name == ".." {
+            real.pop();
+        } else if name != "." {
+            real.push(name);
+            // Nothing longer can be a link, and asking would cost the path's length each time.
+            if let Some(target) = (real.as_os_str().len() < 4096).then(|| real.read_link().ok()).flatten() {
+                links += 1;
+                (links <= MAX_LINKS).then_some(()).ok_or(nix::errno::Errno::ELOOP)?;
+                real.pop();
+                pending.extend(reversed(&target));
+            }
+        }
+    }
+    Ok(real)
+}
+
+/// As [`resolve`], for a caller to whom a loop of links is a path like any other that does not exist.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    // Nothing longer can exist, and each ancestor costs a call.
-    let plausible = path.ancestors().filter(|base| base.as_os_str().len() < 4096);
-    let resolved = plausible
-        .filter_map(|base| Some(base.canonicalize().ok()?.join(path.strip_prefix(base).ok()?)))
-        .next();
-    normalize(resolved.as_deref().unwrap_or(path))
+    resolve(path).unwrap_or_else(|_| normalize(path))
 }
 
 /// Opens a folder by its real path. If any part of the path has become a link

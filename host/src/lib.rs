@@ -54,6 +54,8 @@
 #[cfg(not(unix))]
 compile_error!("hookcell supports Unix only; on Windows, use WSL");
 
+mod approval;
+mod audit;
 mod config;
 mod digest;
 mod files;
@@ -65,6 +67,7 @@ mod net;
 mod outcome;
 mod policy;
 mod process;
+mod programs;
 mod protocol;
 mod runner;
 mod sandbox;
@@ -76,9 +79,11 @@ mod user;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use crate::approval::{Approval, ApprovalError};
+pub use crate::audit::{AuditEntry, AuditedHook};
 pub use crate::config::{Diagnostic, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema};
 pub use crate::host::{
-    BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, SessionHook,
+    BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, Review, SessionHook,
 };
 pub use crate::outcome::{BackgroundResult, HookOutput, HookReport, Outcome, Permission, Status};
 pub use crate::policy::Trust;

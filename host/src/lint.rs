@@ -6,15 +6,12 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{Body, CommandHook, Environment, Findings, Hook, HookKind, Places, Severity, Shell};
 use crate::protocol::{EventKind, Quirks};
-use crate::shell::{Script, Word};
-use crate::{files, text};
+use crate::shell::{INTERPRETERS, Script, Word};
+use crate::{policy, text};
 
 pub(crate) const USER_CONFIG_IN_SHELL: &str = "`${user_config.…}` is not expanded in a shell command; use `args`, or the variable CLAUDE_PLUGIN_OPTION_<KEY>";
 
 const PATH_VARIABLES: &[&str] = &["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
-
-const INTERPRETERS: &[&str] =
-    &["sh", "bash", "zsh", "python", "python3", "node", "bun", "deno", "ruby", "perl", "uv", "tsx"];
 
 const BUILTINS: &[&str] = &[
     ".", ":", "[", "[[", "alias", "break", "builtin", "cd", "command", "continue", "declare", "disown",
@@ -243,13 +240,7 @@ impl CommandLints<'_> {
     }
 
     fn read(&self, path: &Path) -> Option<(String, u32)> {
-        let source = &self.hook.source;
-        let file = if source.untrusted {
-            crate::policy::open_under_ceiling(path, source, self.places)
-        } else {
-            files::open_ambient(path)
-        };
-        let file = file.ok()?;
+        let file = policy::open_named_by(&self.hook.source, path, self.places).ok()?;
         let metadata = file.metadata().ok().filter(std::fs::Metadata::is_file)?;
         let mut start = Vec::new();
         file.take(256 << 10).read_to_end(&mut start).ok()?;

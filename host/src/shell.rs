@@ -11,6 +11,10 @@ const MAX_TIME: Duration = Duration::from_millis(500);
 /// Words repeat the text of the commands nested in them, so deep nesting would cost its square.
 const MAX_WORD_BYTES: usize = 8 * MAX_BYTES;
 
+/// The programs whose first operand is a script.
+pub(crate) const INTERPRETERS: &[&str] =
+    &["sh", "bash", "zsh", "python", "python3", "node", "bun", "deno", "ruby", "perl", "uv", "tsx"];
+
 /// A parsed command line.
 #[derive(Debug, Default)]
 pub(crate) struct Script {

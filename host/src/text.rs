@@ -14,6 +14,14 @@ fn is_invisible(c: char) -> bool {
     matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
 }
 
+/// Text on one line with nothing removed, for a person who is about to approve it.
+pub(crate) fn spelled_out(text: &str) -> String {
+    let spell = |c: char| {
+        if c.is_control() || is_invisible(c) { c.escape_default().to_string() } else { c.to_string() }
+    };
+    text.chars().map(spell).collect()
+}
+
 /// The first `chars` characters.
 pub(crate) fn prefix(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])

@@ -109,7 +109,7 @@ impl World {
     /// Sets the project's hookcell file. Guests that it names are copied in beside it.
     pub fn repo(&self, settings: Value) -> &Self {
         let mut text = format!("{settings:#}");
-        for name in ["probe", "mirror", "agent"] {
+        for name in ["probe", "mirror"] {
             let Some(start) = text.find(&format!("/examples/{name}.wasm")) else { continue };
             let path = text[text[..start].rfind('"').unwrap() + 1..start].to_owned()
                 + &format!("/examples/{name}.wasm");
@@ -252,6 +252,15 @@ pub fn assert_mentions(text: &(impl ToString + ?Sized), parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no `{part}` in: {text}");
     }
+}
+
+/// The lines that the first hook printed: for the probe, one a step.
+pub fn lines(report: &Value) -> Vec<&str> {
+    report["hooks"][0]["stdout"].as_str().unwrap().lines().collect()
+}
+
+pub fn granted(hook: Value, capabilities: Value) -> Value {
+    merged(hook, json!({"capabilities": capabilities}))
 }
 
 /// Asserts that `actual` has these fields, whatever else it has.

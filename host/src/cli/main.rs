@@ -1,9 +1,11 @@
 //! The `hookcell` command. It uses only the library's public API.
 
 mod check;
+mod log;
 mod project;
 mod run;
 mod supervisor;
+mod trust;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -24,6 +26,10 @@ enum Command {
     Run(run::Args),
     /// List every hook, how it would run, and what is wrong; run none
     Check(check::Args),
+    /// Review, approve, list and revoke a repository's hooks
+    Trust(trust::Args),
+    /// Show the audit trail of decisions, refusals and timings
+    Log(log::Args),
     /// Print the JSON Schema of a hooks file
     Schema,
 }
@@ -34,6 +40,8 @@ fn main() -> ExitCode {
     let (result, failure) = match Cli::parse().command {
         Command::Run(args) => (run::run(args), 2),
         Command::Check(args) => (check::run(args), 1),
+        Command::Trust(args) => (trust::run(args), 1),
+        Command::Log(args) => (log::run(args), 1),
         Command::Schema => (print_json(&hookcell::json_schema()).map(|()| 0), 1),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

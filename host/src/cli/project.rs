@@ -7,20 +7,20 @@ use hookcell::{Host, HostBuilder, Trust};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Project {
-    /// The project's folder [default: $CLAUDE_PROJECT_DIR, else the working directory]
-    #[arg(long, value_name = "DIR")]
+    /// The project's folder [default: $CLAUDE_PROJECT_DIR, else the event's `cwd`, else the working directory]
+    #[arg(long, global = true, value_name = "DIR")]
     project: Option<PathBuf>,
 
     /// Also read this settings file, as your own choice
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE")]
     settings: Vec<PathBuf>,
 
     /// Also run the hooks of the plugin in this folder, as your own choice
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR")]
     plugin_dir: Vec<PathBuf>,
 
     /// Read managed settings from this folder instead of the system's
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR")]
     managed_dir: Option<PathBuf>,
 }
 

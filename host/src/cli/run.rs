@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let event = read_event().context("stdin")?;
-    let builder = args.project.builder(args.trust, event.str("cwd"));
+    let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
     let timeout = args.agent_timeout.map(|seconds| Duration::from_secs(seconds.into()));
     let host = timeout.into_iter().fold(builder, hookcell::HostBuilder::agent_timeout).build()?;
 

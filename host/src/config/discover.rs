@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::settings::{Reader, Settings, Tally};
 use super::{Diagnostic, Findings, Hook, Places, Scope, Severity, Source, document};
+use crate::approval::Store;
 use crate::files::{self, Stamp};
 use crate::policy::{self, Trust};
 use crate::protocol::Decision;
@@ -32,7 +33,10 @@ pub(crate) struct Inputs {
 #[derive(Debug, Default)]
 pub(crate) struct Config {
     /// In configuration order.
-    pub hooks: Vec<Hook>,
+    pub hooks: Vec<Arc<Hook>>,
+    /// Whether the user vouches for everything in the project.
+    pub project_is_trusted: bool,
+    pub approvals: Store,
     pub rules: Vec<PermissionRule>,
     pub diagnostics: Vec<Diagnostic>,
     /// The setting that switches off every hook but the managed ones, if one does.
@@ -78,7 +82,11 @@ impl AllowList {
 
 impl Config {
     pub fn load(inputs: &Inputs, places: &Places) -> Self {
-        let mut loader = Loader { places, config: Self::default(), tally: Tally::default() };
+        let approvals = Store::new(places);
+        let stamps = approvals.path().map(|path| (path.to_owned(), Stamp::of(path))).into_iter().collect();
+        let config =
+            Self { project_is_trusted: inputs.trust == Trust::Trusted, approvals, stamps, ..Self::default() };
+        let mut loader = Loader { places, config, tally: Tally::default() };
         let refusals =
             places.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why));
         loader.config.diagnostics.extend(refusals);
@@ -106,7 +114,7 @@ impl Config {
         let mut read = Vec::new();
         for (source, root) in files {
             let mut settings = loader.read(&source, |reader| reader.settings(&root));
-            loader.config.hooks.append(&mut settings.hooks);
+            loader.config.hooks.extend(settings.hooks.drain(..).map(Arc::new));
             loader.config.rules.append(&mut settings.rules);
             read.push((source, settings));
         }
@@ -185,14 +193,8 @@ impl Loader<'_> {
     }
 
     fn bytes(&self, source: &Source) -> io::Result<Vec<u8>> {
-        if source.untrusted {
-            files::read_limited(
-                policy::open_under_ceiling(&source.path, source, self.places)?,
-                MAX_UNTRUSTED_BYTES,
-            )
-        } else {
-            files::read_limited(files::open_ambient(&source.path)?, MAX_BYTES)
-        }
+        let limit = if source.untrusted { MAX_UNTRUSTED_BYTES } else { MAX_BYTES };
+        files::read_limited(policy::open_named_by(source, &source.path, self.places)?, limit)
     }
 
     pub fn read<T>(&mut self, source: &Arc<Source>, read: impl FnOnce(&mut Reader<'_>) -> T) -> T {

@@ -85,6 +85,7 @@ pub(crate) struct Options {
     #[serde(rename = "if")]
     pub condition: Option<String>,
     /// In seconds.
+    #[schemars(with = "Option<f64>", extend("exclusiveMinimum" = 0))]
     pub timeout: Option<Seconds>,
     /// Shown while the hook runs.
     pub status_message: Option<String>,
@@ -108,21 +109,18 @@ pub(crate) enum OnFailure {
     Block,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "f64")]
-#[schemars(inline, extend("exclusiveMinimum" = 0))]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Value")]
 pub(crate) struct Seconds(pub Duration);
 
-impl TryFrom<f64> for Seconds {
+impl TryFrom<Value> for Seconds {
     type Error = &'static str;
 
-    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
         const YEAR: f64 = 365.0 * 86_400.0;
-        if seconds > 0.0 {
-            Ok(Self(Duration::from_secs_f64(seconds.min(YEAR))))
-        } else {
-            Err("expected a number of seconds above 0")
-        }
+        let seconds =
+            value.as_f64().filter(|seconds| *seconds > 0.0).ok_or("expected a number of seconds above 0")?;
+        Ok(Self(Duration::from_secs_f64(seconds.min(YEAR))))
     }
 }
 

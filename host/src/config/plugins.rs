@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::discover::Loader;
+use super::discover::{Loader, error_in};
 use super::{Findings, JsonPath, Plugin, Scope, Source};
 use crate::files;
 
@@ -47,6 +47,11 @@ impl Loader<'_> {
         }
 
         for folder in folders {
+            if !folder.is_dir() {
+                self.config
+                    .diagnostics
+                    .push(*error_in(folder, "there is no such plugin folder; correct the path"));
+            }
             let id = format!("{}@inline", folder.file_name().unwrap_or_default().display());
             self.plugin(id, folder, &Source::new(Scope::Settings, folder.clone()), configs);
         }
@@ -97,7 +102,7 @@ impl Loader<'_> {
                 hooks.extend(self.read(&source, |reader| reader.settings(&contents)).hooks);
             }
         }
-        self.config.hooks.extend(hooks);
+        self.config.hooks.extend(hooks.into_iter().map(Arc::new));
     }
 }
 

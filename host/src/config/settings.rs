@@ -55,6 +55,9 @@ impl Reader<'_> {
             self.findings.error(&top.key("version"), "this file is for a later hookcell; upgrade to use it");
             return Settings::default();
         }
+        if !self.source.read_by_agent {
+            self.field::<u32>(root, "version");
+        }
         let hooks = root.get("hooks").map(|hooks| self.events(hooks, &top.key("hooks"))).unwrap_or_default();
         if let Some(event) = EventKind::ALL.iter().find(|event| root.get(event.name()).is_some()) {
             let fix = format!(r#"write {{"hooks": {{"{event}": […]}}}}"#);
@@ -163,9 +166,7 @@ impl Reader<'_> {
         for (event, groups) in events {
             let path = path.key(event);
             if EventKind::from_name(event) == EventKind::Unknown {
-                let like = EventKind::ALL
-                    .iter()
-                    .find(|known| known.name().eq_ignore_ascii_case(&event.replace(['_', '-'], "")));
+                let like = EventKind::resembling(event);
                 let advice = like.map_or("its hooks run only if an agent sends it".into(), |known| {
                     format!("write `{known}`")
                 });

@@ -32,6 +32,7 @@ pub struct HostBuilder {
     reload_interval: Option<Duration>,
     embedder: Embedder,
     one_shot: bool,
+    audited: bool,
 }
 
 /// Why a [`Host`] could not be built. Bad configuration is never the reason: it
@@ -70,6 +71,7 @@ impl Host {
             reload_interval: Some(Duration::from_millis(250)),
             embedder: Embedder::default(),
             one_shot: false,
+            audited: false,
         }
     }
 }
@@ -183,6 +185,13 @@ impl HostBuilder {
         self
     }
 
+    /// Whether to add each event that has hooks to the audit trail, at the cost of one
+    /// small write. The default is `false`.
+    pub fn audit(mut self, audit: bool) -> Self {
+        self.audited = audit;
+        self
+    }
+
     /// Reads the configuration. Nothing is compiled, started or connected until a hook needs it.
     pub fn build(self) -> Result<Host, BuildError> {
         let env = self.env.unwrap_or_else(|| Environment(std::env::vars_os().collect()));
@@ -214,6 +223,7 @@ impl HostBuilder {
                 services: Arc::new(services),
                 registry,
                 sessions,
+                audited: self.audited,
                 background,
                 cancelled,
                 subscriber: Mutex::default(),

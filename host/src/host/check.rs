@@ -86,10 +86,10 @@ impl Host {
         let files = self.shared.registry.snapshot(services, Instant::now()).files;
         let deadline = Instant::now() + COMPILE_BUDGET;
         let plans = join_all(
-            files.entries.iter().map(|entry| runner::admit(services, &files.config, entry, deadline)),
+            files.entries.iter().map(|entry| runner::admit(services, &files.config, entry, None, deadline)),
         )
         .await;
-        let planned: Vec<_> = files.entries.iter().map(|entry| &entry.hook).zip(plans).collect();
+        let planned: Vec<_> = files.entries.iter().map(|entry| &*entry.hook).zip(plans).collect();
 
         let mut report = CheckReport { hooks: Vec::new(), diagnostics: files.config.diagnostics.clone() };
         for file in planned.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.source, &b.source)) {

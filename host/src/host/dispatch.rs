@@ -10,13 +10,13 @@ use tokio_util::task::AbortOnDropHandle;
 use super::registry::Selected;
 use super::{Progress, Shared};
 use crate::config::HookKind;
-use crate::outcome::{self, BackgroundResult, Outcome, Status, Verdict};
+use crate::outcome::{self, BackgroundResult, HookReport, Outcome, Status, Verdict};
 use crate::policy::Grant;
 use crate::protocol::read::Output;
-use crate::protocol::{Event, EventKind};
+use crate::protocol::{Decision, Event, EventKind};
 use crate::runner::{End, Job, Run};
 use crate::select::ToolCall;
-use crate::{lock, text};
+use crate::{audit, lock, text};
 
 type Observer = UnboundedSender<Progress>;
 
@@ -28,6 +28,15 @@ impl Shared {
         let event = self.sessions.observe(event);
         let call = ToolCall::new(&event, &self.services.places.project);
         let mut warnings: Vec<_> = config.diagnostics.iter().map(ToString::to_string).collect();
+
+        if let Some(meant) =
+            (event.kind() == EventKind::Unknown).then(|| EventKind::resembling(event.name())).flatten()
+        {
+            warnings.push(format!(
+                "the event {} does not run the hooks for `{meant}`; spell it so",
+                text::quoted(event.name())
+            ));
+        }
 
         let mut jobs =
             snapshot.select(&event, &call, &mut warnings).into_iter().map(|Selected { entry, aliased }| {
@@ -58,11 +67,21 @@ impl Shared {
         outcome::apply_rules(&mut outcome, &config.rules, &call);
         outcome.warnings.append(&mut warnings);
         self.sessions.conclude(&mut outcome);
+        let problem = self.audit(&event, outcome.decision(), &outcome.hooks);
+        outcome.warnings.extend(problem);
         if event.kind() == EventKind::SessionEnd {
             self.registry
                 .remove(|hook| hook.session.is_some() && hook.session.as_deref() == event.str("session_id"));
         }
         outcome
+    }
+
+    /// Returns a warning if that fails.
+    fn audit(&self, event: &Event, decision: Decision, hooks: &[HookReport]) -> Option<String> {
+        let places = &self.services.places;
+        let data = places.data.as_ref().filter(|_| self.audited && !hooks.is_empty())?;
+        let error = audit::record(data, &places.project, event, decision, hooks).err()?;
+        Some(format!("cannot write the audit log: {error}"))
     }
 
     pub(super) fn may_outlive(&self, event: &Event) -> bool {
@@ -146,7 +165,9 @@ impl Shared {
         let shared = self.clone();
         self.background.spawn(self.cancelled.clone().run_until_cancelled_owned(async move {
             let started = Instant::now();
-            let (result, _report) = BackgroundResult::new(&job, rest.await, &grant, started.elapsed());
+            let (mut result, report) = BackgroundResult::new(&job, rest.await, &grant, started.elapsed());
+            let problem = shared.audit(&job.event, Decision::None, &[report]);
+            result.warnings.extend(problem);
             let subscriber = lock(&shared.subscriber).clone().filter(|subscriber| !subscriber.is_closed());
             match subscriber {
                 Some(subscriber) => drop(subscriber.send(result)),

@@ -5,6 +5,7 @@ mod check;
 mod dispatch;
 mod registry;
 mod session_hook;
+mod trust;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -18,6 +19,8 @@ pub use self::builder::{BuildError, HostBuilder};
 pub use self::check::{CheckReport, HookInfo, Mode};
 use self::registry::Registry;
 pub use self::session_hook::{HookId, SessionHook};
+pub use self::trust::Review;
+use crate::audit::{self, AuditEntry};
 use crate::config::SettingsError;
 use crate::lock;
 use crate::outcome::{BackgroundResult, HookReport, Outcome};
@@ -40,6 +43,7 @@ struct Shared {
     services: Arc<Services>,
     registry: Registry,
     sessions: Sessions,
+    audited: bool,
     background: TaskTracker,
     cancelled: CancellationToken,
     subscriber: Mutex<Option<mpsc::UnboundedSender<BackgroundResult>>>,
@@ -83,6 +87,16 @@ impl Host {
         };
         let driver = stream::once(dispatch).filter_map(async |()| None);
         stream::select(driver, stream::poll_fn(move |cx| receiver.poll_recv(cx))).boxed()
+    }
+
+    /// The project's real path.
+    pub fn project(&self) -> &std::path::Path {
+        &self.shared.services.places.project
+    }
+
+    /// The audit trail of all projects, oldest first. See [`HostBuilder::audit`].
+    pub fn audit_log(&self) -> std::io::Result<Vec<AuditEntry>> {
+        self.shared.services.places.data.as_deref().map_or(Ok(Vec::new()), audit::read)
     }
 
     /// Adds a hook that no file holds.

@@ -83,7 +83,7 @@ impl Registry {
     pub fn add(&self, mut hook: SessionHook, places: &Places) -> Result<HookId, SettingsError> {
         let mut state = lock(&self.state);
         let (id, session) = (HookId(state.added + 1), hook.session.take());
-        let entry = Arc::new(Entry::new(hook.build(id, places)?));
+        let entry = Arc::new(Entry::new(hook.build(id, places)?.into()));
         state.added += 1;
         Arc::make_mut(&mut state.current.registered).push(Registered { id, session, entry });
         Ok(id)
@@ -106,8 +106,8 @@ impl State {
 
 impl Files {
     fn load(inputs: &Inputs, services: &Services) -> Arc<Self> {
-        let mut config = Config::load(inputs, &services.places);
-        let entries: Vec<_> = config.hooks.drain(..).map(|hook| Arc::new(Entry::new(hook))).collect();
+        let config = Config::load(inputs, &services.places);
+        let entries: Vec<_> = config.hooks.iter().map(|hook| Arc::new(Entry::new(hook.clone()))).collect();
         let mut by_event = HashMap::<_, Vec<_>>::new();
         for entry in &entries {
             by_event.entry(entry.hook.event.clone()).or_default().push(entry.clone());

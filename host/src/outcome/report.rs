@@ -10,7 +10,7 @@ use crate::config::{HookKind, Scope};
 use crate::protocol::Decision;
 
 /// How one hook ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {

@@ -1,21 +1,39 @@
-//! Opening an untrusted repository's own settings and code.
+//! Opening a repository's own settings and code under the read ceiling.
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use super::lists;
 use crate::config::{Places, Source};
 use crate::files;
 
-/// Opens a file that `source` names, if it really is in the project or in the source's plugin.
-pub(crate) fn open_under_ceiling(path: &Path, source: &Source, places: &Places) -> io::Result<File> {
-    let real = path.canonicalize()?;
-    let in_plugin = source.plugin.as_ref().is_some_and(|plugin| real.starts_with(&plugin.root));
-    if !(in_plugin || places.is_repository_file(&real)) {
-        return Err(io::Error::new(
-            io::ErrorKind::PermissionDenied,
-            "it is outside the project; move it inside",
-        ));
+/// Opens a file that `source` names. If the source is untrusted, the file must really
+/// be in the project or in the source's plugin, and be no secret.
+pub(crate) fn open_named_by(source: &Source, path: &Path, places: &Places) -> io::Result<File> {
+    if !source.untrusted {
+        return files::open_ambient(path);
     }
-    files::open_real(&real, cap_std::fs::OpenOptions::new().read(true))
+    let refuse = |why: &str| Err(io::Error::new(io::ErrorKind::PermissionDenied, why));
+    let real = files::real_path(path);
+    let in_plugin = source.plugin.as_ref().and_then(|plugin| real.strip_prefix(&plugin.root).ok());
+    let Some(relative) =
+        in_plugin.or(real.strip_prefix(&places.project).ok().filter(|_| places.is_repository_file(&real)))
+    else {
+        return refuse(
+            "it is outside the project, where an untrusted repository cannot read; move it inside",
+        );
+    };
+    if lists::is_secret(relative)
+        && !(path == source.path && path == real && real.ends_with(lists::LOCAL_SETTINGS))
+    {
+        return refuse("it is on the secret list, which an untrusted repository cannot read; rename it");
+    }
+    let file = files::open_real(&real, cap_std::fs::OpenOptions::new().read(true))?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() && metadata.nlink() > 1 {
+        return refuse("it is a hard link, so it may be any file; make it a copy");
+    }
+    Ok(file)
 }

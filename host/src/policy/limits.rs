@@ -17,6 +17,12 @@ pub(crate) struct RequestedLimits {
     output_kb: Option<NonZeroU32>,
     /// Streams, files and other resources open at once. The default is 256.
     handles: Option<NonZeroU32>,
+    /// Its private folders, plus what one call adds to the project, in MiB. The default is 32.
+    disk_mb: Option<NonZeroU32>,
+    /// Files and folders, counted in the same way. The default is 1000.
+    files: Option<NonZeroU32>,
+    /// HTTP requests in one call, and programs in one call. The default is 16 of each.
+    requests: Option<NonZeroU32>,
 }
 
 /// The limits in force for one hook. Sizes are in bytes.
@@ -25,6 +31,9 @@ pub(crate) struct Limits {
     pub memory: usize,
     pub output: usize,
     pub handles: usize,
+    pub disk: usize,
+    pub files: usize,
+    pub requests: usize,
 }
 
 impl Limits {
@@ -40,6 +49,9 @@ impl Limits {
             memory: pick(requested.memory_mb, 256).saturating_mul(MIB),
             output: pick(requested.output_kb, 4096).saturating_mul(1024),
             handles: pick(requested.handles, 256),
+            disk: pick(requested.disk_mb, 32).saturating_mul(MIB),
+            files: pick(requested.files, 1000),
+            requests: pick(requested.requests, 16),
         }
     }
 

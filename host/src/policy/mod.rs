@@ -3,12 +3,23 @@
 mod capabilities;
 mod ceiling;
 mod effects;
-mod gate;
+mod exec;
+mod files;
+mod grant;
 mod limits;
+mod lists;
+mod net;
+mod redact;
 
 pub(crate) use capabilities::Capabilities;
-pub(crate) use ceiling::open_under_ceiling;
+pub(crate) use ceiling::open_named_by;
 pub(crate) use effects::Effect;
-pub use gate::Trust;
-pub(crate) use gate::{Grant, Standing};
+pub(crate) use exec::ProgramPattern;
+pub(crate) use files::{Denial, FileRules, PathGlob};
+pub use grant::Trust;
+pub(crate) use grant::{Grant, Standing, beyond_ceiling};
 pub(crate) use limits::{Limits, RequestedLimits};
+pub(crate) use net::Origin;
+#[cfg(feature = "net")]
+pub(crate) use net::may_resolve_to;
+pub(crate) use redact::for_untrusted;

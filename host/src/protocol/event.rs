@@ -147,6 +147,13 @@ impl Event {
         &self.text().0
     }
 
+    pub(crate) fn without(mut self, name: &str) -> Self {
+        let inner = Arc::make_mut(&mut self.0);
+        inner.fields.remove(name);
+        inner.json = OnceLock::new();
+        self
+    }
+
     pub(crate) fn traits(&self) -> Traits {
         self.0.kind.traits()
     }

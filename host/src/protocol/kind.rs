@@ -110,6 +110,14 @@ event_kinds! {
     MessageDisplay,
 }
 
+impl EventKind {
+    /// The kind whose name this is a misspelling of.
+    pub(crate) fn resembling(name: &str) -> Option<Self> {
+        let name = name.replace(['_', '-'], "");
+        Self::ALL.iter().copied().find(|known| known.name().eq_ignore_ascii_case(&name))
+    }
+}
+
 impl fmt::Display for EventKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::{End, Entry, Services, wasm};
-use crate::config::{Body, Config, Hook, Scope};
+use super::{End, Entry, Services, standing, wasm, working_directory};
+use crate::config::{Body, Config, Hook, Places, Scope, WasmHook};
 use crate::lock;
 use crate::policy::{Grant, Standing};
-use crate::protocol::EventKind;
+use crate::protocol::{Event, EventKind};
 use crate::select::url_matches;
+use crate::{approval, files};
 
 /// How a hook is going to run.
 pub(crate) enum Plan {
@@ -32,6 +33,7 @@ pub(crate) async fn admit(
     services: &Services,
     config: &Config,
     entry: &Entry,
+    event: Option<&Event>,
     deadline: Instant,
 ) -> Result<Plan, End> {
     let hook = &entry.hook;
@@ -52,21 +54,49 @@ pub(crate) async fn admit(
             if let Some(loaded) = lock(&entry.loaded).clone() {
                 return Ok(Plan::Wasm(loaded));
             }
-            let loaded = Box::pin(wasm::load(services, hook, wasm, deadline)).await?;
+            let loaded = Box::pin(wasm::load(services, config, hook, wasm, deadline)).await?;
             *lock(&entry.loaded) = Some(loaded.clone());
             Ok(Plan::Wasm(loaded))
         }
         (Body::Command(command), _) if command.sandbox => Err(End::Skipped(
             "it asks for the sandbox, which runs only WebAssembly; make it a `wasm` hook".into(),
         )),
-        (_, Standing::Untrusted) => Err(End::Skipped(format!(
-            "an untrusted repository's `{kind}` hook would run outside the sandbox; to allow it, pass `--trust`"
-        ))),
-        (_, standing) => match obstacle(services, config, hook) {
-            Some(obstacle) => Err(obstacle),
-            None => Ok(Plan::Native(Arc::new(Grant::native(standing)))),
-        },
+        (_, mut standing) => {
+            if standing == Standing::Untrusted {
+                // Native code is read when it starts, so it is compared with its approval every time.
+                let places = &services.places;
+                let code = || {
+                    approval::pins(hook, &files::real_path(working_directory(event, &places.project)), places)
+                };
+                let lapse;
+                (standing, lapse) = standing::by_approval(hook, config, code);
+                if standing == Standing::Untrusted {
+                    let why = lapse.unwrap_or_else(|| {
+                        format!("an untrusted repository's `{kind}` hook would run outside the sandbox")
+                    });
+                    return Err(End::Skipped(format!(
+                        "{why}; to allow it, run `hookcell trust approve {}`",
+                        hook.id
+                    )));
+                }
+            }
+            obstacle(services, config, hook)
+                .map_or_else(|| Ok(Plan::Native(Arc::new(Grant::native(standing)))), Err)
+        }
     }
+}
+
+/// Whether a hook gets what it asks for only if approved: it is the repository's, or it
+/// is the user's but the repository supplies its code and no pin holds that.
+pub(crate) fn needs_approval(hook: &Hook, config: &Config, places: &Places) -> bool {
+    let supplied_by_repository = |wasm: &WasmHook| {
+        let path = hook.component_path(&wasm.component, &places.project);
+        wasm.sha256.is_none()
+            && (places.is_repository_file(&path) || places.is_repository_file(&files::real_path(&path)))
+    };
+    hook.source.untrusted
+        || (!config.project_is_trusted
+            && matches!(&hook.handler.body, Body::Wasm(wasm) if supplied_by_repository(wasm)))
 }
 
 /// What keeps a native hook from running, though it is trusted.

@@ -1,7 +1,6 @@
 //! The `command` kind, run natively.
 
 use std::io;
-use std::path::Path;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
@@ -9,7 +8,7 @@ use tokio::net::UnixStream;
 use tokio::process::Command;
 use tokio::time::Instant;
 
-use super::{End, Job, Run, questions};
+use super::{End, Job, Run, questions, working_directory};
 use crate::config::{CommandHook, Shell};
 use crate::process::{CHANNEL_FD, Process, Stop};
 use crate::protocol::{Quirks, json};
@@ -159,8 +158,7 @@ fn command(job: &Job, hook: &CommandHook) -> Result<Command, String> {
     };
 
     let mut command = Command::new(program);
-    let cwd = job.event.str("cwd").map(Path::new).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
-    command.args(args).current_dir(cwd.unwrap_or(project));
+    command.args(args).current_dir(working_directory(Some(&job.event), project));
     let withheld = |name: &str| {
         name.starts_with("OTEL_") || name.starts_with("CLAUDE_PLUGIN_") || [ENV_FILE, ASK_FD].contains(&name)
     };

@@ -6,13 +6,16 @@ mod command;
 #[cfg(feature = "net")]
 mod http;
 mod mcp;
+mod profile;
 mod project_tools;
 mod prompt;
 mod questions;
 mod services;
+mod standing;
 mod wasm;
 
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -21,11 +24,12 @@ use futures_util::future::BoxFuture;
 use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
-pub(crate) use self::admit::{Plan, admit};
+pub(crate) use self::admit::{Plan, admit, needs_approval};
 pub(crate) use self::callback::Callback;
 pub use self::callback::{Call, Response};
 pub use self::mcp::McpCall;
 pub(crate) use self::mcp::McpTools;
+pub(crate) use self::profile::private_folder;
 pub(crate) use self::services::{Embedder, Services};
 use crate::config::{Body, Config, Hook, Scope};
 use crate::lock;
@@ -38,12 +42,12 @@ const UNTRUSTED_BUDGET: Duration = Duration::from_secs(25);
 
 /// A hook, with what is worth keeping between its calls.
 pub(crate) struct Entry {
-    pub hook: Hook,
+    pub hook: Arc<Hook>,
     loaded: Mutex<Option<Arc<wasm::Loaded>>>,
 }
 
 impl Entry {
-    pub fn new(hook: Hook) -> Self {
+    pub fn new(hook: Arc<Hook>) -> Self {
         Self { hook, loaded: Mutex::default() }
     }
 
@@ -123,7 +127,15 @@ impl Job {
     }
 
     async fn admit_and_execute(&self) -> (Run, Option<Arc<Grant>>) {
-        let plan = match admit(&self.services, &self.config, &self.entry, self.untrusted_deadline()).await {
+        let plan = match admit(
+            &self.services,
+            &self.config,
+            &self.entry,
+            Some(&self.event),
+            self.untrusted_deadline(),
+        )
+        .await
+        {
             Ok(plan) => plan,
             Err(end) => return (end.into(), None),
         };
@@ -196,9 +208,15 @@ impl Job {
     }
 }
 
+/// Where a native command starts: where the agent is, or else in the project.
+fn working_directory<'a>(event: Option<&'a Event>, project: &'a Path) -> &'a Path {
+    let cwd = event.and_then(|event| event.str("cwd")).map(Path::new);
+    cwd.filter(|cwd| cwd.is_absolute() && cwd.is_dir()).unwrap_or(project)
+}
+
 /// Waits for one of the few places that untrusted hooks share.
 async fn untrusted_turn(services: &Services, deadline: Instant) -> Result<SemaphorePermit<'_>, End> {
     let turn = timeout_at(deadline, services.untrusted_slots.acquire()).await.ok().and_then(Result::ok);
     turn.filter(|_| Instant::now() < deadline)
-        .ok_or_else(|| End::Skipped("the repository's other hooks used up the time for this event".into()))
+        .ok_or_else(|| End::Skipped("the time that untrusted hooks have for this event was used up".into()))
 }

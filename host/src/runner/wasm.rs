@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::{End, Job, Run, Services, untrusted_turn};
-use crate::config::{Hook, Places, WasmHook};
-use crate::policy::{self, Effect, Grant, Standing};
+use super::{End, Job, Run, Services, needs_approval, profile, standing, untrusted_turn};
+use crate::approval::Pins;
+use crate::config::{Config, Hook, Places, WasmHook};
+use crate::policy::{self, Grant, Standing};
 use crate::sandbox::{self, Code, Guest, Profile, Refusal, Stop};
 use crate::{files, text};
 
@@ -22,6 +23,7 @@ pub(crate) struct Loaded {
 
 pub(super) async fn load(
     services: &Services,
+    config: &Config,
     hook: &Hook,
     wasm: &WasmHook,
     deadline: Instant,
@@ -32,7 +34,7 @@ pub(super) async fn load(
     let _turn = if hook.source.untrusted { Some(untrusted_turn(services, deadline).await?) } else { None };
 
     services.watch(&path);
-    let code = read(&path, hook, places).map_err(|error| match error.kind() {
+    let code = read(&path, hook, places).await.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => fail(format!(
             "there is no such file; build it, or correct `component` in {}",
             hook.source.path.display()
@@ -47,7 +49,8 @@ pub(super) async fn load(
         )));
     }
 
-    let grant = Grant::sandboxed(hook, Standing::of(hook));
+    let grant =
+        grant(hook, config, places, Pins::from([(path.display().to_string(), code.sha256().to_owned())]));
     let sandbox = services.sandbox().map_err(End::Failed)?;
     let compile = sandbox.load(&code, !grant.is_untrusted());
     let too_slow = |_| {
@@ -60,34 +63,43 @@ pub(super) async fn load(
         compile.await
     };
 
-    let name = path.file_name().unwrap_or_default().display().to_string();
-    let args =
-        [name].into_iter().chain(wasm.args.iter().map(|arg| hook.expand(arg, &places.project))).collect();
-    let config = wasm.config.as_ref().map(ToString::to_string);
-    let env = hook
-        .path_variables(&places.project)
-        .map(|(name, path)| (name.to_owned(), path.display().to_string()));
-    let env = env.chain(config.clone().map(|config| ("HOOKCELL_CONFIG".to_owned(), config))).collect();
     let guest = guest.map_err(fail)?;
-    let profile = Profile {
-        hook: hook.id.clone(),
-        args,
-        env,
-        config,
-        limits: grant.limits,
-        may_ask: grant.allows(Effect::AskUser),
-        user: services.embedder.user.clone(),
-    };
-    Ok(Arc::new(Loaded { grant: Arc::new(grant), guest, path, profile: Arc::new(profile) }))
+    let profile = Arc::new(profile::build(services, config, hook, wasm, &grant));
+    Ok(Arc::new(Loaded { grant: Arc::new(grant), guest, path, profile }))
 }
 
-fn read(path: &Path, hook: &Hook, places: &Places) -> io::Result<Code> {
-    let file = if hook.source.untrusted {
-        policy::open_under_ceiling(path, &hook.source, places)
-    } else {
-        files::open_ambient(path)
-    };
-    files::read_limited(file?, sandbox::MAX_CODE_BYTES).map(Code::new)
+async fn read(path: &Path, hook: &Hook, places: &Places) -> io::Result<Code> {
+    let file = policy::open_named_by(&hook.source, path, places)?;
+    let is_small = file.metadata()?.len() < 1 << 20;
+    let read = move || files::read_limited(file, sandbox::MAX_CODE_BYTES).map(Code::new);
+    // Hashing a large file in place would hold up the other hooks.
+    if is_small { read() } else { tokio::task::spawn_blocking(read).await? }
+}
+
+fn grant(hook: &Hook, config: &Config, places: &Places, code: Pins) -> Grant {
+    if !needs_approval(hook, config, places) {
+        return Grant::sandboxed(hook, Standing::of(hook));
+    }
+    let (standing, lapse) = standing::by_approval(hook, config, || code);
+    let mut grant = Grant::sandboxed(hook, standing);
+    let withheld = policy::beyond_ceiling(hook);
+    if grant.is_untrusted() && (lapse.is_some() || !withheld.is_empty()) {
+        let (why, or_pin) = match lapse {
+            Some(lapse) => (lapse, ""),
+            None if hook.source.untrusted => ("it is not approved".to_owned(), ""),
+            None => ("its code lies inside the project".to_owned(), ", or pin its `sha256`"),
+        };
+        let cannot = if withheld.is_empty() {
+            String::new()
+        } else {
+            format!(" and cannot {}", text::excerpt(&withheld.join(", or "), 400))
+        };
+        grant.shortfall = Some(format!(
+            "{why}, so it is under the ceiling{cannot}; to allow it, run `hookcell trust approve {}`{or_pin}",
+            hook.id
+        ));
+    }
+    grant
 }
 
 pub(super) async fn run(job: &Job, loaded: &Loaded) -> Run {
@@ -104,7 +116,15 @@ async fn try_run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
         timeout = timeout.min(job.untrusted_deadline() - Instant::now());
     }
 
-    let response = sandbox.call(&loaded.guest, &loaded.profile, &job.event, timeout).await;
+    let redacted = grant
+        .is_untrusted()
+        .then(|| policy::for_untrusted(&job.event, &job.services.places.project))
+        .flatten();
+    let mut response =
+        sandbox.call(&loaded.guest, &loaded.profile, redacted.as_ref().unwrap_or(&job.event), timeout).await;
+    let approval =
+        || format!("the secret part of this event; to allow it, run `hookcell trust approve {}`", hook.id);
+    response.refusals.extend(redacted.map(|_| Refusal::for_good(approval())));
     let remedy = |line: Option<String>| {
         line.map(|line| format!("; {}", grant.remedy(&hook.id, &line))).unwrap_or_default()
     };

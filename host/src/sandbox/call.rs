@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
-use wasmtime::component::ResourceTable;
 use wasmtime::{Store, UpdateDeadline};
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
@@ -15,7 +14,7 @@ use super::output::{CHUNK, Capture};
 use super::refusals::Refusals;
 use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
 use super::{Guest, Profile, Refusal, Sandbox, failure, typed};
-use crate::policy::Limits;
+use crate::policy::{Capabilities, Limits};
 use crate::protocol::Event;
 use crate::protocol::read::Output;
 
@@ -54,18 +53,7 @@ impl Sandbox {
         wasi.args(&profile.args).envs(&profile.env).max_random_size(MAX_RANDOM_BYTES);
 
         let limiter = Limiter::new(limits.memory);
-        let component_state = |mut wasi: WasiCtxBuilder, limiter| {
-            let mut table = ResourceTable::new();
-            table.set_max_capacity(limits.handles);
-            ComponentState {
-                wasi: wasi.build(),
-                table,
-                limiter,
-                event: event.clone(),
-                profile: profile.clone(),
-                refusals: refusals.clone(),
-            }
-        };
+        let component_state = |wasi, limiter| ComponentState::new(wasi, limiter, profile, event, &refusals);
 
         let _slot = self.slots.acquire().await;
         let _ticking = self.ticker.keep_ticking();
@@ -110,6 +98,11 @@ impl Sandbox {
                 finish(timeout_at(deadline, run).await, &store.data().limiter)
             }
             Program::Preview1(pre) => {
+                let Capabilities { read, write, transcript, .. } = &profile.granted;
+                if !(read.is_empty() && write.is_empty()) || *transcript || profile.granted.reaches_out() {
+                    let what = "files, network and programs, which a preview 1 module never gets; build it as a component";
+                    refusals.add(Refusal::for_good(what.into()));
+                }
                 let mut store = self.store(ModuleState { wasi: wasi.build_p1(), limiter }, &limits);
                 let run = async {
                     let instance = pre.instantiate_async(&mut store).await?;

@@ -8,7 +8,10 @@ mod call;
 mod compiler;
 mod engine;
 mod failure;
+mod filesystem;
 mod guest;
+#[cfg(feature = "net")]
+mod http;
 mod limiter;
 mod output;
 mod profile;
@@ -30,6 +33,7 @@ pub(crate) use self::call::Stop;
 pub(crate) use self::compiler::Budget;
 use self::compiler::Compiler;
 pub use self::compiler::compiler_main;
+pub(crate) use self::filesystem::PRIVATE_FOLDERS;
 use self::guest::{Linkers, Program};
 pub(crate) use self::profile::Profile;
 pub(crate) use self::refusals::Refusal;

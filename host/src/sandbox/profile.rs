@@ -1,6 +1,9 @@
 //! All that one hook's guest gets, on every call.
 
-use crate::policy::Limits;
+use std::sync::Arc;
+
+use crate::policy::{Capabilities, FileRules, Limits};
+use crate::programs::Programs;
 use crate::user::User;
 
 pub(crate) struct Profile {
@@ -10,6 +13,10 @@ pub(crate) struct Profile {
     pub env: Vec<(String, String)>,
     pub config: Option<String>,
     pub limits: Limits,
+    pub granted: Capabilities,
+    pub files: Arc<FileRules>,
+    /// If it may run any.
+    pub programs: Option<Programs>,
     pub may_ask: bool,
     pub user: Option<User>,
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::bindings::cli::exit;
-use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use super::Profile;
+use super::filesystem::Filesystem;
 use super::limiter::Limiter;
 use super::refusals::Refusals;
 use crate::protocol::Event;
@@ -23,11 +24,41 @@ pub(super) struct ComponentState {
     pub event: Event,
     pub profile: Arc<Profile>,
     pub refusals: Refusals,
+    pub files: Filesystem,
+    #[cfg(feature = "net")]
+    pub http: super::http::Http,
+    pub programs_run: usize,
 }
 
 pub(super) struct ModuleState {
     pub wasi: WasiP1Ctx,
     pub limiter: Limiter,
+}
+
+impl ComponentState {
+    pub fn new(
+        mut wasi: WasiCtxBuilder,
+        limiter: Limiter,
+        profile: &Arc<Profile>,
+        event: &Event,
+        refusals: &Refusals,
+    ) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(profile.limits.handles);
+        let files = Filesystem::new(profile, event, refusals);
+        Self {
+            wasi: wasi.initial_cwd(files.cwd().to_string_lossy()).build(),
+            table,
+            limiter,
+            event: event.clone(),
+            profile: profile.clone(),
+            refusals: refusals.clone(),
+            files,
+            #[cfg(feature = "net")]
+            http: super::http::Http::new(profile, refusals),
+            programs_run: 0,
+        }
+    }
 }
 
 impl AsMut<Limiter> for ComponentState {

@@ -3,6 +3,7 @@
 
 mod actions;
 mod events;
+mod programs;
 
 pub(super) use self::actions::lift;
 pub(super) use self::events::lower;
@@ -14,7 +15,7 @@ use crate::policy::Effect;
 wasmtime::component::bindgen!({
     path: "../wit",
     world: "hook",
-    imports: { "hookcell:hook/user.ask": async },
+    imports: { "hookcell:hook/user.ask": async, "hookcell:hook/programs.run": async },
     exports: { default: async },
 });
 

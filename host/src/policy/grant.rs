@@ -1,4 +1,4 @@
-//! The one decision about what a hook gets, made before anything of it runs.
+//! Where a hook stands with the user, and what it gets for that.
 
 use std::time::Duration;
 
@@ -25,6 +25,7 @@ pub enum Trust {
 pub(crate) enum Standing {
     /// Under the ceiling.
     Untrusted,
+    Approved,
     Trusted,
     Managed,
 }
@@ -38,6 +39,14 @@ pub(crate) struct Grant {
     pub limits: Limits,
     /// Why it gets less than it asks for.
     pub shortfall: Option<String>,
+}
+
+/// What a sandboxed hook asks for that it plainly cannot have under the ceiling, in words.
+pub(crate) fn beyond_ceiling(hook: &Hook) -> Vec<String> {
+    let mut asks = hook.handler.requests().0.map(Capabilities::beyond_ceiling).unwrap_or_default();
+    let timeout = hook.handler.timeout().filter(|timeout| *timeout > CEILING_TIMEOUT);
+    asks.extend(timeout.map(|timeout| format!("run for {} s", timeout.as_secs_f64())));
+    asks
 }
 
 impl Standing {
@@ -59,7 +68,9 @@ impl Grant {
     pub fn sandboxed(hook: &Hook, standing: Standing) -> Self {
         let (capabilities, limits) = hook.handler.requests();
         let trusted = standing != Standing::Untrusted;
-        let capabilities = capabilities.filter(|_| trusted).cloned().unwrap_or_default();
+        let capabilities = capabilities
+            .map(if trusted { Capabilities::clone } else { Capabilities::under_ceiling })
+            .unwrap_or_default();
         Self {
             standing,
             capabilities: Some(capabilities),

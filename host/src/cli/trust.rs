@@ -1,0 +1,167 @@
+//! `hookcell trust`: review, approve, list and revoke a repository's hooks.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Result, bail, ensure};
+use hookcell::{Host, Review};
+
+use crate::project::Project;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell trust                              Review, and be asked about each hook
+  hookcell trust approve project:Stop:1       Approve one hook
+  hookcell trust approve --all --yes          Approve every hook, without a terminal")]
+pub struct Args {
+    #[command(flatten)]
+    project: Project,
+
+    /// Print the review or the list as JSON
+    #[arg(long, global = true)]
+    json: bool,
+
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show what hooks ask for, and approve them
+    Approve {
+        #[command(flatten)]
+        which: Which,
+        /// Do not ask; needed without a terminal
+        #[arg(long, short)]
+        yes: bool,
+        /// Carry what the hooks have stored into their new grants
+        #[arg(long)]
+        keep_state: bool,
+    },
+    /// List the project's approvals
+    List,
+    /// Put hooks back under the ceiling
+    Revoke {
+        #[command(flatten)]
+        which: Which,
+    },
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Which {
+    /// Hook ids, as `hookcell trust` shows them
+    ids: Vec<String>,
+    /// Every hook of the project
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let host = args.project.builder(false, None).build()?;
+    match args.action {
+        None if args.json => crate::print_json(&host.review()?)?,
+        None if io::stdin().is_terminal() => approve(&host, host.review()?, false)?,
+        None => {
+            let reviews = host.review()?;
+            reviews.iter().try_for_each(show)?;
+            let waiting = reviews.iter().filter(|review| !review.approved).count();
+            writeln!(
+                io::stdout(),
+                "{waiting} not approved. To approve: hookcell trust approve ID... (or --all) --yes"
+            )?;
+        }
+        Some(Action::Approve { which, yes, keep_state }) => {
+            let mut reviews = host.review()?;
+            if let Some(id) = which.ids.iter().find(|id| reviews.iter().all(|review| review.id != **id)) {
+                bail!("no hook that needs approval has the id {id:?}; `hookcell trust` lists them");
+            }
+            ensure!(
+                yes || io::stdin().is_terminal(),
+                "there is no terminal to ask on; review with `hookcell trust`, then pass --yes"
+            );
+            reviews.retain(|review| which.all || which.ids.contains(&review.id));
+            approve(
+                &host,
+                reviews
+                    .into_iter()
+                    .map(|review| if keep_state { review.keep_state() } else { review })
+                    .collect(),
+                yes,
+            )?;
+        }
+        Some(Action::List) if args.json => crate::print_json(&host.approvals()?)?,
+        Some(Action::List) => list(&host)?,
+        Some(Action::Revoke { which }) => {
+            let count = host.revoke((!which.all).then_some(&which.ids))?;
+            ensure!(count > 0 || which.all, "no approval has such an id; `hookcell trust list` shows them");
+            writeln!(io::stdout(), "Revoked {count}.")?;
+        }
+    }
+    Ok(0)
+}
+
+fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
+    let mut chosen = Vec::new();
+    for review in reviews {
+        show(&review)?;
+        if !review.approved && (yes || confirm(&review.id)?) {
+            chosen.push(review);
+        }
+    }
+    if !chosen.is_empty() {
+        host.approve(&chosen)?;
+    }
+    Ok(writeln!(io::stdout(), "Approved {}.", chosen.len())?)
+}
+
+fn confirm(id: &str) -> io::Result<bool> {
+    write!(io::stdout(), "Approve {id}? [y/N] ")?;
+    io::stdout().flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim(), "y" | "Y" | "yes"))
+}
+
+fn state(review: &Review) -> &'static str {
+    match review.changes.len() {
+        _ if review.approved => "approved",
+        0 => "not approved",
+        _ => "changed since it was approved",
+    }
+}
+
+fn show(review: &Review) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    let matcher = if review.matcher.is_empty() { String::new() } else { format!(" on {}", review.matcher) };
+    writeln!(out, "{}{matcher}: {}\n  {}", review.id, state(review), review.definition)?;
+    let code: Vec<_> = review.code.iter().map(|(path, digest)| format!("{path} ({digest})")).collect();
+    let nothing = ["have its text shown without the untrusted label".to_owned()];
+    let asks = if review.asks.is_empty() { &nothing[..] } else { &review.asks };
+    for (title, lines) in [
+        ("What changed", &review.changes[..]),
+        ("Approved, it can", asks),
+        ("An approval lapses if these change", &code),
+    ] {
+        if !lines.is_empty() {
+            writeln!(out, "  {title}:\n    - {}", lines.join("\n    - "))?;
+        }
+    }
+    writeln!(out)
+}
+
+fn list(host: &Host) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let mut reviews = host.review()?;
+    reviews.retain(|review| review.approved || !review.changes.is_empty());
+    for review in &reviews {
+        writeln!(out, "{}: {}\n  {}", review.id, state(review), review.definition)?;
+    }
+    match host.approvals()?.len() {
+        0 => writeln!(out, "No hook of this project is approved.")?,
+        count if count > reviews.len() => {
+            writeln!(out, "{} more for hooks that are gone; see --json.", count - reviews.len())?
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,244 @@
+//! Which paths a hook may read, write and see. Every path here is a real one:
+//! absolute, with its links resolved.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use globset::{GlobBuilder, GlobSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Capabilities, lists};
+use crate::config::Places;
+use crate::files;
+
+const MAX_GLOB_BYTES: usize = 512;
+/// Further globs in one list are ignored.
+const MAX_GLOBS: usize = 128;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub(crate) struct PathGlob(String);
+
+impl TryFrom<String> for PathGlob {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > 8 {
+            return Err(format!("a glob may have {MAX_GLOB_BYTES} bytes and 8 pairs of braces at most"));
+        }
+        globset::Glob::new(&text).map_err(|error| error.to_string())?;
+        Ok(Self(text))
+    }
+}
+
+impl PathGlob {
+    /// Whether it plainly asks for a secret or for something outside the project.
+    pub(super) fn exceeds_ceiling(&self) -> bool {
+        self.0.starts_with(['/', '~']) || self.0.contains("..") || lists::is_secret(Path::new(&self.0))
+    }
+
+    /// As a glob over real paths. Links in it are not resolved, since a repository may have made them.
+    fn absolute(&self, places: &Places, plugin: Option<&Path>) -> Option<String> {
+        let bases = [
+            ("~", places.home.as_deref()),
+            ("${CLAUDE_PLUGIN_ROOT}", plugin),
+            ("${CLAUDE_PROJECT_DIR}", Some(&places.project)),
+        ];
+        let named = bases
+            .into_iter()
+            .find_map(|(name, base)| Some((base, self.0.strip_prefix(name)?.strip_prefix('/')?)));
+        let (base, rest) = named.unwrap_or((Some(&places.project), &self.0));
+        let glob = Path::new(&escape(base?)).join(rest).join(if rest.ends_with('/') { "**" } else { "" });
+        files::normalize(&glob).into_os_string().into_string().ok()
+    }
+}
+
+/// The glob that matches exactly this path.
+fn escape(path: &Path) -> String {
+    globset::escape(&path.to_string_lossy()).replace('\\', "\\\\")
+}
+
+/// A list of globs, compiled when a guest first touches a file.
+#[derive(Debug)]
+struct Globs {
+    patterns: Vec<String>,
+    /// The paths themselves, and the folders on the way to them.
+    compiled: OnceLock<[GlobSet; 2]>,
+}
+
+impl Globs {
+    fn sets(&self) -> &[GlobSet; 2] {
+        fn compile<'a>(patterns: impl Iterator<Item = &'a str>) -> GlobSet {
+            let globs =
+                patterns.filter_map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build().ok());
+            GlobSet::new(globs).unwrap_or_default()
+        }
+        self.compiled.get_or_init(|| {
+            let whole = || self.patterns.iter().map(String::as_str);
+            let folders =
+                whole().flat_map(|pattern| pattern.match_indices('/').map(|(at, _)| &pattern[..at]).take(32));
+            let folders: std::collections::BTreeSet<_> = folders.collect();
+            [compile(whole()), compile(folders.into_iter())]
+        })
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        self.sets()[0].is_match(path)
+    }
+
+    fn leads_on(&self, folder: &Path) -> bool {
+        self.sets().iter().any(|set| set.is_match(folder))
+    }
+}
+
+/// Why a path is refused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Denial {
+    /// A grant, or its approval, would allow it.
+    NotGranted,
+    /// Nothing would.
+    Protected,
+}
+
+#[derive(Debug)]
+pub(crate) struct FileRules {
+    project: PathBuf,
+    /// The hook's own folders are in here, and it may do anything in them.
+    pub private: Option<PathBuf>,
+    read: Globs,
+    write: Globs,
+    /// Under the ceiling, the only folders that may be read from.
+    confined_to: Option<Vec<PathBuf>>,
+    /// Where hookcell keeps what is its own or other hooks'.
+    own_folders: Vec<PathBuf>,
+    /// Never writable, with all that is below them.
+    protected: Vec<PathBuf>,
+}
+
+impl FileRules {
+    /// `code` gives the files that configure hooks or that hooks run.
+    pub fn new(
+        granted: &Capabilities,
+        untrusted: bool,
+        places: &Places,
+        plugin: Option<&Path>,
+        private: Option<PathBuf>,
+        code: impl FnOnce() -> Vec<PathBuf>,
+    ) -> Self {
+        let globs = |list: &[PathGlob]| Globs {
+            patterns: list.iter().take(MAX_GLOBS).filter_map(|glob| glob.absolute(places, plugin)).collect(),
+            compiled: OnceLock::new(),
+        };
+        let project = (!places.project_holds_home).then_some(places.project.as_path());
+        Self {
+            project: places.project.clone(),
+            private,
+            read: globs(&granted.read),
+            write: globs(&granted.write),
+            confined_to: untrusted.then(|| project.into_iter().chain(plugin).map(Path::to_owned).collect()),
+            own_folders: places.data.iter().chain(&places.cache).cloned().collect(),
+            protected: if granted.write.is_empty() { Vec::new() } else { protected(places, code()) },
+        }
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.project
+    }
+
+    pub fn is_private(&self, path: &Path) -> bool {
+        self.private.as_ref().is_some_and(|private| path.starts_with(private))
+    }
+
+    /// `named` is the path as the guest gave it. It can only count against the guest.
+    pub fn read(&self, real: &Path, named: &Path) -> Result<(), Denial> {
+        match real {
+            _ if self.is_private(real) => Ok(()),
+            _ if self.own_folders.iter().any(|folder| real.starts_with(folder)) => Err(Denial::Protected),
+            _ if self.within_ceiling(real) && !self.hides_secret(named) && self.read.matches(real) => Ok(()),
+            _ => Err(Denial::NotGranted),
+        }
+    }
+
+    /// With `folder`, for making one: that is allowed on the way to a writable file too.
+    pub fn write(&self, real: &Path, named: &Path, folder: bool) -> Result<(), Denial> {
+        let folded = fold_case(real);
+        let listed = |path: &Path| lists::is_never_writable(self.relative(path));
+        match real {
+            // Below the three folders themselves.
+            _ if real.ancestors().nth(2).is_some_and(|above| self.is_private(above)) => Ok(()),
+            _ if self.is_private(real) || listed(real) || listed(named) => Err(Denial::Protected),
+            _ if self.protected.iter().any(|path| folded.starts_with(path)) => Err(Denial::Protected),
+            _ if self.write.matches(real) || (folder && self.write.leads_on(real)) => Ok(()),
+            _ => Err(Denial::NotGranted),
+        }
+    }
+
+    /// Whether the hook may know that a path exists, and its size and times.
+    pub fn sees(&self, real: &Path, is_folder: bool) -> bool {
+        if self.read(real, real).is_ok() || self.write(real, real, is_folder).is_ok() {
+            return true;
+        }
+        let mut bases = self.confined_to.iter().flatten().chain([&self.project]).chain(&self.private);
+        is_folder
+            && (bases.any(|base| base.starts_with(real))
+                || (self.within_ceiling(real) && self.read.leads_on(real)))
+    }
+
+    /// The glob that would grant this path, or all in this folder.
+    pub fn glob_for(&self, real: &Path, is_folder: bool) -> String {
+        Path::new(&escape(self.relative(real)))
+            .join(if is_folder { "**" } else { "" })
+            .components()
+            .as_path()
+            .display()
+            .to_string()
+    }
+
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.project).unwrap_or(path)
+    }
+
+    fn within_ceiling(&self, real: &Path) -> bool {
+        let inside = |folders: &Vec<PathBuf>| {
+            folders.iter().any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !lists::is_secret(rest)))
+        };
+        self.confined_to.as_ref().is_none_or(inside)
+    }
+
+    fn hides_secret(&self, named: &Path) -> bool {
+        self.confined_to.is_some() && named.strip_prefix(&self.project).is_ok_and(lists::is_secret)
+    }
+}
+
+fn fold_case(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
+/// The real places of what must not change, which a link may have put under an innocent name.
+fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.extend(places.own_folders().chain([places.managed.as_path()]).map(Path::to_owned));
+    paths.extend(std::env::current_exe());
+    paths.extend(
+        places.home.iter().flat_map(|home| [".config", ".local/bin"].map(|folder| home.join(folder))),
+    );
+    for base in places.home.iter().chain([&places.project]) {
+        for path in lists::NEVER_WRITABLE
+            .iter()
+            .map(|name| base.join(name))
+            .filter(|path| path.is_symlink() || path.is_dir())
+        {
+            let entries = [path.clone(), path.join("hooks")]
+                .into_iter()
+                .flat_map(|folder| folder.read_dir())
+                .flatten()
+                .flatten();
+            paths.extend(entries.map(|entry| entry.path()).filter(|entry| entry.is_symlink()));
+            paths.push(path);
+        }
+    }
+    // A project may itself lie in such a folder, as an agent's worktrees do.
+    let real = paths.iter().map(|path| files::real_path(path));
+    real.filter(|path| !places.project.starts_with(path)).map(|path| fold_case(&path)).collect()
+}

@@ -1,0 +1,113 @@
+//! A grant, turned into all that a guest gets.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::Services;
+use crate::config::{Config, Hook, Places, WasmHook};
+use crate::policy::{Capabilities, Effect, FileRules, Grant};
+use crate::programs::Programs;
+use crate::sandbox::{PRIVATE_FOLDERS, Profile};
+use crate::{approval, digest};
+
+pub(super) fn build(
+    services: &Services,
+    config: &Config,
+    hook: &Hook,
+    wasm: &WasmHook,
+    grant: &Grant,
+) -> Profile {
+    let places = &services.places;
+    let granted = grant.capabilities.clone().unwrap_or_default();
+    let path = hook.component_path(&wasm.component, &places.project);
+    let private = private_folder(places, config, hook, &granted);
+    let guest_config = wasm.config.as_ref().map(ToString::to_string);
+
+    let folders = private
+        .iter()
+        .flat_map(|private| PRIVATE_FOLDERS.map(|(variable, name)| (variable, private.join(name))));
+    let paths =
+        hook.path_variables(&places.project).map(|(name, path)| (name, path.to_owned())).chain(folders);
+    let mut env: Vec<_> = paths.map(|(name, path)| (name.to_owned(), path.display().to_string())).collect();
+    env.extend(guest_config.clone().map(|config| ("HOOKCELL_CONFIG".to_owned(), config)));
+    for (name, value) in granted.env.iter().filter_map(|name| Some((name, services.env.get(name)?))) {
+        env.retain(|(known, _)| known != name);
+        env.push((name.clone(), value.to_owned()));
+    }
+
+    let plugin = hook.source.plugin.as_ref().map(|plugin| plugin.root.as_path());
+    let name = path.file_name().unwrap_or_default().display().to_string();
+    Profile {
+        hook: hook.id.clone(),
+        args: [name]
+            .into_iter()
+            .chain(wasm.args.iter().map(|arg| hook.expand(arg, &places.project)))
+            .collect(),
+        env,
+        config: guest_config,
+        limits: grant.limits,
+        may_ask: grant.allows(Effect::AskUser),
+        user: services.embedder.user.clone(),
+        files: Arc::new(FileRules::new(&granted, grant.is_untrusted(), places, plugin, private, || {
+            code_and_settings(config, places)
+        })),
+        programs: (!granted.exec.is_empty()).then(|| Programs::new(places, &services.env)),
+        granted,
+    }
+}
+
+fn code_and_settings(config: &Config, places: &Places) -> Vec<PathBuf> {
+    let settings = config.stamps.iter().map(|(path, _)| path.clone());
+    let scripts = config.hooks.iter().flat_map(|hook| approval::scripts(hook, &places.project, places));
+    let approved = config
+        .approvals
+        .approvals()
+        .unwrap_or_default()
+        .iter()
+        .flat_map(|approval| approval.code.keys().map(PathBuf::from));
+    let plugins = config.hooks.iter().filter_map(|hook| Some(hook.source.plugin.as_ref()?.root.clone()));
+    settings.chain(scripts).chain(approved).chain(plugins).collect()
+}
+
+/// Where a hook keeps its state under these grants.
+///
+/// The folder outlasts new versions of the code, and entries for the same code under
+/// different events share it. A hook that can reach out gets another folder for each
+/// set of grants, so that it cannot send what it gathered under others. One that may
+/// read secrets does not leave them for its untrusted successor either.
+pub(crate) fn private_folder(
+    places: &Places,
+    config: &Config,
+    hook: &Hook,
+    granted: &Capabilities,
+) -> Option<PathBuf> {
+    let code = hook.handler.summary();
+    let twins = config
+        .hooks
+        .iter()
+        .filter(|other| Arc::ptr_eq(&other.source, &hook.source) && other.event == hook.event);
+    let ordinal =
+        twins.take_while(|other| other.id != hook.id).filter(|other| other.handler.summary() == code).count();
+    let owner = hook
+        .source
+        .plugin
+        .as_ref()
+        .map_or_else(|| hook.source.path.display().to_string(), |plugin| plugin.id.clone());
+
+    let Capabilities { read, env, transcript, net, exec, .. } = granted;
+    let secrets = Capabilities {
+        read: read.clone(),
+        env: env.clone(),
+        transcript: *transcript,
+        ..Capabilities::default()
+    };
+    let grants = if granted.reaches_out() {
+        json!([read, env, transcript, net, exec])
+    } else {
+        json!(!secrets.beyond_ceiling().is_empty())
+    };
+    let key = json!([places.project.display().to_string(), owner, code, ordinal, grants]);
+    Some(places.data.as_ref()?.join("state-v1").join(&digest::sha256(key.to_string())[..32]))
+}

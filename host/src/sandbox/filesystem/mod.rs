@@ -1,0 +1,310 @@
+//! The real filesystem at its real paths, as one guest may use it.
+//!
+//! Every operation resolves its path, asks the rules about the result, and then
+//! walks to it without following any link. A path that is swapped in between fails.
+
+mod file;
+mod quota;
+mod wasi;
+
+use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::fs::Metadata;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::fs::{Dir, OpenOptions};
+use nix::errno::Errno;
+
+use self::file::OpenFile;
+use self::quota::Quota;
+pub(super) use self::wasi::add_to_linker;
+use super::refusals::Refusals;
+use super::{Profile, Refusal};
+use crate::policy::{Denial, FileRules};
+use crate::protocol::Event;
+use crate::{files, text};
+
+/// Each of a hook's private folders, with the variable that names it.
+pub(crate) const PRIVATE_FOLDERS: [(&str, &str); 3] =
+    [("HOOKCELL_STATE_DIR", "state"), ("HOME", "home"), ("TMPDIR", "tmp")];
+
+const MAX_PATH_BYTES: usize = 4096;
+
+pub(super) struct Filesystem {
+    rules: Arc<FileRules>,
+    event: Event,
+    may_read_transcript: bool,
+    refusals: Refusals,
+    quota: Arc<Quota>,
+    /// Most calls touch no file, so these wait for one that does.
+    cwd: OnceCell<PathBuf>,
+    transcript: OnceCell<Option<PathBuf>>,
+    private_made: OnceCell<()>,
+}
+
+/// A path as the guest named it, and where that leads.
+struct Place {
+    named: PathBuf,
+    real: PathBuf,
+}
+
+/// What a descriptor stands for. A folder is only a path, which is checked anew at each use.
+enum Node {
+    Folder(PathBuf),
+    File(Arc<OpenFile>),
+}
+
+#[derive(Clone, Copy)]
+struct Mode {
+    read: bool,
+    write: bool,
+    create: bool,
+    exclusive: bool,
+    truncate: bool,
+    folder: bool,
+}
+
+impl Filesystem {
+    pub fn new(profile: &Profile, event: &Event, refusals: &Refusals) -> Self {
+        Self {
+            rules: profile.files.clone(),
+            event: event.clone(),
+            may_read_transcript: profile.granted.transcript,
+            refusals: refusals.clone(),
+            quota: Arc::new(Quota::new(profile, refusals)),
+            cwd: OnceCell::new(),
+            transcript: OnceCell::new(),
+            private_made: OnceCell::new(),
+        }
+    }
+
+    /// The agent's working directory if that is in the project, and else the project.
+    pub fn cwd(&self) -> &Path {
+        self.cwd.get_or_init(|| {
+            let project = self.rules.project();
+            let cwd = self
+                .event
+                .str("cwd")
+                .map(Path::new)
+                .filter(|cwd| *cwd != project && cwd.is_absolute())
+                .map(files::real_path);
+            cwd.filter(|cwd| cwd.starts_with(project) && cwd.is_dir()).unwrap_or_else(|| project.to_owned())
+        })
+    }
+
+    fn locate(&self, base: &Path, path: &str, follow: bool) -> io::Result<Place> {
+        if base.as_os_str().len() + path.len() > MAX_PATH_BYTES {
+            return Err(Errno::ENAMETOOLONG.into());
+        }
+        let full = if base.parent().is_none() && self.is_meant_as_relative(Path::new(path)) {
+            self.cwd()
+        } else {
+            base
+        }
+        .join(path);
+        let real = match full.parent().zip(full.file_name()) {
+            Some((parent, name)) if !follow => files::resolve(parent)?.join(name),
+            _ => files::resolve(&full)?,
+        };
+        if let Some(private) = self
+            .rules
+            .private
+            .as_ref()
+            .filter(|private| real.starts_with(private) && self.private_made.set(()).is_ok())
+        {
+            PRIVATE_FOLDERS.iter().try_for_each(|(_, name)| files::private_dir(&private.join(name)))?;
+        }
+        Ok(Place { named: files::normalize(&full), real })
+    }
+
+    /// A WASI program starts in `/`, so `src/a` and `/src/a` reach the host alike. The first is
+    /// meant if the working directory has such an entry, or if the root has none.
+    fn is_meant_as_relative(&self, path: &Path) -> bool {
+        let absolute = Path::new("/").join(path);
+        let known =
+            [self.rules.project()].into_iter().chain(self.rules.private.as_deref()).chain(self.transcript());
+        let Some(first) = path.iter().next() else { return false };
+        let exists = |folder: &Path| folder.join(first).symlink_metadata().is_ok();
+        matches!(first.to_str(), Some("." | ".."))
+            || !known.into_iter().any(|known| absolute.starts_with(known) || known.starts_with(&absolute))
+                && (exists(self.cwd()) || !exists(Path::new("/")))
+    }
+
+    fn transcript(&self) -> Option<&Path> {
+        let path = || {
+            self.event
+                .str("transcript_path")
+                .map(Path::new)
+                .filter(|path| path.is_absolute())
+                .map(files::real_path)
+        };
+        self.transcript.get_or_init(path).as_deref()
+    }
+
+    fn may_read(&self, place: &Place) -> Result<(), Denial> {
+        if self.may_read_transcript && self.transcript() == Some(&place.real) {
+            return Ok(());
+        }
+        self.rules.read(&place.real, &place.named)
+    }
+
+    fn refuse(&self, access: &str, place: &Place, denial: Denial) -> io::Error {
+        let what = format!(
+            "{access} access to {}",
+            text::quoted(&self.rules.relative(&place.real).to_string_lossy())
+        );
+        self.refusals.add(match denial {
+            Denial::Protected => Refusal::for_good(format!("{what}, which no grant allows")),
+            Denial::NotGranted if access == "read" && self.transcript() == Some(&place.real) => {
+                Refusal::for_lack_of(what, "transcript", true)
+            }
+            Denial::NotGranted => {
+                Refusal::for_lack_of(what, access, [self.rules.glob_for(&place.real, place.real.is_dir())])
+            }
+        });
+        Errno::EACCES.into()
+    }
+
+    fn check_write(&self, place: &Place, folder: bool) -> io::Result<()> {
+        self.rules
+            .write(&place.real, &place.named, folder)
+            .map_err(|denial| self.refuse("write", place, denial))
+    }
+
+    /// Whether a refused path exists is as hidden as its contents.
+    fn stat(&self, place: &Place) -> io::Result<cap_std::fs::Metadata> {
+        let metadata = match place.real.parent() {
+            Some(_) => parent_of(place).and_then(|(parent, name)| parent.symlink_metadata(name)),
+            None => files::open_real_dir(&place.real)?.dir_metadata(),
+        };
+        let Err(denial) = self.may_read(place) else { return metadata };
+        match metadata {
+            _ if !self.rules.sees(&place.real, true) => Err(self.refuse("read", place, denial)),
+            // A folder could be here, so "not found" is the answer that gives nothing away.
+            Ok(found) if !(found.is_dir() || found.is_symlink() || self.rules.sees(&place.real, false)) => {
+                self.refuse("read", place, denial);
+                Err(Errno::ENOENT.into())
+            }
+            metadata => metadata,
+        }
+    }
+
+    fn open(&self, place: &Place, mode: Mode) -> io::Result<Node> {
+        let changes = mode.write || mode.create || mode.truncate;
+        if changes {
+            self.check_write(place, false)?;
+        }
+        let existing = match self.stat(place) {
+            Err(error) if mode.create && error.kind() == io::ErrorKind::NotFound => None,
+            metadata => Some(metadata?),
+        };
+        match &existing {
+            Some(_) if mode.create && mode.exclusive => return Err(Errno::EEXIST.into()),
+            Some(found) if found.is_dir() => {
+                return if changes {
+                    Err(Errno::EISDIR.into())
+                } else {
+                    Ok(Node::Folder(place.real.clone()))
+                };
+            }
+            Some(found) if found.is_symlink() => return Err(Errno::ELOOP.into()),
+            _ if mode.folder => return Err(Errno::ENOTDIR.into()),
+            // Merely opening a device can have an effect.
+            Some(found) if !found.is_file() => return Err(self.refuse_kind(place, "is not a regular file")),
+            _ => {}
+        }
+        let readable = mode.read || !mode.write;
+        if readable {
+            self.may_read(place).map_err(|denial| self.refuse("read", place, denial))?;
+        }
+
+        let slot = self.quota.open_slot()?;
+        if existing.is_none() {
+            self.quota.add_entry()?;
+        }
+        let mut options = OpenOptions::new();
+        options.read(readable).write(changes).create(mode.create).create_new(mode.create && mode.exclusive);
+        let file = files::open_real(&place.real, &mut options)?;
+        self.check_kind(place, &file.metadata()?)?;
+        let file = OpenFile {
+            file,
+            readable,
+            writable: changes,
+            private: self.rules.is_private(&place.real),
+            quota: self.quota.clone(),
+            _slot: slot,
+        };
+        // Only now is it known which file this is.
+        if mode.truncate {
+            file.set_len(0)?;
+        }
+        Ok(Node::File(Arc::new(file)))
+    }
+
+    /// The rules go by names, and a hard link gives a file a name that says nothing about it.
+    fn check_kind(&self, place: &Place, metadata: &Metadata) -> io::Result<()> {
+        match metadata.nlink() {
+            _ if !metadata.is_file() => Err(self.refuse_kind(place, "is not a regular file")),
+            2.. => Err(self.refuse_kind(place, "is a hard link; a copy would do")),
+            _ => Ok(()),
+        }
+    }
+
+    fn refuse_kind(&self, place: &Place, why: &str) -> io::Error {
+        let path = text::quoted(&self.rules.relative(&place.real).to_string_lossy());
+        self.refusals.add(Refusal::for_good(format!("access to {path}, which {why}")));
+        Errno::EACCES.into()
+    }
+
+    fn create_folder(&self, place: &Place) -> io::Result<()> {
+        if self.rules.sees(&place.real, true) && place.real.is_dir() {
+            return Err(Errno::EEXIST.into());
+        }
+        self.check_write(place, true)?;
+        let (parent, name) = parent_of(place)?;
+        self.quota.add_entry()?;
+        parent.create_dir(name)
+    }
+
+    fn remove(&self, place: &Place, folder: bool) -> io::Result<()> {
+        self.check_write(place, false)?;
+        let (parent, name) = parent_of(place)?;
+        self.quota.removing(&parent, name, self.rules.is_private(&place.real), || {
+            if folder { parent.remove_dir(name) } else { parent.remove_file(name) }
+        })
+    }
+
+    fn rename(&self, from: &Place, to: &Place) -> io::Result<()> {
+        self.check_write(from, false)?;
+        self.check_write(to, false)?;
+        let private = self.rules.is_private(&from.real);
+        if private != self.rules.is_private(&to.real) {
+            // As between two disks: the caller copies instead, under the rules and the quota.
+            return Err(Errno::EXDEV.into());
+        }
+        if let (Err(denial), Ok(())) = (self.may_read(from), self.may_read(to)) {
+            return Err(self.refuse("read", from, denial));
+        }
+        let ((from_parent, from_name), (to_parent, to_name)) = (parent_of(from)?, parent_of(to)?);
+        // A folder would carry its contents, and a link its target, past rules that never saw them.
+        if !private && !from_parent.symlink_metadata(from_name)?.is_file() {
+            return Err(self.refuse_kind(from, "cannot be renamed, not being a regular file"));
+        }
+        self.quota.removing(&to_parent, to_name, private && from.real != to.real, || {
+            from_parent.rename(from_name, &to_parent, to_name)
+        })
+    }
+
+    fn refuse_link(&self) -> io::Error {
+        self.refusals.add(Refusal::for_good("making a link, which no grant allows".into()));
+        Errno::EPERM.into()
+    }
+}
+
+fn parent_of(place: &Place) -> io::Result<(Dir, &OsStr)> {
+    let (parent, name) = place.real.parent().zip(place.real.file_name()).ok_or(Errno::EACCES)?;
+    Ok((files::open_real_dir(parent)?, name))
+}

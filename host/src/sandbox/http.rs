@@ -1,0 +1,166 @@
+//! `wasi:http`, to granted origins only. A redirect goes back to the guest, so each
+//! hop is a request of its own and is checked again.
+
+use std::sync::{Arc, OnceLock};
+
+use http_body_util::{BodyExt, Full, Limited};
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use url::Url;
+use wasmtime_wasi_http::{
+    Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
+};
+
+use super::refusals::Refusals;
+use super::state::ComponentState;
+use super::{Profile, Refusal};
+use crate::policy::{self, Origin};
+use crate::{net, text};
+
+/// Each way, for each request.
+const MAX_BODY_BYTES: usize = 4 << 20;
+const MAX_HEADER_BYTES: usize = 16 << 10;
+
+type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
+
+pub(super) struct Http {
+    ctx: WasiHttpCtx,
+    gate: Gate,
+}
+
+struct Gate {
+    profile: Arc<Profile>,
+    refusals: Refusals,
+    sent: usize,
+}
+
+impl Http {
+    pub fn new(profile: &Arc<Profile>, refusals: &Refusals) -> Self {
+        let mut ctx = WasiHttpCtx::new();
+        ctx.set_field_size_limit(MAX_HEADER_BYTES);
+        Self { ctx, gate: Gate { profile: profile.clone(), refusals: refusals.clone(), sent: 0 } }
+    }
+}
+
+impl WasiHttpView for ComponentState {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { hooks: &mut self.http.gate, table: &mut self.table, ctx: &mut self.http.ctx }
+    }
+}
+
+impl Gate {
+    /// The URL that is checked here is the very one that the client connects to.
+    fn admit(&mut self, request: &http::Request<WasiBody>) -> Result<Url, Error> {
+        let url = Url::parse(&request.uri().to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
+        let (origin, limit) = (Origin::of(&url), self.profile.limits.requests);
+        let refusal = if !self.profile.granted.net.contains(&origin) {
+            Refusal::for_lack_of(
+                format!("a request to {}", text::quoted(&url.origin().ascii_serialization())),
+                "net",
+                [origin],
+            )
+        } else if request.method() == http::Method::CONNECT {
+            Refusal::for_good("a tunnel, which no grant allows".into())
+        } else if self.sent == limit {
+            Refusal::over_limit(format!("more than {limit} requests"), "requests", limit)
+        } else {
+            self.sent += 1;
+            return Ok(url);
+        };
+        self.refusals.add(refusal);
+        Err(Error::HttpRequestDenied)
+    }
+}
+
+impl WasiHttpHooks for Gate {
+    fn set_host_header(&mut self) -> bool {
+        false
+    }
+
+    /// The guest's own timeouts are not needed: the request ends with the call.
+    fn send_request(
+        &mut self,
+        request: http::Request<WasiBody>,
+        _: Option<RequestOptions>,
+        _: Done,
+    ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Done), Error>> + Send> {
+        let (url, refusals) = (self.admit(&request), self.refusals.clone());
+        Box::new(
+            async move { Ok((send(url?, request, refusals).await?, Box::new(async { Ok(()) }) as Done)) },
+        )
+    }
+}
+
+async fn send(
+    url: Url,
+    request: http::Request<WasiBody>,
+    refusals: Refusals,
+) -> Result<http::Response<WasiBody>, Error> {
+    let too_large = |error| {
+        refusals.add(Refusal::for_good(format!(
+            "a body of more than {} MiB, or one that broke off",
+            MAX_BODY_BYTES >> 20
+        )));
+        error
+    };
+    let (mut head, body) = request.into_parts();
+    let body = Limited::new(body, MAX_BODY_BYTES)
+        .collect()
+        .await
+        .map_err(|_| too_large(Error::HttpRequestBodySize(None)))?;
+    head.headers.remove(http::header::CONTENT_LENGTH);
+
+    let sent = client(url.scheme() == "https")?
+        .request(head.method, url)
+        .headers(head.headers)
+        .body(body.to_bytes())
+        .send()
+        .await;
+    let mut response = sent.map_err(|error| {
+        match std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source()).last() {
+            Some(cause) if cause.is::<PrivateAddress>() => {
+                refusals.add(Refusal::for_good(cause.to_string()));
+                Error::DestinationIpProhibited
+            }
+            _ if error.is_connect() => Error::ConnectionRefused,
+            _ => Error::HttpProtocolError,
+        }
+    })?;
+    let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+    let body = net::read_body(response, MAX_BODY_BYTES)
+        .await
+        .map_err(|_| too_large(Error::HttpResponseBodySize(None)))?;
+    let mut response = http::Response::new(Full::new(body.into()).map_err(Error::from).boxed_unsync());
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    Ok(response)
+}
+
+/// No proxy, which would resolve names unchecked, and no connection shared between hooks.
+fn client(tls: bool) -> Result<&'static reqwest::Client, Error> {
+    static CLIENTS: [OnceLock<Option<reqwest::Client>>; 2] = [const { OnceLock::new() }; 2];
+    let build =
+        || net::builder(tls).no_proxy().pool_max_idle_per_host(0).dns_resolver(PublicAddresses).build().ok();
+    CLIENTS[usize::from(tls)].get_or_init(build).as_ref().ok_or(Error::ConfigurationError)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a request to `{0}`, which leads to a private address; to allow it, name the address itself in `net`"
+)]
+struct PrivateAddress(String);
+
+/// Resolves, filters, and has the client connect to exactly what is left.
+struct PublicAddresses;
+
+impl Resolve for PublicAddresses {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
+            let allowed: Vec<_> =
+                found.filter(|address| policy::may_resolve_to(name.as_str(), address.ip())).collect();
+            if allowed.is_empty() {
+                return Err(PrivateAddress(name.as_str().to_owned()).into());
+            }
+            Ok(Box::new(allowed.into_iter()) as Addrs)
+        })
+    }
+}
