@@ -10,6 +10,7 @@ mod check;
 mod command;
 mod configuration;
 mod contract;
+mod docs;
 mod effects;
 mod embedding;
 mod events;

@@ -129,7 +129,8 @@ fn openai(steps: Vec<Step>) -> (World, Server) {
     )
 }
 
-const APIS: [fn(Vec<Step>) -> (World, Server); 2] = [anthropic, openai];
+type Api = fn(Vec<Step>) -> (World, Server);
+const APIS: [Api; 2] = [anthropic, openai];
 
 pub fn veto() -> Step {
     Step::Say(json!({"ok": false, "reason": "unsafe"}))

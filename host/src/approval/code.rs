@@ -121,7 +121,8 @@ fn imports(text: &str, folder: &Path, found: &mut Vec<PathBuf>) {
     while let Some((folder, depth)) = folders.pop() {
         for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
             let stem = path.file_prefix().and_then(|stem| stem.to_str()).unwrap_or_default();
-            if !names.contains(stem) && !(depth > 0 && matches!(stem, "__init__" | "index")) {
+            let stands_for_folder = depth > 0 && matches!(stem, "__init__" | "index");
+            if !(names.contains(stem) || stands_for_folder) {
                 continue;
             }
             if is_code(&path) {

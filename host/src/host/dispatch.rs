@@ -127,8 +127,12 @@ impl Shared {
             true => Some(Box::pin(self.sessions.claim(&job.event, hook.identity())).await?),
             false => None,
         };
-        let notify =
-            |progress: &dyn Fn() -> Progress| drop(observer.map(|observer| observer.send(progress())));
+        let notify = |progress: &dyn Fn() -> Progress| {
+            if let Some(observer) = observer {
+                // The stream owns the receiver, and outlives the dispatch.
+                let _ = observer.send(progress());
+            }
+        };
         notify(&|| Progress::Started {
             id: hook.id.clone(),
             status_message: hook

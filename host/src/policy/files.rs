@@ -155,7 +155,7 @@ impl FileRules {
     pub fn read(&self, real: &Path, named: &Path) -> Result<(), Denial> {
         match real {
             _ if self.is_private(real) => Ok(()),
-            _ if self.own_folders.iter().any(|folder| real.starts_with(folder)) => Err(Denial::Protected),
+            _ if self.is_hookcells(real) => Err(Denial::Protected),
             _ if self.within_ceiling(real) && !self.hides_secret(named) && self.read.matches(real) => Ok(()),
             _ => Err(Denial::NotGranted),
         }
@@ -181,9 +181,9 @@ impl FileRules {
             return true;
         }
         let mut bases = self.confined_to.iter().flatten().chain([&self.project]).chain(&self.private);
-        is_folder
-            && (bases.any(|base| base.starts_with(real))
-                || (self.within_ceiling(real) && self.read.leads_on(real)))
+        let leads_to_a_grant =
+            || !self.is_hookcells(real) && self.within_ceiling(real) && self.read.leads_on(real);
+        is_folder && (bases.any(|base| base.starts_with(real)) || leads_to_a_grant())
     }
 
     /// The glob that would grant this path, or all in this folder.
@@ -198,6 +198,10 @@ impl FileRules {
 
     pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.project).unwrap_or(path)
+    }
+
+    fn is_hookcells(&self, real: &Path) -> bool {
+        self.own_folders.iter().any(|folder| real.starts_with(folder))
     }
 
     fn within_ceiling(&self, real: &Path) -> bool {
