@@ -251,3 +251,70 @@ fn the_review_shows_what_is_asked_and_what_changed_and_hides_nothing() {
     world.repo(hooks("Stop", [sh("sh a.sh"), sandboxed(capabilities), sh("true\r\x1b[2K\u{202e}")]));
     insta::assert_snapshot!(trust(&world, &[]).replace(world.root.to_str().unwrap(), ""));
 }
+
+#[test]
+fn code_is_pinned_however_it_is_named() {
+    for (command, script, text, changed) in [
+        ("sh .docker/hook.sh", ".docker/hook.sh", "", ".docker/hook.sh"),
+        ("bash -euo pipefail guard", "guard", "", "guard"),
+        ("cd h && sh guard", "h/guard", "", "h/guard"),
+        ("sh a.sh", "a.sh", "true && . ./common", "common"),
+        ("python3 -B a.py", "a.py", "from lib import (\n  rules,\n)", "lib/rules.py"),
+    ] {
+        let world = World::new();
+        world.write(changed, "");
+        world.write(script, text);
+        approve_all(world.repo(hooks("Stop", [sh(command)])));
+        assert_eq!(column(&world.run(&sample("Stop")), "status"), json!(["success"]), "{command}");
+        world.write(changed, "#");
+        assert_eq!(column(&world.run(&sample("Stop")), "status"), json!(["skipped"]), "{command}");
+    }
+}
+
+#[test]
+fn code_that_cannot_be_pinned_cannot_be_approved() {
+    let world = World::new();
+    world.fifo("a.sh");
+    let finished =
+        world.repo(hooks("Stop", [sh("true || sh a.sh")])).cli(&["trust", "approve", "--all", "--yes"], "");
+    assert_mentions(&finished.stderr, &["a.sh cannot be pinned"]);
+    assert_eq!(column(&world.run(&sample("Stop")), "status"), json!(["skipped"]));
+}
+
+#[test]
+fn what_an_approved_hook_stored_is_not_left_to_its_changed_successor() {
+    let world = World::new();
+    let hook = |steps: &[&str]| hooks("Stop", [granted(probe(steps), json!({"read": ["**"]}))]);
+    approve_all(world.repo(hook(&["write", "@HOME/n", "x"])));
+    world.run(&sample("Stop"));
+    assert_eq!(lines(&world.repo(hook(&["read", "@HOME/n"])).run(&sample("Stop"))), ["error"]);
+    approve_all(&world);
+    assert_eq!(lines(&world.run(&sample("Stop"))), ["ok x"]);
+}
+
+#[test]
+fn an_unapproved_copy_does_not_displace_an_approved_hook() {
+    let world = World::new();
+    let group = |matcher| json!({"matcher": matcher, "hooks": [sh("exit 2")]});
+    approve_all(world.repo(json!({"hooks": {"PreToolUse": [group("Bash")]}})));
+    assert_eq!(
+        world.repo(json!({"hooks": {"PreToolUse": [group("*"), group("Bash")]}})).run(&bash("ls"))["decision"],
+        "deny"
+    );
+}
+
+#[test]
+fn the_printed_command_approves_the_hook() {
+    let world = World::new();
+    let hook = merged(
+        approving(),
+        json!({"component": world.write("guard.wasm", fs::read(guest("probe")).unwrap())}),
+    );
+    world.write("../my hooks.json", hooks("PreToolUse", [hook]).to_string());
+    let run = || world.run_with(&["--settings", "../my hooks.json"], &bash("ls"));
+    let warning = run()["warnings"][0].as_str().unwrap().to_owned();
+    let words =
+        shlex::split(warning.split_once("`hookcell trust ").unwrap().1.split_once('`').unwrap().0).unwrap();
+    trust(&world, &Vec::from_iter(words.iter().map(String::as_str).chain(["--yes"])));
+    assert_eq!(run()["decision"], "allow");
+}

@@ -64,6 +64,7 @@ fn what_cannot_work_is_an_error() {
     for (settings, message) in [
         (json!({"hooks": [{"event": "Stop"}]}), "keyed by event"),
         (json!({"Stop": []}), "outside `hooks`"),
+        (hooks("Stop", [granted(sh("true"), json!({"read": vec!["a"; 129]}))]), "128 globs"),
         (json!({"hooks": {"PreToolUse": [{"matcher": "[", "hooks": [sh("true")]}]}}), "not a valid regex"),
         (hooks("PreToolUse", [merged(sh("true"), json!({"if": "Bash|Edit"}))]), "not one rule"),
         (hooks("PreToolUse", [probe(&[])]), "drops this whole file"),

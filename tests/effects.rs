@@ -142,6 +142,21 @@ fn secrets_in_events_reach_only_trusted_hooks() {
         (post("Bash", json!({"command": "cat <'keys/a.pem' | head"})), true),
         (post("Grep", json!({"pattern": "S"})), true),
         (
+            merged(
+                post("Grep", json!({})),
+                json!({"tool_response": {"content": "my-app/secrets.yaml-2-key: SECRET"}}),
+            ),
+            true,
+        ),
+        (
+            merged(
+                post("Grep", json!({})),
+                json!({"tool_response": {"content": "my-app/notes.md-2-key: SECRET"}}),
+            ),
+            false,
+        ),
+        (post("Bash", json!({"command": "cd .git && cat config"})), true),
+        (
             json!({"hook_event_name": "PostToolBatch", "tool_calls": [sample("PreToolUse"), read(".env")]}),
             true,
         ),

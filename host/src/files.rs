@@ -25,24 +25,23 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
 /// Resolves every link in an absolute path, dangling ones too. The parts that do not
 /// exist stay as they are.
 pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
-    const MAX_LINKS: usize = 40;
+    // Over all links. A repository can make a chain of them that takes seconds to walk.
+    const MAX_STEPS: usize = 256;
     let reversed = |path: &Path| path.iter().rev().map(ToOwned::to_owned).collect::<Vec<_>>();
-    let (mut real, mut pending, mut links) = (PathBuf::from("/"), reversed(path), 0);
-    while let Some(name) = pending.pop() {
+    let (mut real, mut pending) = (PathBuf::from("/"), reversed(path));
+    for _ in 0..MAX_STEPS {
+        let Some(name) = pending.pop() else { return Ok(real) };
         if name == ".." {
             real.pop();
         } else if name != "." {
             real.push(name);
-            // Nothing longer can be a link, and asking would cost the path's length each time.
-            if let Some(target) = (real.as_os_str().len() < 4096).then(|| real.read_link().ok()).flatten() {
-                links += 1;
-                (links <= MAX_LINKS).then_some(()).ok_or(nix::errno::Errno::ELOOP)?;
+            if let Ok(target) = real.read_link() {
                 real.pop();
                 pending.extend(reversed(&target));
             }
         }
     }
-    Ok(real)
+    Err(nix::errno::Errno::ELOOP.into())
 }
 
 /// As [`resolve`], for a caller to whom a loop of links is a path like any other that does not exist.

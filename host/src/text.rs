@@ -22,6 +22,27 @@ pub(crate) fn spelled_out(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
+/// Keeps text from posing as one of the agent's own reminders.
+pub(crate) fn defuse_reminders(prose: &mut String) {
+    let is_tag = |rest: &str| {
+        let name = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        name.get(..15).is_some_and(|name| name.eq_ignore_ascii_case("system-reminder"))
+    };
+    if prose.split('<').skip(1).any(is_tag) {
+        let mut pieces = prose.split('<');
+        let first = pieces.next().unwrap_or_default().to_owned();
+        *prose = pieces.fold(first, |text, rest| text + if is_tag(rest) { "&lt;" } else { "<" } + rest);
+    }
+}
+
+/// A warning as it may be shown to a user or a model: under its origin, which its
+/// further lines, being indented, cannot shed.
+pub(crate) fn warning(origin: &str, text: &str) -> String {
+    let mut warning = format!("{origin}{}", excerpt(text, 2100).replace('\n', "\n  "));
+    defuse_reminders(&mut warning);
+    warning
+}
+
 /// The first `chars` characters.
 pub(crate) fn prefix(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])

@@ -4,41 +4,56 @@
 //! names, and the files beside them that their import lines name. What those go on
 //! to call is not pinned.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use super::Pins;
+use cap_std::fs::OpenOptions;
+
+use super::{Pins, UNPINNED};
 use crate::config::{Body, Hook, Places};
 use crate::shell::{INTERPRETERS, Script};
-use crate::{digest, files, policy, sandbox};
+use crate::{digest, files, sandbox};
 
 const EXTENSIONS: &[&str] =
     &["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "cts", "rb", "pl", "ps1", "wasm"];
 const MAX_FILES: usize = 256;
 const MAX_WORDS: usize = 512;
+const MAX_BASES: usize = 8;
 
 /// The digests of a hook's code, if it starts in `cwd`.
 pub(crate) fn pins(hook: &Hook, cwd: &Path, places: &Places) -> Pins {
     let mut pins = Pins::new();
     let mut pending = scripts(hook, cwd, places);
-    while let Some(path) = pending.pop().filter(|_| pins.len() < MAX_FILES) {
+    while let Some(path) = pending.pop() {
         let key = path.display().to_string();
         if pins.contains_key(&key) || path.symlink_metadata().is_err() {
             continue;
         }
-        let read = policy::open_named_by(&hook.source, &path, places)
+        if pins.len() == MAX_FILES {
+            pins.insert(key, format!("{UNPINNED}the hook has more than {MAX_FILES} files of code"));
+            break;
+        }
+        let real = files::real_path(&path);
+        if !is_supplied(&real, hook, places) {
+            // A link to the system's interpreter, say.
+            pins.insert(key, format!("a link to {}", real.display()));
+            continue;
+        }
+        // Not under the read ceiling: only the digest is used, and only the user sees it.
+        let read = files::open_real(&real, OpenOptions::new().read(true))
             .and_then(|file| files::read_limited(file, sandbox::MAX_CODE_BYTES));
-        // A link to a system's interpreter, say, is pinned by where it leads.
-        pins.insert(
-            key,
-            read.as_ref()
-                .map_or_else(|_| format!("unread: {}", files::real_path(&path).display()), digest::sha256),
-        );
-        if let (Ok(Ok(text)), Body::Command(_)) = (read.as_deref().map(str::from_utf8), &hook.handler.body) {
-            imports(text, files::real_path(&path).parent().unwrap_or(cwd), &mut pending);
+        pins.insert(key, read.as_ref().map_or_else(|error| format!("{UNPINNED}{error}"), digest::sha256));
+        if let (Ok(bytes), Body::Command(_)) = (&read, &hook.handler.body) {
+            imports(&String::from_utf8_lossy(bytes), real.parent().unwrap_or(cwd), &mut pending);
         }
     }
     pins
+}
+
+/// Whether the project or the hook's plugin decides what is at `path`.
+fn is_supplied(path: &Path, hook: &Hook, places: &Places) -> bool {
+    path.starts_with(&places.project)
+        || hook.source.plugin.as_ref().is_some_and(|plugin| path.starts_with(&plugin.root))
 }
 
 /// The paths that a hook's own entry names as code, whether or not they exist.
@@ -46,7 +61,7 @@ pub(crate) fn scripts(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> 
     let mut commands = match &hook.handler.body {
         Body::Wasm(wasm) => return vec![hook.component_path(&wasm.component, &places.project)],
         Body::Command(command) => match &command.args {
-            Some(args) => vec![[&command.command].into_iter().chain(args).cloned().collect()],
+            Some(args) => [[&command.command].into_iter().chain(args).cloned().collect()].into(),
             None => simple_commands(&command.command),
         },
         _ => return Vec::new(),
@@ -54,18 +69,21 @@ pub(crate) fn scripts(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> 
     let mut bases = vec![cwd.to_owned(), places.project.clone()];
     let mut named = Vec::new();
     for _ in 0..MAX_WORDS {
-        let Some(words) = commands.pop() else { break };
+        let Some(words) = commands.pop_front() else { break };
         let mut wants_script = false;
         for (index, word) in words.iter().enumerate().take(MAX_WORDS) {
             let previous = index.checked_sub(1).map_or("", |previous| &words[previous]);
             let path = hook
                 .expand_shell_word(word, places)
                 .or_else(|| Some(word.rsplit_once([')', '}', '`'])?.1.trim_start_matches('/').into()));
+            let is_inline = wants_script && previous.starts_with('-') && previous.ends_with('c');
+            // Options may take values, so the script is the first word that could be one.
+            let is_script = path
+                .as_ref()
+                .is_some_and(|path| is_code(path) || bases.iter().any(|base| base.join(path).is_file()));
             match path {
-                _ if wants_script && previous.starts_with('-') && previous.ends_with('c') => {
-                    commands.extend(simple_commands(word))
-                }
-                Some(path) if previous == "cd" => bases.push(cwd.join(path)),
+                _ if is_inline => commands.extend(simple_commands(word)),
+                Some(path) if previous == "cd" && bases.len() < MAX_BASES => bases.push(cwd.join(path)),
                 Some(path) if wants_script || is_code(&path) || (index == 0 && word.contains('/')) => {
                     named.push(path)
                 }
@@ -75,22 +93,14 @@ pub(crate) fn scripts(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> 
                 .iter()
                 .chain(&["source", ".", "exec", "env"])
                 .any(|name| word.rsplit('/').next() == Some(name));
-            wants_script = interprets
-                || (wants_script && (word.starts_with('-') || word == "run" || word.contains('=')));
+            wants_script = interprets || (wants_script && !is_inline && !is_script);
         }
     }
-    let is_ours = |path: &PathBuf| {
-        path.starts_with(&places.project)
-            || hook.source.plugin.as_ref().is_some_and(|plugin| path.starts_with(&plugin.root))
-    };
-    let paths = bases
-        .iter()
-        .take(8)
-        .flat_map(|base| named.iter().take(MAX_FILES).map(|path| files::normalize(&base.join(path))));
-    paths.filter(|path| is_ours(path) && !path.is_dir()).collect()
+    let paths = bases.iter().flat_map(|base| named.iter().map(|path| files::normalize(&base.join(path))));
+    paths.filter(|path| is_supplied(path, hook, places) && !path.is_dir()).collect()
 }
 
-fn simple_commands(line: &str) -> Vec<Vec<String>> {
+fn simple_commands(line: &str) -> VecDeque<Vec<String>> {
     Script::parse(line)
         .commands
         .into_iter()
@@ -106,9 +116,14 @@ fn is_code(path: &Path) -> bool {
 
 /// Adds the code in and near `folder` whose name stands on an import line of `text`.
 fn imports(text: &str, folder: &Path, found: &mut Vec<PathBuf>) {
+    let mut continued = false;
     let is_import = |line: &&str| {
-        ["import", "require", "from ", "source "].iter().any(|word| line.contains(word))
-            || line.trim_start().starts_with(". ")
+        let starts = ["import", "require", "from ", "source ", " . "].iter().any(|word| line.contains(word))
+            || line.trim_start().starts_with(". ");
+        let counts = starts || continued;
+        continued =
+            counts && (line.ends_with('\\') || ((continued || line.contains('(')) && !line.contains(')')));
+        counts
     };
     let lines: Vec<_> = text.lines().filter(is_import).collect();
     let names: HashSet<_> = lines
@@ -125,7 +140,7 @@ fn imports(text: &str, folder: &Path, found: &mut Vec<PathBuf>) {
             if !(names.contains(stem) || stands_for_folder) {
                 continue;
             }
-            if is_code(&path) {
+            if is_code(&path) || (path.extension().is_none() && path.is_file()) {
                 found.push(path);
             } else if depth < 4 && !path.is_symlink() {
                 folders.push((path, depth + 1));

@@ -18,6 +18,9 @@ use crate::config::Hook;
 /// The SHA-256 of each file of a hook's code, by path.
 pub(crate) type Pins = BTreeMap<String, String>;
 
+/// Stands in place of the digest of a file that could not be hashed, before the reason.
+const UNPINNED: &str = "cannot be pinned: ";
+
 /// One approved hook, as it was when it was approved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -46,6 +49,14 @@ impl Approval {
             definition: hook.definition.clone(),
             code,
         }
+    }
+
+    /// Why some of the code is not pinned, if so. Such a hook cannot be approved.
+    pub(crate) fn gap(&self) -> Option<String> {
+        self.code
+            .iter()
+            .find(|(_, digest)| digest.starts_with(UNPINNED))
+            .map(|(path, why)| format!("{path} {why}"))
     }
 
     /// Whether this is for the hook as it is now written, whatever its code.

@@ -44,6 +44,9 @@ pub struct Diagnostic {
     /// The text of the line, or part of a long one, and the bytes in it to underline.
     #[serde(skip)]
     pub excerpt: Option<(String, Range<usize>)>,
+    /// Whether the message may quote an untrusted repository.
+    #[serde(skip)]
+    pub(crate) untrusted: bool,
 }
 
 pub(crate) fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -53,7 +56,19 @@ pub(crate) fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, file: &Path, message: &str) -> Self {
         let message = text::excerpt(message, 1000);
-        Self { severity, message, file: file.to_owned(), line: None, json_path: None, excerpt: None }
+        Self {
+            severity,
+            message,
+            file: file.to_owned(),
+            line: None,
+            json_path: None,
+            excerpt: None,
+            untrusted: false,
+        }
+    }
+
+    pub(crate) fn to_warning(&self) -> String {
+        text::warning(if self.untrusted { "untrusted settings " } else { "" }, &self.to_string())
     }
 
     /// Points at these bytes of the file's text.
@@ -179,7 +194,10 @@ impl<'a> Findings<'a> {
         }
         let text = &self.source.text;
         let parse = || jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value;
-        let mut diagnostic = Diagnostic::new(severity, &self.source.path, message);
+        let mut diagnostic = Diagnostic {
+            untrusted: self.source.untrusted,
+            ..Diagnostic::new(severity, &self.source.path, message)
+        };
         if let Some(tree) = self.tree.get_or_init(parse) {
             diagnostic = diagnostic.at(text, path.locate(tree));
         }

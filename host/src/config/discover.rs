@@ -186,7 +186,7 @@ impl Loader<'_> {
                 Some((Arc::new(source), root))
             }
             Err(diagnostic) => {
-                self.config.diagnostics.push(*diagnostic);
+                self.config.diagnostics.push(Diagnostic { untrusted: source.untrusted, ..*diagnostic });
                 None
             }
         }

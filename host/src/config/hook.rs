@@ -49,6 +49,16 @@ impl Hook {
         })
     }
 
+    /// The command that approves this hook, in backticks.
+    pub fn approve_command(&self) -> String {
+        let file = self.source.path.to_string_lossy();
+        let flag = shlex::try_quote(&file)
+            .ok()
+            .filter(|_| self.source.scope == super::Scope::Settings)
+            .map(|file| format!(" --settings {file}"));
+        format!("`hookcell trust approve {}{}`", self.id, flag.unwrap_or_default())
+    }
+
     /// The variables that name the project's and the plugin's folders.
     pub fn path_variables<'a>(&'a self, project: &'a Path) -> impl Iterator<Item = (&'static str, &'a Path)> {
         let plugin = self.source.plugin.as_ref();

@@ -56,7 +56,7 @@ impl Reader<'_> {
             return Settings::default();
         }
         if !self.source.read_by_agent {
-            self.field::<u32>(root, "version");
+            self.field::<f64>(root, "version");
         }
         let hooks = root.get("hooks").map(|hooks| self.events(hooks, &top.key("hooks"))).unwrap_or_default();
         if let Some(event) = EventKind::ALL.iter().find(|event| root.get(event.name()).is_some()) {

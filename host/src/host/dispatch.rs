@@ -9,7 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::registry::Selected;
 use super::{Progress, Shared};
-use crate::config::HookKind;
+use crate::config::{Diagnostic, HookKind};
 use crate::outcome::{self, BackgroundResult, HookReport, Outcome, Status, Verdict};
 use crate::policy::Grant;
 use crate::protocol::read::Output;
@@ -27,7 +27,7 @@ impl Shared {
         let config = &snapshot.files.config;
         let event = self.sessions.observe(event);
         let call = ToolCall::new(&event, &self.services.places.project);
-        let mut warnings: Vec<_> = config.diagnostics.iter().map(ToString::to_string).collect();
+        let mut warnings: Vec<_> = config.diagnostics.iter().map(Diagnostic::to_warning).collect();
 
         if let Some(meant) =
             (event.kind() == EventKind::Unknown).then(|| EventKind::resembling(event.name())).flatten()

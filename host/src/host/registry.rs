@@ -9,11 +9,14 @@ use tokio::time::Instant;
 use super::{HookId, SessionHook};
 use crate::config::{Config, Hook, Inputs, Places, SettingsError};
 use crate::files::Stamp;
-use crate::lock;
 use crate::policy::Standing;
 use crate::protocol::{Event, EventKind, Quirks};
 use crate::runner::{Entry, Services};
 use crate::select::{Match, ToolCall};
+use crate::{lock, text};
+
+/// For all of a repository's matchers and `if` rules, which come before any hook starts.
+const UNTRUSTED_MATCHING: Duration = Duration::from_millis(500);
 
 pub(super) struct Registry {
     inputs: Inputs,
@@ -144,12 +147,24 @@ impl Snapshot {
         let alias = (traits.has(Quirks::GATE) && subject == "Monitor").then_some("Bash");
 
         let mut selected = Vec::new();
+        let mut untrusted_since = None;
         for entry in self.candidates(event) {
             let hook = &entry.hook;
-            let direct = hook.matcher.matches(subject).unwrap_or_else(|cause| {
-                warnings.push(format!("hook {}: {cause}", hook.id));
-                false
-            });
+            let mut warn = |cause: &str| {
+                let origin = format!(
+                    "{} {}: ",
+                    if hook.source.untrusted { "untrusted hook" } else { "hook" },
+                    hook.id
+                );
+                warnings.push(text::warning(&origin, cause));
+            };
+            if hook.source.untrusted
+                && untrusted_since.get_or_insert_with(Instant::now).elapsed() > UNTRUSTED_MATCHING
+            {
+                warn("it was skipped: the repository's matchers take too long; make them simpler");
+                continue;
+            }
+            let direct = hook.matcher.matches(subject).map_err(|cause| warn(&cause)).unwrap_or(false);
             let matched = direct || alias.is_some_and(|alias| hook.matcher.matches(alias) == Ok(true));
             let fires =
                 |rule: &crate::select::Rule| traits.has(Quirks::TOOL) && rule.matches(call) != Match::No;
@@ -166,7 +181,11 @@ impl Snapshot {
 
 /// Of equal hooks the one with the most authority stays, and of those the first.
 fn deduplicate(selected: &mut Vec<Selected>, config: &Config) {
-    let rank = |hook: &Hook| (config.disabled_by(&hook.source).is_none(), Standing::of(hook));
+    let approved = |hook: &Hook| {
+        hook.source.untrusted
+            && config.approvals.approvals().unwrap_or_default().iter().any(|approval| approval.defines(hook))
+    };
+    let rank = |hook: &Hook| (config.disabled_by(&hook.source).is_none(), Standing::of(hook), approved(hook));
     let mut best = HashMap::with_capacity(selected.len());
     for (index, Selected { entry, .. }) in selected.iter().enumerate() {
         let kept = best.entry(entry.hook.identity()).or_insert(index);

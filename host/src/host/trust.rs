@@ -63,8 +63,12 @@ impl Review {
         let wanted = hook.handler.requests().0.cloned().unwrap_or_default();
         let granted_before =
             |earlier: &Approval| serde_json::from_value(earlier.definition.get("capabilities")?.clone()).ok();
-        let folder = |granted| runner::private_folder(places, config, hook, granted);
-        let before = replaces.as_ref().and_then(granted_before).unwrap_or_else(|| wanted.under_ceiling());
+        let folder =
+            |granted: &_, untrusted| runner::private_folder(places, config, hook, granted, untrusted);
+        let before = match &replaces {
+            Some(earlier) => folder(&granted_before(earlier).unwrap_or_default(), false),
+            None => folder(&wanted.under_ceiling(), true),
+        };
         Self {
             id: hook.id.clone(),
             matcher: text::spelled_out(hook.matcher.pattern()),
@@ -77,7 +81,7 @@ impl Review {
                 .collect(),
             approved: replaces.is_some() && changes.is_empty(),
             changes,
-            state: folder(&before).zip(folder(&wanted)),
+            state: before.zip(folder(&wanted, false)),
             approval,
             replaces,
             keep_state: false,
@@ -125,6 +129,10 @@ impl Host {
 
     /// Approves hooks as they were when they were reviewed. Call this only on the user's word.
     pub fn approve(&self, reviews: &[Review]) -> Result<(), ApprovalError> {
+        if let Some((id, gap)) = reviews.iter().find_map(|review| Some((&review.id, review.approval.gap()?)))
+        {
+            return Err(ApprovalError(format!("{id} cannot be approved: {}", text::spelled_out(&gap))));
+        }
         self.config().approvals.update(|approvals| {
             for review in reviews {
                 approvals.retain(|earlier| {

@@ -50,25 +50,12 @@ fn spill(prose: &str, data: Option<&Path>) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Keeps text from posing as one of the agent's own reminders.
-pub(super) fn defuse_reminders(prose: &mut String) {
-    let is_tag = |rest: &str| {
-        let name = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
-        name.get(..15).is_some_and(|name| name.eq_ignore_ascii_case("system-reminder"))
-    };
-    if prose.split('<').skip(1).any(is_tag) {
-        let mut pieces = prose.split('<');
-        let first = pieces.next().unwrap_or_default().to_owned();
-        *prose = pieces.fold(first, |text, rest| text + if is_tag(rest) { "&lt;" } else { "<" } + rest);
-    }
-}
-
 /// An untrusted hook's text: printable, within `room` characters, and under a
 /// label that its further lines, being indented, cannot shed.
 pub(super) fn labelled(prose: &str, id: &str, room: usize) -> String {
     let label = format!("[untrusted hook {id}] ");
     let mut body = text::excerpt(prose, MAX_TEXT).replace('\n', "\n  ");
-    defuse_reminders(&mut body);
+    text::defuse_reminders(&mut body);
     let body = match room.saturating_sub(label.len()) {
         0 => Cow::from("…"),
         room => text::excerpt(&body, room).into(),

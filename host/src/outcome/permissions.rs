@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Outcome, clip};
+use super::Outcome;
 use crate::config::PermissionRule;
 use crate::protocol::{Accepts, Action, Decision, Quirks};
 use crate::select::{Match, ToolCall};
@@ -45,7 +45,7 @@ pub(crate) fn apply_rules(outcome: &mut Outcome, rules: &[PermissionRule], origi
     let list = if rule.decision == Decision::Deny { "deny" } else { "ask" };
     let origin = if rule.source.untrusted { "an untrusted repository's" } else { "the" };
     let mut reason = format!("This call {verb} {origin} {list} rule {}.", text::quoted(rule.rule.text()));
-    clip::defuse_reminders(&mut reason);
+    text::defuse_reminders(&mut reason);
     outcome.actions.retain(|action| !matches!(action, Action::Decide(..)));
     // On PermissionRequest the user is being asked already.
     if decision == Decision::Deny || traits.accepts.contains(Accepts::ASK) {

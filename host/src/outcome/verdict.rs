@@ -36,7 +36,7 @@ impl Verdict {
             run.hints.drain(..).fold(failure, |failure, hint| format!("{failure} (hint: {hint})"))
         });
         let failure = failure.map(|failure| text::excerpt(&failure, 2000));
-        if let Some(failure) = failure.as_ref().filter(|_| failure_blocks(hook, event, &run.end)) {
+        if let Some(failure) = failure.as_ref().filter(|_| failure_blocks(hook, event, &run.end, grant)) {
             actions.push(Action::deny(format!("Hook {} failed: {failure}", hook.id)));
         }
         if actions.contains(&Action::AnswerElicitation(ElicitationAnswer::Decline)) {
@@ -111,7 +111,7 @@ impl Verdict {
         // An untrusted hook's text is bounded in the fold, where the room left for it is known.
         for action in actions.iter_mut().filter(|_| self.report.trusted) {
             if let Action::Context(text) = action {
-                clip::defuse_reminders(text);
+                text::defuse_reminders(text);
             }
             self.warnings.extend(clip::cap(action, data));
         }
@@ -123,7 +123,7 @@ impl Verdict {
         let allowed = grant.map_or(self.report.trusted, |grant| grant.allows(effect));
         if !allowed && !self.report.dropped_effects.contains(&effect.to_string()) {
             let line = format!(r#""capabilities": {{"effects": ["{effect}"]}}"#);
-            let remedy = grant.map(|grant| format!("; {}", grant.remedy(&hook.id, &line)));
+            let remedy = grant.map(|grant| format!("; {}", grant.remedy(hook, &line)));
             self.warnings.push(format!(
                 "the effect `{effect}` was dropped from its answer{}",
                 remedy.unwrap_or_default()
@@ -146,12 +146,8 @@ impl Verdict {
             let more = self.warnings.split_off(MAX_WARNINGS).len();
             self.warnings.push(format!("and {more} more warnings"));
         }
-        let origin = if report.trusted { "hook" } else { "untrusted hook" };
-        for warning in &mut self.warnings {
-            *warning =
-                format!("{origin} {}: {}", report.id, text::excerpt(warning, 2100).replace('\n', "\n  "));
-            clip::defuse_reminders(warning);
-        }
+        let origin = || format!("{} {}: ", if report.trusted { "hook" } else { "untrusted hook" }, report.id);
+        self.warnings.iter_mut().for_each(|warning| *warning = text::warning(&origin(), warning));
 
         report.error = headline.map(|(_, why)| why);
         report.exit_code = if let End::Exited(code) = run.end { Some(code) } else { None };
@@ -160,12 +156,14 @@ impl Verdict {
     }
 }
 
-fn failure_blocks(hook: &Hook, event: &Event, end: &End) -> bool {
+fn failure_blocks(hook: &Hook, event: &Event, end: &End, grant: Option<&Grant>) -> bool {
+    // An untrusted hook has no say in worktrees, so its failure is not the operation's.
+    let in_charge = grant.map_or(!hook.source.untrusted, |grant| !grant.is_untrusted());
     let traits = event.traits();
     let by_choice = hook.handler.fails_closed()
         && !hook.handler.runs_in_background()
         && !traits.has(Quirks::KEEPS_WORKING);
-    let by_event = traits.exit_two == ExitTwo::Fails
+    let by_event = (traits.exit_two == ExitTwo::Fails && in_charge)
         || (traits.has(Quirks::TIMEOUT_BLOCKS) && matches!(end, End::TimedOut(_)));
     (by_choice || by_event) && traits.accepts.contains(Accepts::DENY) && validate::can_be_refused(event)
 }

@@ -10,8 +10,10 @@ use super::{Effect, Origin, PathGlob, ProgramPattern};
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Capabilities {
     /// The files that it may read, as globs from the project, from `/` or from `~/`.
+    #[serde(deserialize_with = "PathGlob::list")]
     pub read: Vec<PathGlob>,
     /// The files that it may create, change and delete.
+    #[serde(deserialize_with = "PathGlob::list")]
     pub write: Vec<PathGlob>,
     /// The environment variables that it gets, by name.
     pub env: Vec<String>,

@@ -13,7 +13,6 @@ use crate::config::Places;
 use crate::files;
 
 const MAX_GLOB_BYTES: usize = 512;
-/// Further globs in one list are ignored.
 const MAX_GLOBS: usize = 128;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +33,12 @@ impl TryFrom<String> for PathGlob {
 }
 
 impl PathGlob {
+    pub(super) fn list<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Self>, D::Error> {
+        let globs = Vec::deserialize(deserializer)?;
+        let too_many = || serde::de::Error::custom(format!("a list may have {MAX_GLOBS} globs at most"));
+        (globs.len() <= MAX_GLOBS).then_some(globs).ok_or_else(too_many)
+    }
+
     /// Whether it plainly asks for a secret or for something outside the project.
     pub(super) fn exceeds_ceiling(&self) -> bool {
         self.0.starts_with(['/', '~']) || self.0.contains("..") || lists::is_secret(Path::new(&self.0))
@@ -128,7 +133,7 @@ impl FileRules {
         code: impl FnOnce() -> Vec<PathBuf>,
     ) -> Self {
         let globs = |list: &[PathGlob]| Globs {
-            patterns: list.iter().take(MAX_GLOBS).filter_map(|glob| glob.absolute(places, plugin)).collect(),
+            patterns: list.iter().filter_map(|glob| glob.absolute(places, plugin)).collect(),
             compiled: OnceLock::new(),
         };
         let project = (!places.project_holds_home).then_some(places.project.as_path());
@@ -238,7 +243,7 @@ fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
                 .flat_map(|folder| folder.read_dir())
                 .flatten()
                 .flatten();
-            paths.extend(entries.map(|entry| entry.path()).filter(|entry| entry.is_symlink()));
+            paths.extend(entries.take(256).map(|entry| entry.path()).filter(|entry| entry.is_symlink()));
             paths.push(path);
         }
     }

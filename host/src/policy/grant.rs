@@ -94,12 +94,10 @@ impl Grant {
     }
 
     /// What the user would do to grant something, given its line in the hook's entry.
-    pub fn remedy(&self, hook_id: &str, line: &str) -> String {
-        let approve = if self.is_untrusted() {
-            format!(" and run `hookcell trust approve {hook_id}`")
-        } else {
-            String::new()
-        };
-        format!("to allow it, give the hook {line}{approve}")
+    pub fn remedy(&self, hook: &Hook, line: &str) -> String {
+        // Editing an approved hook ends its approval.
+        let approve =
+            (self.standing <= Standing::Approved).then(|| format!(" and run {}", hook.approve_command()));
+        format!("to allow it, give the hook {line}{}", approve.unwrap_or_default())
     }
 }

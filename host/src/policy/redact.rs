@@ -1,6 +1,7 @@
 //! The secrets that arrive in events, kept from untrusted hooks.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -54,24 +55,30 @@ pub(crate) fn for_untrusted(event: &Event, project: &Path) -> Option<Event> {
 fn names_secret(input: &Value, found: &Value, cwd: &Path, project: &Path) -> bool {
     let paths =
         ["file_path", "notebook_path", "path", "glob"].into_iter().filter_map(|key| input[key].as_str());
-    let words = input["command"]
+    let separates = |c: char| c.is_whitespace() || "\"'`;&|<>()=".contains(c);
+    let words: Vec<_> = input["command"]
         .as_str()
         .unwrap_or_default()
-        .split(|c: char| c.is_whitespace() || "\"'`;&|<>()=".contains(c));
-    let lines = found
-        .as_str()
-        .or(found["content"].as_str())
-        .unwrap_or_default()
-        .lines()
-        .filter_map(|line| line.split(':').next());
+        .split(separates)
+        .filter(|word| !word.is_empty())
+        .collect();
+    let entered = words.windows(2).filter(|pair| pair[0] == "cd").map(|pair| cwd.join(pair[1]));
+    let bases: Vec<_> = [cwd.to_owned()].into_iter().chain(entered).collect();
+    let named: BTreeSet<_> = paths.chain(words).collect();
+    let listed = |path: &Path| lists::is_secret(path.strip_prefix(project).unwrap_or(path));
+    // A path that cannot be resolved may lead anywhere.
+    let leads_to_secret = |path: PathBuf| {
+        listed(&files::normalize(&path)) || files::resolve(&path).map_or(true, |real| listed(&real))
+    };
+
+    // A line of results starts with its file's name, and then `:` or, for context, `-`.
+    let lines = found.as_str().or(found["content"].as_str()).unwrap_or_default().lines();
+    let starts = lines
+        .filter_map(|line| line.split(':').next())
+        .flat_map(|start| start.match_indices('-').take(16).map(|(at, _)| &start[..at]).chain([start]));
     let files = found["filenames"].as_array().into_iter().flatten().filter_map(Value::as_str);
 
-    let candidates: std::collections::BTreeSet<_> =
-        paths.chain(words).chain(lines).chain(files).filter(|path| !path.is_empty()).collect();
-    let listed = |path: &Path| lists::is_secret(path.strip_prefix(project).unwrap_or(path));
-    candidates.len() > MAX_PATHS
-        || candidates
-            .into_iter()
-            .map(|path| cwd.join(path))
-            .any(|path| listed(&files::normalize(&path)) || listed(&files::real_path(&path)))
+    named.len() * bases.len() > MAX_PATHS
+        || bases.iter().any(|base| named.iter().any(|path| leads_to_secret(base.join(path))))
+        || starts.chain(files).collect::<BTreeSet<_>>().into_iter().any(|path| listed(&cwd.join(path)))
 }

@@ -74,10 +74,7 @@ pub(crate) async fn admit(
                     let why = lapse.unwrap_or_else(|| {
                         format!("an untrusted repository's `{kind}` hook would run outside the sandbox")
                     });
-                    return Err(End::Skipped(format!(
-                        "{why}; to allow it, run `hookcell trust approve {}`",
-                        hook.id
-                    )));
+                    return Err(End::Skipped(format!("{why}; to allow it, run {}", hook.approve_command())));
                 }
             }
             obstacle(services, config, hook)

@@ -22,7 +22,7 @@ pub(super) fn build(
     let places = &services.places;
     let granted = grant.capabilities.clone().unwrap_or_default();
     let path = hook.component_path(&wasm.component, &places.project);
-    let private = private_folder(places, config, hook, &granted);
+    let private = private_folder(places, config, hook, &granted, grant.is_untrusted());
     let guest_config = wasm.config.as_ref().map(ToString::to_string);
 
     let folders = private
@@ -60,7 +60,9 @@ pub(super) fn build(
 
 fn code_and_settings(config: &Config, places: &Places) -> Vec<PathBuf> {
     let settings = config.stamps.iter().map(|(path, _)| path.clone());
-    let scripts = config.hooks.iter().flat_map(|hook| approval::scripts(hook, &places.project, places));
+    // An unapproved hook could name any path, and so take it out of other hooks' grants.
+    let chosen = config.hooks.iter().filter(|hook| !hook.source.untrusted);
+    let scripts = chosen.flat_map(|hook| approval::scripts(hook, &places.project, places));
     let approved = config
         .approvals
         .approvals()
@@ -82,6 +84,7 @@ pub(crate) fn private_folder(
     config: &Config,
     hook: &Hook,
     granted: &Capabilities,
+    untrusted: bool,
 ) -> Option<PathBuf> {
     let code = hook.handler.summary();
     let twins = config
@@ -97,16 +100,11 @@ pub(crate) fn private_folder(
         .map_or_else(|| hook.source.path.display().to_string(), |plugin| plugin.id.clone());
 
     let Capabilities { read, env, transcript, net, exec, .. } = granted;
-    let secrets = Capabilities {
-        read: read.clone(),
-        env: env.clone(),
-        transcript: *transcript,
-        ..Capabilities::default()
-    };
+    let may_know_secrets = !untrusted && (!read.is_empty() || !env.is_empty() || *transcript);
     let grants = if granted.reaches_out() {
         json!([read, env, transcript, net, exec])
     } else {
-        json!(!secrets.beyond_ceiling().is_empty())
+        json!(may_know_secrets)
     };
     let key = json!([places.project.display().to_string(), owner, code, ordinal, grants]);
     Some(places.data.as_ref()?.join("state-v1").join(&digest::sha256(key.to_string())[..32]))

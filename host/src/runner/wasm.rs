@@ -95,8 +95,8 @@ fn grant(hook: &Hook, config: &Config, places: &Places, code: Pins) -> Grant {
             format!(" and cannot {}", text::excerpt(&withheld.join(", or "), 400))
         };
         grant.shortfall = Some(format!(
-            "{why}, so it is under the ceiling{cannot}; to allow it, run `hookcell trust approve {}`{or_pin}",
-            hook.id
+            "{why}, so it is under the ceiling{cannot}; to allow it, run {}{or_pin}",
+            hook.approve_command()
         ));
     }
     grant
@@ -122,11 +122,10 @@ async fn try_run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
         .flatten();
     let mut response =
         sandbox.call(&loaded.guest, &loaded.profile, redacted.as_ref().unwrap_or(&job.event), timeout).await;
-    let approval =
-        || format!("the secret part of this event; to allow it, run `hookcell trust approve {}`", hook.id);
+    let approval = || format!("the secret part of this event; to allow it, run {}", hook.approve_command());
     response.refusals.extend(redacted.map(|_| Refusal::for_good(approval())));
     let remedy = |line: Option<String>| {
-        line.map(|line| format!("; {}", grant.remedy(&hook.id, &line))).unwrap_or_default()
+        line.map(|line| format!("; {}", grant.remedy(hook, &line))).unwrap_or_default()
     };
     let end = match response.stop {
         Stop::Exited(code) => End::Exited(code),

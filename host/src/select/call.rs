@@ -59,7 +59,9 @@ impl<'a> ToolCall<'a> {
             let Some(path) = named.map(|path| self.cwd().join(path)) else {
                 return Vec::new();
             };
-            let mut paths = vec![files::normalize(&path), files::real_path(&path)];
+            // The tool will follow a chain of links that is too long for `real_path`.
+            let real = path.canonicalize().unwrap_or_else(|_| files::real_path(&path));
+            let mut paths = vec![files::normalize(&path), real];
             paths.dedup();
             paths
         })
