@@ -41,6 +41,9 @@ cases! {
     another_name_for_the_same_server: "get http://localhost:$PORT", "get $A/localhost", "http://localhost";
     a_granted_origin_as_user_name: "get $A@localhost:$PORT", "get $A/@", "http://localhost";
     a_redirect_to_another_origin: "follow $A/redirect?$B", "follow $A/redirect?$A", r#""net""#;
+    a_tcp_socket: "connect 127.0.0.1:$PORT", "get $A", "raw socket";
+    a_udp_socket: "bind 127.0.0.1:0", "get $A", "raw socket";
+    a_name_look_up: "resolve localhost:$PORT", "get $A", "name look-up";
     a_tunnel: "request CONNECT $A x-a 1", "request PUT $A x-a 1", "tunnel";
     a_large_request: "post $A 5000000", "post $A 1000000", "4 MiB";
     a_large_response: "get $A/bytes?5000000", "get $A/bytes?1000000", "4 MiB";
@@ -59,11 +62,6 @@ fn requests_are_counted() {
     let (report, received) = run("get $A get $A get $A", json!({"limits": {"requests": 2}}));
     assert_eq!((lines(&report), received.len()), (vec!["ok 200 0", "ok 200 0", "error"], 2));
     assert_mentions(&report["hooks"][0]["denied"], &[r#""requests": 4"#]);
-}
-
-#[test]
-fn a_grant_opens_no_raw_socket() {
-    assert_eq!(lines(&run("connect 127.0.0.1:$PORT get $A", json!({})).0), ["error", "ok 200 0"]);
 }
 
 #[test]

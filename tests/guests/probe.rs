@@ -44,6 +44,8 @@ fn main() {
                 drop((0..number(arg())).map(|_| wasip2::cli::stdout::get_stdout()).collect::<Vec<_>>())
             }
             "connect" => report(std::net::TcpStream::connect(arg()).map(|_| "")),
+            "bind" => report(std::net::UdpSocket::bind(arg()).map(|_| "")),
+            "resolve" => report(std::net::ToSocketAddrs::to_socket_addrs(&arg()).map(|_| "")),
             "read" => report(fs::read_to_string(path(arg()))),
             "write" => report(fs::write(path(arg()), arg()).map(|()| "")),
             "append" => {

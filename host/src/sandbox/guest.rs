@@ -112,6 +112,7 @@ fn component_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>>
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
     super::filesystem::add_to_linker(&mut linker)?;
+    super::sockets::add_to_linker(&mut linker)?;
     cli::exit::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
     Ok(linker)
 }

@@ -16,6 +16,7 @@ mod limiter;
 mod output;
 mod profile;
 mod refusals;
+mod sockets;
 mod state;
 mod ticker;
 mod typed;
