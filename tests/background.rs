@@ -97,3 +97,24 @@ async fn dropping_the_host_ends_its_background_hooks() {
     drop(host);
     eventually(|| !is_running(&world.read("pid")));
 }
+
+#[tokio::test]
+async fn an_untrusted_background_hook_is_labelled_and_cannot_wake_the_model() {
+    let world = World::new();
+    let hook = merged(
+        wasm(guest("mirror"), &[]),
+        json!({"asyncRewake": true, "config": [{"AddContext": "pear"}, {"Deny": "wake"}]}),
+    );
+    let groups = json!([{"hooks": [granted(hook, json!({"effects": ["rewake"]}))]}]);
+    let host = world.repo(json!({"hooks": {"PreToolUse": groups, "PostToolUse": groups}})).host();
+    let mut results = host.background_results();
+    // What it saw after a tool ran may have been redacted since.
+    for (event, context) in
+        [("PreToolUse", &["[untrusted hook project:PreToolUse:1] pear"][..]), ("PostToolUse", &[])]
+    {
+        host.dispatch(world.event(&sample(event))).await;
+        let result = results.recv().await.unwrap();
+        assert_eq!(result.additional_context, context);
+        assert_eq!(result.rewake, None);
+    }
+}

@@ -35,12 +35,16 @@ pub(crate) fn defuse_reminders(prose: &mut String) {
     }
 }
 
-/// A warning as it may be shown to a user or a model: under its origin, which its
-/// further lines, being indented, cannot shed.
+/// Text that can follow a label: no line of it can pass for the start of another message.
+pub(crate) fn indented(text: &str) -> String {
+    let mut text = text.replace('\n', "\n  ");
+    defuse_reminders(&mut text);
+    text
+}
+
+/// A warning as it may be shown to a user or a model.
 pub(crate) fn warning(origin: &str, text: &str) -> String {
-    let mut warning = format!("{origin}{}", excerpt(text, 2100).replace('\n', "\n  "));
-    defuse_reminders(&mut warning);
-    warning
+    origin.to_owned() + &indented(&excerpt(text, 2100))
 }
 
 /// The first `chars` characters.

@@ -7,6 +7,7 @@ mod handler;
 mod hook;
 mod places;
 mod plugins;
+mod schema;
 mod settings;
 mod source;
 
@@ -14,12 +15,13 @@ pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use diagnostic::{Findings, JsonPath, lossy};
 pub(crate) use discover::{Config, Inputs, PermissionRule};
 pub use document::{SettingsError, SettingsFile};
+pub use handler::HookKind;
 #[cfg(feature = "net")]
 pub(crate) use handler::HttpHook;
 pub(crate) use handler::{Body, CommandHook, Handler, McpToolHook, ModelHook, Shell, WasmHook};
-pub use handler::{HookKind, json_schema};
 pub(crate) use hook::Hook;
 pub(crate) use places::{Environment, Places};
+pub use schema::json_schema;
 pub(crate) use settings::session_hook;
 pub use source::Scope;
 pub(crate) use source::{Plugin, Source};

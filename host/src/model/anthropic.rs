@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, MAX_TOKENS};
-use super::{Error, Model, Reply, Request, ToolUse};
+use super::{Error, Model, Reply, Request, ToolSpec, ToolUse};
 use crate::config::Environment;
 
 /// A client for Anthropic's Messages API.
@@ -63,7 +63,12 @@ impl Anthropic {
         let mut messages = vec![json!({"role": "user", "content": request.prompt})];
         for turn in &request.turns {
             let results = turn.results.iter().map(|result| {
-                json!({"type": "tool_result", "tool_use_id": result.id, "content": result.content, "is_error": result.is_error})
+                json!({
+                    "type": "tool_result",
+                    "tool_use_id": result.id,
+                    "content": result.content,
+                    "is_error": result.is_error,
+                })
             });
             messages.push(json!({"role": "assistant", "content": turn.reply.raw}));
             messages.push(json!({"role": "user", "content": Value::from_iter(results)}));
@@ -81,8 +86,8 @@ impl Anthropic {
             "output_config": {"format": {"type": "json_schema", "schema": request.reply_schema}},
         });
         if !request.tools.is_empty() {
-            let tools = request.tools.iter();
-            body["tools"] = tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.input_schema})).collect();
+            let spec = |ToolSpec { name, description, input_schema }: &_| json!({"name": name, "description": description, "input_schema": input_schema});
+            body["tools"] = request.tools.iter().map(spec).collect();
         }
         body
     }

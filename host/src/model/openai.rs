@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, MAX_TOKENS};
-use super::{Error, Model, Reply, Request, ToolUse};
+use super::{Error, Model, Reply, Request, ToolSpec, ToolUse};
 use crate::config::Environment;
 
 /// A client for an OpenAI-compatible server. It retries as [`Anthropic`](super::Anthropic) does.
@@ -63,12 +63,17 @@ impl OpenAi {
             "model": request.model.as_ref().unwrap_or(&self.default_model),
             "max_completion_tokens": MAX_TOKENS,
             "messages": messages,
-            "response_format": {"type": "json_schema", "json_schema": {"name": "judgement", "schema": request.reply_schema, "strict": true}},
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "judgement", "schema": request.reply_schema, "strict": true},
+            },
         });
         if !request.tools.is_empty() {
-            let functions = request.tools.iter().map(|tool| json!({"name": tool.name, "description": tool.description, "parameters": tool.input_schema}));
-            body["tools"] =
-                functions.map(|function| json!({"type": "function", "function": function})).collect();
+            let spec = |ToolSpec { name, description, input_schema }: &_| {
+                let function = json!({"name": name, "description": description, "parameters": input_schema});
+                json!({"type": "function", "function": function})
+            };
+            body["tools"] = request.tools.iter().map(spec).collect();
         }
         body
     }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::reading::Reading;
-use super::{HookReport, Status, Verdict, clip};
+use super::clip::{self, Fit, Room};
+use super::reading::{self, Reading};
+use super::{HookReport, Status, Verdict};
 use crate::policy::{Effect, Grant};
-use crate::protocol::{Action, Decision, json};
+use crate::protocol::{Accepts, Action, Decision, Event, json, read};
 use crate::runner::{End, Job, Run};
 
 /// The result of an `async` or `asyncRewake` hook.
@@ -33,62 +34,19 @@ pub struct BackgroundResult {
 }
 
 impl BackgroundResult {
-    pub(crate) fn new(job: &Job, mut run: Run, grant: &Grant, duration: Duration) -> (Self, HookReport) {
-        let (hook, event) = (job.hook(), &job.event);
-        let mut verdict = Verdict::empty(hook, Some(grant), duration);
-        let wakes = hook.handler.options.async_rewake;
-        let (mut actions, failure) = match run.end {
-            End::Exited(0) => (lenient(&run.stdout), None),
-            End::Exited(2) if wakes => {
-                let text = [&run.stderr, &run.stdout]
-                    .into_iter()
-                    .map(|text| text.trim())
-                    .find(|text| !text.is_empty());
-                (vec![Action::deny(text.unwrap_or_default())], None)
-            }
-            End::Exited(code) => (lenient(&run.stdout), Some(format!("it exited with code {code}"))),
-            _ => {
-                let reading = Reading::of(&mut run, hook, event);
-                (reading.actions, reading.failure)
-            }
-        };
-        actions.retain(|action| match action {
-            Action::Decide(Decision::Deny, _) => wakes && verdict.may(Effect::Rewake, hook, Some(grant)),
-            action => matches!(action, Action::Context(_) | Action::SystemMessage(_)),
-        });
-        verdict.actions = actions;
-        verdict.warnings.extend(run.denied.iter().map(|denied| format!("it was refused {denied}")));
-        verdict.warnings.append(&mut run.hints);
-        verdict.clip(hook, event, Some(grant), job.services.places.data.as_deref());
-        verdict.report.background = true;
-        verdict.report.status = if failure.is_some() { Status::NonBlockingError } else { Status::Success };
-        verdict.finish(run, failure, None);
-
-        let session_id = event.str("session_id").unwrap_or_default().to_owned();
-        let mut result =
-            Self { session_id, event: event.name().to_owned(), hook: hook.id.clone(), ..Self::default() };
-        // It cannot be known here whether a trusted hook redacted what this one saw.
-        let withheld = grant.is_untrusted()
-            && event
-                .traits()
-                .accepts
-                .intersects(crate::protocol::Accepts::OUTPUT | crate::protocol::Accepts::DISPLAY);
-        if withheld && !(verdict.actions.is_empty() && verdict.warnings.is_empty()) {
-            verdict.actions.clear();
-            verdict.warnings = vec![format!(
-                "untrusted hook {}: its text was dropped, since it comes after any redaction; remove `async`",
-                hook.id
-            )];
+    pub(crate) fn new(job: &Job, run: Run, grant: &Grant, duration: Duration) -> (Self, HookReport) {
+        let mut verdict = judge(job, run, grant, duration);
+        if grant.is_untrusted() {
+            confine(&mut verdict, &job.event);
         }
-        let mut room = clip::MAX_TEXT;
-        for mut action in verdict.actions {
-            if let Some(prose) = action.prose_mut().filter(|_| grant.is_untrusted()) {
-                if room < 200 {
-                    break;
-                }
-                *prose = clip::labelled(prose, &hook.id, room);
-                room = room.saturating_sub(prose.chars().count());
-            }
+        let mut result = Self {
+            session_id: job.event.str("session_id").unwrap_or_default().to_owned(),
+            event: job.event.name().to_owned(),
+            hook: job.hook().id.clone(),
+            warnings: verdict.warnings,
+            ..Self::default()
+        };
+        for action in verdict.actions {
             match action {
                 Action::Context(text) => result.additional_context.push(text),
                 Action::SystemMessage(text) => result.system_messages.push(text),
@@ -96,7 +54,6 @@ impl BackgroundResult {
                 _ => {}
             }
         }
-        result.warnings = verdict.warnings;
         (result, verdict.report)
     }
 
@@ -108,16 +65,61 @@ impl BackgroundResult {
     }
 }
 
+/// Keeps the hook's text and, as a rewake, its refusal.
+fn judge(job: &Job, mut run: Run, grant: &Grant, duration: Duration) -> Verdict {
+    let (hook, event) = (job.hook(), &job.event);
+    let wakes = hook.handler.options.async_rewake;
+    let (mut actions, failure) = match run.end {
+        End::Exited(0) => (lenient(&run.stdout), None),
+        End::Exited(2) if wakes => {
+            let text = if run.stderr.trim().is_empty() { &run.stdout } else { &run.stderr };
+            (vec![Action::deny(text.trim())], None)
+        }
+        End::Exited(code) => (lenient(&run.stdout), Some(reading::exited(code, &run.stderr))),
+        _ => {
+            let reading = Reading::of(&mut run, hook, event);
+            (reading.actions, reading.failure)
+        }
+    };
+
+    let mut verdict = Verdict::empty(hook, Some(grant), duration);
+    actions.retain(|action| match action {
+        Action::Decide(Decision::Deny, _) => wakes && verdict.may(Effect::Rewake, hook, Some(grant)),
+        action => matches!(action, Action::Context(_) | Action::SystemMessage(_)),
+    });
+    verdict.actions = actions;
+    verdict.clip(hook, event, Some(grant), job.services.places.data.as_deref());
+    verdict.report.background = true;
+    verdict.report.status = if failure.is_some() { Status::NonBlockingError } else { Status::Success };
+    verdict.finish(run, failure, None);
+    verdict
+}
+
+fn confine(verdict: &mut Verdict, event: &Event) {
+    let Verdict { actions, warnings, report: HookReport { id, .. }, .. } = verdict;
+    // It cannot be known here whether a trusted hook redacted what this one saw.
+    let may_be_redacted = event.traits().accepts.intersects(Accepts::OUTPUT | Accepts::DISPLAY);
+    if may_be_redacted && !(actions.is_empty() && warnings.is_empty()) {
+        actions.clear();
+        let why = "its text was dropped, since it comes after any redaction; remove `async`";
+        *warnings = vec![format!("untrusted hook {id}: {why}")];
+    }
+    let (mut room, mut cut) = (Room::default(), false);
+    actions.retain_mut(|action| {
+        let fit = action.prose_mut().map_or(Fit::Whole, |prose| room.admit(prose, id));
+        cut |= fit != Fit::Whole;
+        fit != Fit::NotAtAll
+    });
+    warnings.extend(cut.then(|| clip::cut_warning(id)));
+}
+
 /// The JSON may be all of stdout, all but its first line, or one line of it.
 /// Fields of the wrong type are dropped one by one.
 fn lenient(stdout: &str) -> Vec<Action> {
     let stdout = json::without_bom(stdout);
     let after_first_line = stdout.split_once('\n').map(|(_, rest)| rest);
     let mut candidates = [stdout].into_iter().chain(after_first_line).chain(stdout.lines());
-    let answer = candidates
-        .find(|text| crate::protocol::read::is_answer(text))
-        .map(json::lossy_value)
-        .unwrap_or_default();
+    let answer = candidates.find(|text| read::is_answer(text)).map(json::lossy_value).unwrap_or_default();
     let text = |value: &Value| value.as_str().map(str::to_owned);
     let context = text(&answer["hookSpecificOutput"]["additionalContext"]).map(Action::Context);
     context.into_iter().chain(text(&answer["systemMessage"]).map(Action::SystemMessage)).collect()

@@ -1,6 +1,5 @@
 //! Bounds on the text in an answer.
 
-use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +7,7 @@ use crate::protocol::Action;
 use crate::{digest, files, text};
 
 /// In characters, as Claude Code counts them.
-pub(super) const MAX_TEXT: usize = 10_000;
+const MAX_TEXT: usize = 10_000;
 const MAX_CLASSIFIER_TEXT: usize = 2_000;
 const PREVIEW: usize = 2_000;
 const MAX_SPILLED_BYTES: u64 = 256 << 20;
@@ -50,15 +49,46 @@ fn spill(prose: &str, data: Option<&Path>) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// An untrusted hook's text: printable, within `room` characters, and under a
-/// label that its further lines, being indented, cannot shed.
-pub(super) fn labelled(prose: &str, id: &str, room: usize) -> String {
-    let label = format!("[untrusted hook {id}] ");
-    let mut body = text::excerpt(prose, MAX_TEXT).replace('\n', "\n  ");
-    text::defuse_reminders(&mut body);
-    let body = match room.saturating_sub(label.len()) {
-        0 => Cow::from("…"),
-        room => text::excerpt(&body, room).into(),
-    };
-    label + &body
+/// The characters that are left in one kind of text, for untrusted hooks to fill.
+#[derive(Clone, Copy)]
+pub(super) struct Room(usize);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fit {
+    Whole,
+    Cut,
+    /// There was no room to speak of, so the text must not be used.
+    NotAtAll,
+}
+
+impl Default for Room {
+    fn default() -> Self {
+        Self(MAX_TEXT)
+    }
+}
+
+impl Room {
+    /// Accounts for a text, and for the blank line that may join it to the next.
+    pub fn take(&mut self, prose: &str) {
+        self.0 = self.0.saturating_sub(prose.chars().count() + 2);
+    }
+
+    /// Makes an untrusted hook's text printable, cuts it to the room, and puts it under
+    /// a label that its further lines, being indented, cannot shed.
+    pub fn admit(&mut self, prose: &mut String, id: &str) -> Fit {
+        const LEAST: usize = 100;
+        let label = format!("[untrusted hook {id}] ");
+        let Some(room) = self.0.checked_sub(label.len()).filter(|room| *room >= LEAST) else {
+            return Fit::NotAtAll;
+        };
+        let body = text::indented(&text::excerpt(prose, MAX_TEXT));
+        let fit = if body.chars().nth(room).is_none() { Fit::Whole } else { Fit::Cut };
+        *prose = label + &text::excerpt(&body, room);
+        self.take(prose);
+        fit
+    }
+}
+
+pub(super) fn cut_warning(id: &str) -> String {
+    format!("untrusted hook {id}: its text was cut; all hooks together have {MAX_TEXT} characters")
 }

@@ -1,10 +1,11 @@
 //! Many verdicts become one outcome. The order of finishing plays no part.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem::{Discriminant, discriminant};
 
-use super::{Outcome, Verdict, clip};
+use super::clip::{self, Fit, Room};
+use super::{Outcome, Verdict};
 use crate::policy::Standing;
 use crate::protocol::{Accepts, Action, Decision, ElicitationAnswer, Event, Quirks};
 
@@ -30,8 +31,7 @@ struct Fold {
     actions: Vec<Action>,
     /// For each kind of action that has one value: where it is, and who set it.
     singles: HashMap<Discriminant<Action>, (usize, Standing)>,
-    /// The characters of text so far, for each kind of action.
-    lengths: HashMap<Discriminant<Action>, usize>,
+    rooms: HashMap<Discriminant<Action>, Room>,
 }
 
 impl Fold {
@@ -78,28 +78,20 @@ impl Fold {
             ));
         }
 
-        let mut lengths = self.lengths.clone();
         let mut cut = false;
         actions.retain_mut(|action| {
-            let essential = matches!(action, Action::Decide(..) | Action::Halt(_));
-            let used = lengths.entry(discriminant(action)).or_default();
-            let Some(prose) = action.prose_mut() else { return true };
-            let room = clip::MAX_TEXT.saturating_sub(*used);
-            cut |= prose.chars().nth(room.saturating_sub(id.len() + 18)).is_some();
-            *prose = clip::labelled(prose, id, room);
-            *used += prose.chars().count() + 2;
-            match action {
-                Action::Decide(_, reason) if room < 200 => *reason = None,
+            let room = self.rooms.entry(discriminant(action)).or_default();
+            let fit = action.prose_mut().map_or(Fit::Whole, |prose| room.admit(prose, id));
+            cut |= fit != Fit::Whole;
+            match (fit, action) {
+                // A refusal counts even when its reason has no room.
+                (Fit::NotAtAll, Action::Decide(_, reason) | Action::Halt(reason)) => *reason = None,
+                (Fit::NotAtAll, _) => return false,
                 _ => {}
             }
-            essential || room >= 200
+            true
         });
-        if cut {
-            verdict.warnings.push(format!(
-                "untrusted hook {id}: its text was cut; all hooks together have {} characters",
-                clip::MAX_TEXT
-            ));
-        }
+        verdict.warnings.extend(cut.then(|| clip::cut_warning(id)));
     }
 
     fn add(&mut self, mut action: Action, verdict: &mut Verdict) {
@@ -108,8 +100,8 @@ impl Fold {
         } else {
             discriminant(&action)
         };
-        if let Some(prose) = action.prose_mut() {
-            *self.lengths.entry(kind).or_default() += prose.chars().count() + 2;
+        if let Some(prose) = action.prose_mut().filter(|_| verdict.standing != Standing::Untrusted) {
+            self.rooms.entry(kind).or_default().take(prose);
         }
         let accumulates = matches!(
             action,
@@ -136,7 +128,7 @@ impl Fold {
             }
             (Action::UpdatePermissions(earlier), Action::UpdatePermissions(later)) => earlier.extend(later),
             (Action::WatchPaths(earlier), Action::WatchPaths(later)) => {
-                let known: std::collections::HashSet<_> = earlier.iter().cloned().collect();
+                let known: HashSet<_> = earlier.iter().cloned().collect();
                 earlier.extend(later.into_iter().filter(|path| !known.contains(path)));
             }
             (earlier, later) if *earlier == later => {}

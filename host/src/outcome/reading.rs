@@ -49,7 +49,7 @@ impl Reading {
 
     fn exit(&mut self, code: i32, stdout: &str, stderr: &str, hook: &Hook, event: &Event) {
         let traits = event.traits();
-        let failed = || Some(format!("it exited with code {code}{}", said(stderr)));
+        let failed = || Some(exited(code, stderr));
         match (read::stdout(stdout, event), code) {
             (Stdout::Json(output), _) => {
                 self.answer(output, hook);
@@ -123,6 +123,10 @@ impl Reading {
                 .map(|path| Action::WorktreePath(path.to_owned())),
         });
     }
+}
+
+pub(super) fn exited(code: i32, stderr: &str) -> String {
+    format!("it exited with code {code}{}", said(stderr))
 }
 
 fn said(stderr: &str) -> String {

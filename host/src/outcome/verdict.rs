@@ -29,7 +29,7 @@ impl Verdict {
         let (hook, event) = (job.hook(), &job.event);
         let mut reading = Reading::of(&mut run, hook, event);
         reading.validate(event, aliased);
-        let Reading { mut actions, failure, mut warnings, complaint } = reading;
+        let Reading { mut actions, failure, warnings, complaint } = reading;
 
         // Hints explain a failure if there is one, and stand alone otherwise.
         let failure = failure.map(|failure| {
@@ -47,8 +47,6 @@ impl Verdict {
 
         let mut verdict = Self::empty(hook, grant, duration);
         verdict.actions = actions;
-        warnings.append(&mut run.hints);
-        warnings.extend(run.denied.iter().map(|denied| format!("it was refused {denied}")));
         verdict.warnings = warnings;
         verdict.clip(hook, event, grant, job.services.places.data.as_deref());
 
@@ -106,7 +104,10 @@ impl Verdict {
                 (_, true) => action,
             }),
         );
-        actions.retain(|action| !matches!(action, Action::Context(text) | Action::SystemMessage(text) if text.trim().is_empty()));
+        actions.retain(|action| match action {
+            Action::Context(text) | Action::SystemMessage(text) => !text.trim().is_empty(),
+            _ => true,
+        });
 
         // An untrusted hook's text is bounded in the fold, where the room left for it is known.
         for action in actions.iter_mut().filter(|_| self.report.trusted) {
@@ -140,6 +141,8 @@ impl Verdict {
             End::Skipped(why) => Some(("it was skipped", text::excerpt(why, 2000))),
             _ => failure.map(|failure| ("it failed", failure)),
         };
+        self.warnings.extend(run.denied.iter().map(|denied| format!("it was refused {denied}")));
+        self.warnings.extend(run.hints);
         self.warnings.splice(..0, grant.and_then(|grant| grant.shortfall.clone()));
         self.warnings.splice(..0, headline.as_ref().map(|(what, why)| format!("{what}: {why}")));
         if self.warnings.len() > MAX_WARNINGS {

@@ -58,7 +58,12 @@ async fn converse(
         model: hook.model.clone(),
         system: [INSTRUCTIONS, if is_agent { ABOUT_TOOLS } else { ABOUT_IMPOSSIBLE }].concat(),
         prompt: substitute(&hook.prompt, job.event.json()),
-        reply_schema: json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
+        reply_schema: json!({
+            "type": "object",
+            "properties": properties,
+            "required": required,
+            "additionalProperties": false,
+        }),
         tools: if is_agent { project_tools::specs() } else { Vec::new() },
         turns: Vec::new(),
     };

@@ -130,9 +130,14 @@ impl Compiler {
             None if trusted => {
                 let engine = engine.clone();
                 let compiled = tokio::task::spawn_blocking(move || precompile(&engine, &wasm)).await;
-                compiled.map_err(wasmtime::Error::new).flatten().map_err(|error| invalid(&format!("{error:#}")))
+                compiled
+                    .map_err(wasmtime::Error::new)
+                    .flatten()
+                    .map_err(|error| invalid(&format!("{error:#}")))
             }
-            None => Err("untrusted code is compiled only in a child process; call `hookcell::compiler_main()` first in `main`".into()),
+            None => Err("untrusted code is compiled only in a child process; \
+                call `hookcell::compiler_main()` first in `main`"
+                .into()),
         };
         bytes.map(Artifact)
     }

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::json;
 
 use super::*;
@@ -33,6 +34,10 @@ fn answer() -> impl Strategy<Value = Answer> {
         })
 }
 
+fn answers() -> impl Strategy<Value = Vec<Answer>> {
+    prop::collection::vec(answer(), 0..6)
+}
+
 fn folded(answers: &[Answer]) -> Outcome {
     let verdict = |(standing, actions): &Answer| {
         let report = HookReport::new("hook", HookKind::Callback, Scope::Session, Status::Success);
@@ -45,7 +50,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn adding_a_hook_never_weakens_the_decision(mut answers in prop::collection::vec(answer(), 0..6), added in answer(), at in any::<prop::sample::Index>()) {
+    fn adding_a_hook_never_weakens_the_decision(mut answers in answers(), added in answer(), at in any::<Index>()) {
         let before = folded(&answers);
         answers.insert(at.index(answers.len() + 1), added);
         let after = folded(&answers);
@@ -58,21 +63,21 @@ proptest! {
     }
 
     #[test]
-    fn order_does_not_change_the_decision(mut answers in prop::collection::vec(answer(), 0..6)) {
+    fn order_does_not_change_the_decision(mut answers in answers()) {
         let forwards = folded(&answers).decision();
         answers.reverse();
         prop_assert_eq!(folded(&answers).decision(), forwards);
     }
 
     #[test]
-    fn a_silent_hook_changes_nothing(mut answers in prop::collection::vec(answer(), 0..6), at in any::<prop::sample::Index>()) {
+    fn a_silent_hook_changes_nothing(mut answers in answers(), at in any::<Index>()) {
         let before = folded(&answers);
         answers.insert(at.index(answers.len() + 1), (Standing::Managed, Vec::new()));
         prop_assert_eq!(folded(&answers).actions, before.actions);
     }
 
     #[test]
-    fn untrusted_answers_displace_no_trusted_one(answers in prop::collection::vec(answer(), 0..6)) {
+    fn untrusted_answers_displace_no_trusted_one(answers in answers()) {
         let trusted: Vec<_> = answers.iter().filter(|(standing, _)| *standing != Standing::Untrusted).cloned().collect();
         let (alone, together) = (folded(&trusted), folded(&answers));
         if alone.decision() == together.decision() {

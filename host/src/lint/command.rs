@@ -1,15 +1,16 @@
-//! The mistakes that people make in hooks which are otherwise well formed.
+//! The mistakes in a `command` hook's line, and in the script that it names.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Body, CommandHook, Environment, Findings, Hook, HookKind, Places, Severity, Shell};
-use crate::protocol::{EventKind, Quirks};
+use crate::config::{CommandHook, Environment, Hook, Places, Scope, Severity, Shell};
 use crate::shell::{INTERPRETERS, Script, Word};
 use crate::{policy, text};
 
-pub(crate) const USER_CONFIG_IN_SHELL: &str = "`${user_config.…}` is not expanded in a shell command; use `args`, or the variable CLAUDE_PLUGIN_OPTION_<KEY>";
+pub(crate) const USER_CONFIG_IN_SHELL: &str = "`${user_config.…}` is not expanded in a shell command; \
+    use `args`, or the variable CLAUDE_PLUGIN_OPTION_<KEY>";
 
 const PATH_VARIABLES: &[&str] = &["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 
@@ -20,9 +21,6 @@ const BUILTINS: &[&str] = &[
     "time", "trap", "true", "type", "ulimit", "umask", "unset", "wait",
 ];
 
-const TOOLS: &[&str] =
-    &["Bash", "Edit", "Write", "Read", "Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit", "Agent"];
-
 pub(crate) struct Problem {
     pub severity: Severity,
     pub message: String,
@@ -30,80 +28,6 @@ pub(crate) struct Problem {
 
 fn warning(message: String) -> Problem {
     Problem { severity: Severity::Warning, message }
-}
-
-/// Reports what is wrong with one hook.
-pub(crate) fn hook(hook: &Hook, places: &Places, env: &Environment, findings: &mut Findings<'_>) {
-    let (handler, event) = (&hook.handler, EventKind::from_name(&hook.event));
-    let at = |key| hook.path.key(key);
-
-    if handler.kind() == HookKind::Wasm && hook.source.read_by_agent {
-        let fix = "move the hook to `.hookcell/hooks.json`, or to `hookcell/hooks.json` in your configuration folder";
-        findings.error(&at("type"), format!("Claude Code drops this whole file when it meets `wasm`; {fix}"));
-    }
-    if hook.condition.is_some() && !event.traits().has(Quirks::TOOL) {
-        findings.warning(
-            &at("if"),
-            format!("`if` is for tool events, so on {event} this hook never runs; remove it"),
-        );
-    }
-    if let Some(seconds) =
-        handler.timeout().map(|timeout| timeout.as_secs_f64()).filter(|seconds| *seconds >= 1000.0)
-    {
-        let meant = seconds / 1000.0;
-        findings.warning(
-            &at("timeout"),
-            format!("`timeout` is in seconds, not milliseconds; did you mean {meant}?"),
-        );
-    }
-    if (handler.options.background || handler.options.async_rewake) && !handler.runs_in_background() {
-        findings.warning(
-            &hook.path,
-            "only `command` and `wasm` hooks run in the background, so `async` is ignored",
-        );
-    }
-    for key in hook.definition.as_object().into_iter().flat_map(|object| object.keys()) {
-        if !handler.kind().has_key(key) {
-            findings.warning(
-                &at(key),
-                format!("a `{}` hook has no {}, so it is ignored", handler.kind(), text::quoted(key)),
-            );
-        }
-    }
-    if let Body::Command(body) = &handler.body {
-        for Problem { severity, message } in command(hook, body, places, env) {
-            findings.add(severity, &at("command"), &message);
-        }
-    }
-}
-
-/// Reports what is wrong with the matcher of a hook's group.
-pub(crate) fn matcher(hook: &Hook, findings: &mut Findings<'_>) {
-    let (matcher, path) = (&hook.matcher, hook.group_path.key("matcher"));
-    let pattern = matcher.pattern();
-    let subject = EventKind::from_name(&hook.event).traits().subject;
-    let rule_like =
-        TOOLS.iter().any(|tool| [":", "("].iter().any(|mark| pattern.contains(&format!("{tool}{mark}"))));
-
-    if subject.is_none() && !matches!(pattern, "" | "*" | ".*") {
-        findings.warning(&path, format!("{} ignores matchers, so these hooks always run", hook.event));
-    } else if subject == Some("tool_name") && (rule_like || pattern.contains("==") || pattern.contains("&&"))
-    {
-        let fix = r#"filter by input with the hook's `if`, as in "if": "Bash(git *)""#;
-        findings
-            .warning(&path, format!("a matcher tests only the tool's name, so this matches nothing; {fix}"));
-    } else if let Err(cause) = matcher.matches("") {
-        findings.error(&path, cause);
-    }
-    for name in matcher.names().filter(|_| subject == Some("tool_name")) {
-        if name.strip_prefix("mcp__").is_some_and(|server| !server.contains("__")) {
-            findings
-                .warning(&path, format!("`{name}` is an exact name that no tool has; write `{name}__.*`"));
-        } else if let Some(tool) = TOOLS.iter().find(|tool| tool.eq_ignore_ascii_case(name) && **tool != name)
-        {
-            findings.warning(&path, format!("matchers are case-sensitive; write `{tool}`"));
-        }
-    }
 }
 
 /// Whether an interpreter is saying that it could not open its script.
@@ -151,7 +75,7 @@ pub(crate) fn command(hook: &Hook, body: &CommandHook, places: &Places, env: &En
             script.commands.iter().take(64).for_each(|words| lints.simple_command(words, lone));
         }
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     lints.problems.retain(|problem| seen.insert(problem.message.clone()));
     lints.problems
 }
@@ -177,7 +101,9 @@ impl CommandLints<'_> {
                 && self.is_shared()
             {
                 let path = text::quoted(&word.text);
-                self.problems.push(warning(format!("{path} is a hard-coded home path, which others do not have; use `$CLAUDE_PROJECT_DIR` or `$HOME`")));
+                let fix = "use `$CLAUDE_PROJECT_DIR` or `$HOME`";
+                self.problems
+                    .push(warning(format!("{path} is a hard-coded home path, which others lack; {fix}")));
             }
         }
         let Some((program, args)) = words.split_first() else { return };
@@ -196,10 +122,7 @@ impl CommandLints<'_> {
     }
 
     fn is_shared(&self) -> bool {
-        matches!(
-            self.hook.source.scope,
-            crate::Scope::Project | crate::Scope::Plugin | crate::Scope::Settings
-        )
+        matches!(self.hook.source.scope, Scope::Project | Scope::Plugin | Scope::Settings)
     }
 
     fn program(&mut self, name: &str) {
