@@ -50,7 +50,7 @@ fn hides_program(word: &Word) -> bool {
 fn unwrapped(words: &[Word]) -> Option<&[Word]> {
     let (program, mut rest) = words.split_first()?;
     // The short and long options that take a value, and the operands before the command.
-    let (short, long, operands): (&str, &[&str], usize) = match program.text.as_str() {
+    let (short, long, operands): (&str, &[&str], usize) = match program.text.rsplit('/').next()? {
         "sudo" => ("CDRTUghprtu", &["chdir", "chroot", "close-from", "group", "host", "prompt", "user"], 0),
         "env" => ("Cu", &["chdir", "unset"], 0),
         "timeout" => ("ks", &["kill-after", "signal"], 1),
@@ -59,7 +59,14 @@ fn unwrapped(words: &[Word]) -> Option<&[Word]> {
         "time" => ("fo", &["format", "output"], 0),
         "exec" => ("a", &[], 0),
         "xargs" => ("EILPadns", &["arg-file", "delimiter", "max-args", "max-chars", "max-procs"], 0),
-        "command" if rest.first().is_some_and(|word| matches!(&*word.text, "-v" | "-V")) => return None,
+        "command"
+            if rest
+                .first()
+                .is_some_and(|word| word.text.starts_with('-') && word.text.contains(['v', 'V'])) =>
+        {
+            return None;
+        }
+        "coproc" if rest.get(1).is_some_and(|word| word.text == "{") => ("", &[], 1),
         "command" | "builtin" | "noglob" | "nohup" | "coproc" => ("", &[], 0),
         // After `time` or `coproc` the grammar reads a compound command as plain words.
         "!" | "{" | "if" | "then" | "elif" | "else" | "while" | "until" | "do" => ("", &[], 0),

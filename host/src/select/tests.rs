@@ -108,6 +108,15 @@ fn a_command_is_found_wherever_the_shell_would_run_it() {
         "sudo -u me env -i A=1 nice -n 5 timeout -s KILL 9 cargo publish",
         "time -p command cargo publish",
         "ls | xargs -n 1 cargo publish",
+        "/usr/bin/env cargo $\"publish\" 0<file",
+        "coproc name { cargo publish; }",
+        "a | b | c\ncargo publish 2>&1",
+        "a | b | c # note\n\nA=1 cargo publish\nd >log",
+        "echo ==\ncargo publish",
+        "cd a\n\\cargo publish",
+        "cat <<'E'\n E\n'\nE\ncargo publish #'",
+        "cat <<A <<-'B'; ls\nx\nA\n\ty\n\tB\ncargo publish",
+        "cat <<E\n\"a\" it's $(echo \"b\"; cargo \"publish\")\nE",
     ] {
         assert_eq!(bash("cargo publish", command), Yes, "{command}");
     }
@@ -121,6 +130,11 @@ fn a_mention_is_not_a_command() {
         "cat <<'EOF'\n$(cargo publish) `x`\nEOF",
         "git commit -m \"$(cat <<'EOF'\nDon't cargo publish (yet)\nEOF\n)\"",
         "sh -c 'cargo publish'",
+        "python3 - <<'E' 2>&1 | tail -3\ncargo publish\nE",
+        "cat >a <<'E F'\n  E F\nE F2\ncargo publish\nE F",
+        "(cat <<E>a)\n{\"cargo publish\": \"$(date)\"}\nE",
+        "cat 2>/dev/null <<< 'cargo publish'",
+        "a | b | c\nd 2>&1",
         "command -v cargo publish",
         "CARGO publish",
         "cargo $VERB",
@@ -139,6 +153,12 @@ fn what_cannot_be_known_may_match() {
     for command in [
         "echo \"open",
         "true ||",
+        "cat <<E\n$(echo \")\"; cargo \"publish\")\nE",
+        "echo \"5$ $(cargo publish)\"",
+        "echo ${a:-<(cargo publish)}",
+        "echo \"${a:-'$(cargo publish)'}\"",
+        "echo \\ #; cargo publish",
+        "cat <<E \"\n\"; cargo publish\nE",
         "$TOOL publish",
         "$(which cargo) publish",
         "sudo \"$TOOL\"",
@@ -253,7 +273,7 @@ proptest! {
     fn no_nesting_hides_a_command_or_invents_one(
         layers in prop::collection::vec(prop::sample::select(&[
             "ls && @", "@ || ls", "ls | @", "ls\n@", "( @ )", "{ @; }", "echo $( @ )", "A=\"$( @ )\" ls", "cat <( @ )",
-            "if @; then ls; fi", "for a in b; do @; done", "@ 2>&1",
+            "a | b | c\n@ >log", "cat <<'E' 2>&1 | a\n)\nE\n@", "if @; then ls; fi", "for a in b; do @; done", "@ 2>&1",
         ][..]), 0..6),
         words in prop::collection::vec("[a-z]{1,5}", 1..4),
         quotes in prop::collection::vec(prop::sample::select(&["", "'", "\""][..]), 4),

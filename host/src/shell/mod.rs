@@ -1,9 +1,13 @@
 //! The simple commands that a line of bash would run, by way of tree-sitter.
 
+mod repair;
+
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use self::repair::Repair;
 
 /// Lines past either bound count as unparsable.
 const MAX_BYTES: usize = 256 << 10;
@@ -36,23 +40,41 @@ pub(crate) struct Word {
 
 impl Script {
     pub fn parse(line: &str) -> Self {
-        let Some(tree) = parse_tree(line) else {
-            return Self { commands: Vec::new(), opaque: true };
-        };
-        let mut script = Self { commands: Vec::new(), opaque: tree.root_node().has_error() };
+        let deadline = Instant::now() + MAX_TIME;
+        let mut script = Self::default();
+        let mut lines = vec![line.to_owned()];
+        while let Some(line) = lines.pop() {
+            let Some(tree) = parse_tree(&line, deadline) else {
+                script.opaque = true;
+                break;
+            };
+            match repair::first(&tree, &line) {
+                Repair::Made(line, cut) => lines.extend(cut.into_iter().chain([line])),
+                repair => {
+                    script.opaque |= matches!(repair, Repair::Impossible) || tree.root_node().has_error();
+                    script.collect(&tree, &line);
+                }
+            }
+        }
+        script
+    }
+
+    fn collect(&mut self, tree: &Tree, line: &str) {
         let mut word_bytes = 0;
         // Each node comes with the redirections that the grammar hung above it.
         let mut pending = vec![(tree.root_node(), Vec::new())];
         while let Some((node, mut redirects)) = pending.pop() {
+            if matches!(node.kind(), "command" | "declaration_command" | "test_command" | "expansion") {
+                word_bytes += node.byte_range().len();
+            }
+            if word_bytes > MAX_WORD_BYTES {
+                self.opaque = true;
+                break;
+            }
             let mut children: Vec<_> = node.named_children(&mut node.walk()).collect();
             match node.kind() {
                 "command" | "declaration_command" | "unset_command" | "test_command" => {
-                    word_bytes += node.byte_range().len();
-                    if word_bytes > MAX_WORD_BYTES {
-                        script.opaque = true;
-                        break;
-                    }
-                    script.commands.push(words(node, &redirects, line));
+                    self.commands.push(words(node, &redirects, line));
                     redirects.clear();
                 }
                 "redirected_statement" => {
@@ -60,29 +82,24 @@ impl Script {
                         .splice(..0, children.extract_if(.., |child| child.kind().ends_with("_redirect")));
                     pending.extend(redirects.iter().map(|redirect| (*redirect, Vec::new())));
                 }
-                "heredoc_redirect" if is_quoted_heredoc(&children, line) => {
-                    children.retain(|child| child.kind() != "heredoc_body");
-                }
-                _ => script.opaque |= hides_a_command(node, line),
+                _ => self.opaque |= hides_a_command(node, line),
             }
             if !matches!(node.kind(), "redirected_statement" | "list" | "pipeline" | "negated_command") {
                 redirects.clear();
             }
             pending.extend(children.into_iter().rev().map(|child| (child, std::mem::take(&mut redirects))));
         }
-        script
     }
 }
 
-fn parse_tree(line: &str) -> Option<Tree> {
-    if line.len() > MAX_BYTES {
+fn parse_tree(line: &str, deadline: Instant) -> Option<Tree> {
+    if line.len() > MAX_BYTES || Instant::now() > deadline {
         return None;
     }
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let started = Instant::now();
     let mut in_time = |_: &ParseState| {
-        if started.elapsed() < MAX_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let mut read = |offset: usize, _| line.as_bytes().get(offset..).unwrap_or_default();
     parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut in_time)))
@@ -92,21 +109,23 @@ fn source<'a>(node: Node<'_>, line: &'a str) -> &'a str {
     line.get(node.byte_range()).unwrap_or_default()
 }
 
-fn is_quoted_heredoc(children: &[Node<'_>], line: &str) -> bool {
-    let start = children.iter().find(|child| child.kind() == "heredoc_start");
-    start.is_some_and(|start| source(*start, line).contains(['\'', '"', '\\']))
-}
-
 /// Whether the grammar left a substitution in this node as plain text.
 fn hides_a_command(node: Node<'_>, line: &str) -> bool {
     let text = source(node, line);
     let unescaped = |needle| text.replace("\\\\", "").replace("\\`", "").replace("\\$", "").contains(needle);
     match node.kind() {
-        "comment" | "raw_string" | "ansi_c_string" => false,
+        "comment" => line.get(..node.start_byte()).is_some_and(|before| before.ends_with("\\ ")),
+        "raw_string" | "ansi_c_string" => false,
+        "simple_expansion" => text.contains(char::is_whitespace),
+        // In the default of `${a:-…}`, single quotes may not quote.
+        "expansion" => {
+            text.contains("<(")
+                || text.contains(">(")
+                || (text.contains('\'') && (text.contains("$(") || text.contains('`')))
+        }
         "command_substitution" => {
             text.starts_with('`') && (text.contains("\\`") || text.matches('`').count() > 2)
         }
-        "heredoc_body" if node.child_count() > 0 => unescaped("`"),
         _ => node.child_count() == 0 && (unescaped("`") || unescaped("$(")),
     }
 }
@@ -115,14 +134,17 @@ fn hides_a_command(node: Node<'_>, line: &str) -> bool {
 fn words(command: Node<'_>, redirects: &[Node<'_>], line: &str) -> Vec<Word> {
     let mut nodes: Vec<_> = command.children(&mut command.walk()).collect();
     if command.kind() == "command" {
-        nodes.retain(|node| node.kind() != "variable_assignment");
+        nodes.retain(|node| !matches!(node.kind(), "variable_assignment" | "comment"));
     }
     let mut redirects = redirects.to_vec();
     redirects.extend(nodes.extract_if(.., |node| node.kind().ends_with("_redirect")));
     // In `git >log push`, the grammar takes `push` for a second destination.
     for redirect in redirects {
         nodes.extend(redirect.children_by_field_name("destination", &mut redirect.walk()).skip(1));
-        nodes.extend(redirect.children_by_field_name("argument", &mut redirect.walk()));
+        // And in `git push 0<file` it takes the descriptor for an argument.
+        let is_descriptor =
+            |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()) || text.starts_with('{');
+        nodes.retain(|node| node.end_byte() != redirect.start_byte() || !is_descriptor(source(*node, line)));
     }
 
     let mut words: Vec<Word> = Vec::new();
@@ -146,6 +168,8 @@ impl Word {
             "command_name" | "concatenation" | "variable_assignment" | "translated_string" => {
                 node.children(&mut node.walk()).for_each(|child| self.push(child, line, quoted));
             }
+            // The mark of a translated string.
+            "$" if line.get(node.end_byte()..).is_some_and(|rest| rest.starts_with('"')) => {}
             "string" => {
                 // Text between the expansions has no reliable node of its own.
                 let mut at = node.start_byte() + 1;
