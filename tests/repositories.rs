@@ -181,7 +181,7 @@ fn its_components_are_opened_under_the_ceiling() {
     let world = guarded();
     let outside = world.write("../outside.wasm", fs::read(guest("plain")).unwrap());
     world.symlink("link.wasm", &outside);
-    fs::hard_link(&outside, world.project.join("hard.wasm")).unwrap();
+    fs::hard_link(world.write("../notes", "SECRET"), world.project.join("hard.wasm")).unwrap();
     world.write(".env", "SECRET");
     let pinned = |path| merged(wasm(path, &[]), json!({"sha256": "0".repeat(64)}));
     world.repo(hooks(
@@ -190,6 +190,15 @@ fn its_components_are_opened_under_the_ceiling() {
     ));
     let report = still_guards(&world, &bash("ls"), "hard link");
     assert!(!report.to_string().contains("its sha256 is"), "{report}");
+}
+
+#[test]
+fn a_component_may_be_a_hard_link_as_cargo_leaves_it() {
+    let world = World::new();
+    let built = world.write("target/deps/guard.wasm", fs::read(guest("plain")).unwrap());
+    fs::hard_link(built, world.project.join("target/guard.wasm")).unwrap();
+    let report = world.repo(hooks("PreToolUse", [wasm("../target/guard.wasm", &[])])).run(&bash("shred a"));
+    assert_eq!(report["decision"], "deny");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use super::lists;
@@ -32,7 +32,10 @@ pub(crate) fn open_named_by(source: &Source, path: &Path, places: &Places) -> io
     }
     let file = files::open_real(&real, cap_std::fs::OpenOptions::new().read(true))?;
     let metadata = file.metadata()?;
-    if metadata.is_file() && metadata.nlink() > 1 {
+    // Cargo hard-links what it builds, and WebAssembly only ever goes to the sandbox.
+    let mut magic = [0; 4];
+    let mut is_wasm = || file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"\0asm";
+    if metadata.is_file() && metadata.nlink() > 1 && !is_wasm() {
         return refuse("it is a hard link, so it may be any file; make it a copy");
     }
     Ok(file)
