@@ -47,6 +47,11 @@ pub(crate) fn warning(origin: &str, text: &str) -> String {
     origin.to_owned() + &indented(&excerpt(text, 2100))
 }
 
+/// A [`warning`] about one hook.
+pub(crate) fn hook_warning(id: &str, trusted: bool, text: &str) -> String {
+    warning(&format!("{}hook {id}: ", if trusted { "" } else { "untrusted " }), text)
+}
+
 /// The first `chars` characters.
 pub(crate) fn prefix(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])

@@ -150,14 +150,8 @@ impl Snapshot {
         let mut untrusted_since = None;
         for entry in self.candidates(event) {
             let hook = &entry.hook;
-            let mut warn = |cause: &str| {
-                let origin = format!(
-                    "{} {}: ",
-                    if hook.source.untrusted { "untrusted hook" } else { "hook" },
-                    hook.id
-                );
-                warnings.push(text::warning(&origin, cause));
-            };
+            let mut warn =
+                |cause: &str| warnings.push(text::hook_warning(&hook.id, !hook.source.untrusted, cause));
             if hook.source.untrusted
                 && untrusted_since.get_or_insert_with(Instant::now).elapsed() > UNTRUSTED_MATCHING
             {

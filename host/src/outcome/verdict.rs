@@ -149,8 +149,9 @@ impl Verdict {
             let more = self.warnings.split_off(MAX_WARNINGS).len();
             self.warnings.push(format!("and {more} more warnings"));
         }
-        let origin = || format!("{} {}: ", if report.trusted { "hook" } else { "untrusted hook" }, report.id);
-        self.warnings.iter_mut().for_each(|warning| *warning = text::warning(&origin(), warning));
+        for warning in &mut self.warnings {
+            *warning = text::hook_warning(&report.id, report.trusted, warning);
+        }
 
         report.error = headline.map(|(_, why)| why);
         report.exit_code = if let End::Exited(code) = run.end { Some(code) } else { None };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::{End, Entry, Services, standing, wasm, working_directory};
-use crate::config::{Body, Config, Hook, Places, Scope, WasmHook};
+use crate::config::{Body, Config, Hook, Places, WasmHook};
 use crate::lock;
 use crate::policy::{Grant, Standing};
 use crate::protocol::{Event, EventKind};
@@ -39,7 +39,7 @@ pub(crate) async fn admit(
     let hook = &entry.hook;
     let kind = hook.handler.kind();
     // Callbacks are the agent's own code, which settings do not switch off.
-    let is_callback = hook.source.scope == Scope::Session && matches!(hook.handler.body, Body::Callback(_));
+    let is_callback = matches!(hook.handler.body, Body::Callback(_));
     if let Some(setting) = config.disabled_by(&hook.source).filter(|_| !is_callback) {
         return Err(End::Skipped(format!("`{setting}` is set")));
     }
@@ -61,26 +61,33 @@ pub(crate) async fn admit(
         (Body::Command(command), _) if command.sandbox => Err(End::Skipped(
             "it asks for the sandbox, which runs only WebAssembly; make it a `wasm` hook".into(),
         )),
-        (_, mut standing) => {
-            if standing == Standing::Untrusted {
-                // Native code is read when it starts, so it is compared with its approval every time.
-                let places = &services.places;
-                let code = || {
-                    approval::pins(hook, &files::real_path(working_directory(event, &places.project)), places)
-                };
-                let lapse;
-                (standing, lapse) = standing::by_approval(hook, config, code);
-                if standing == Standing::Untrusted {
-                    let why = lapse.unwrap_or_else(|| {
-                        format!("an untrusted repository's `{kind}` hook would run outside the sandbox")
-                    });
-                    return Err(End::Skipped(format!("{why}; to allow it, run {}", hook.approve_command())));
-                }
-            }
+        (_, standing) => {
+            let standing = match standing {
+                Standing::Untrusted => require_approval(hook, config, &services.places, event)?,
+                standing => standing,
+            };
             obstacle(services, config, hook)
                 .map_or_else(|| Ok(Plan::Native(Arc::new(Grant::native(standing)))), Err)
         }
     }
+}
+
+/// Native code is read when it starts, so it is compared with its approval every time.
+fn require_approval(
+    hook: &Hook,
+    config: &Config,
+    places: &Places,
+    event: Option<&Event>,
+) -> Result<Standing, End> {
+    let code = || approval::pins(hook, &files::real_path(working_directory(event, &places.project)), places);
+    let why = match standing::by_approval(hook, config, code) {
+        (Standing::Untrusted, Some(lapse)) => lapse,
+        (Standing::Untrusted, None) => {
+            format!("an untrusted repository's `{}` hook would run outside the sandbox", hook.handler.kind())
+        }
+        (standing, _) => return Ok(standing),
+    };
+    Err(End::Skipped(format!("{why}; to allow it, run {}", hook.approve_command())))
 }
 
 /// Whether a hook gets what it asks for only if approved: it is the repository's, or it

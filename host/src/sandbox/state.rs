@@ -47,7 +47,7 @@ impl ComponentState {
         table.set_max_capacity(profile.limits.handles);
         let files = Filesystem::new(profile, event, refusals);
         Self {
-            wasi: wasi.initial_cwd(files.cwd().to_string_lossy()).build(),
+            wasi: wasi.initial_cwd(files.cwd.to_string_lossy()).build(),
             table,
             limiter,
             event: event.clone(),

@@ -39,8 +39,8 @@ pub(super) struct Filesystem {
     may_read_transcript: bool,
     refusals: Refusals,
     quota: Arc<Quota>,
+    pub cwd: PathBuf,
     /// Most calls touch no file, so these wait for one that does.
-    cwd: OnceCell<PathBuf>,
     transcript: OnceCell<Option<PathBuf>>,
     private_made: OnceCell<()>,
 }
@@ -75,24 +75,10 @@ impl Filesystem {
             may_read_transcript: profile.granted.transcript,
             refusals: refusals.clone(),
             quota: Arc::new(Quota::new(profile, refusals)),
-            cwd: OnceCell::new(),
+            cwd: working_directory(event, profile.files.project()),
             transcript: OnceCell::new(),
             private_made: OnceCell::new(),
         }
-    }
-
-    /// The agent's working directory if that is in the project, and else the project.
-    pub fn cwd(&self) -> &Path {
-        self.cwd.get_or_init(|| {
-            let project = self.rules.project();
-            let cwd = self
-                .event
-                .str("cwd")
-                .map(Path::new)
-                .filter(|cwd| *cwd != project && cwd.is_absolute())
-                .map(files::real_path);
-            cwd.filter(|cwd| cwd.starts_with(project) && cwd.is_dir()).unwrap_or_else(|| project.to_owned())
-        })
     }
 
     fn locate(&self, base: &Path, path: &str, follow: bool) -> io::Result<Place> {
@@ -100,7 +86,7 @@ impl Filesystem {
             return Err(Errno::ENAMETOOLONG.into());
         }
         let full = if base.parent().is_none() && self.is_meant_as_relative(Path::new(path)) {
-            self.cwd()
+            &self.cwd
         } else {
             base
         }
@@ -130,7 +116,7 @@ impl Filesystem {
         let exists = |folder: &Path| folder.join(first).symlink_metadata().is_ok();
         matches!(first.to_str(), Some("." | ".."))
             || !known.into_iter().any(|known| absolute.starts_with(known) || known.starts_with(&absolute))
-                && (exists(self.cwd()) || !exists(Path::new("/")))
+                && (exists(&self.cwd) || !exists(Path::new("/")))
     }
 
     fn transcript(&self) -> Option<&Path> {
@@ -151,11 +137,12 @@ impl Filesystem {
         self.rules.read(&place.real, &place.named)
     }
 
+    fn shown(&self, place: &Place) -> String {
+        text::quoted(&self.rules.relative(&place.real).to_string_lossy())
+    }
+
     fn refuse(&self, access: &str, place: &Place, denial: Denial) -> io::Error {
-        let what = format!(
-            "{access} access to {}",
-            text::quoted(&self.rules.relative(&place.real).to_string_lossy())
-        );
+        let what = format!("{access} access to {}", self.shown(place));
         self.refusals.add(match denial {
             Denial::Protected => Refusal::for_good(format!("{what}, which no grant allows")),
             Denial::NotGranted if access == "read" && self.transcript() == Some(&place.real) => {
@@ -254,7 +241,7 @@ impl Filesystem {
     }
 
     fn refuse_kind(&self, place: &Place, why: &str) -> io::Error {
-        let path = text::quoted(&self.rules.relative(&place.real).to_string_lossy());
+        let path = self.shown(place);
         self.refusals.add(Refusal::for_good(format!("access to {path}, which {why}")));
         Errno::EACCES.into()
     }
@@ -302,6 +289,14 @@ impl Filesystem {
         self.refusals.add(Refusal::for_good("making a link, which no grant allows".into()));
         Errno::EPERM.into()
     }
+}
+
+/// The agent's working directory if that is in the project, and else the project.
+fn working_directory(event: &Event, project: &Path) -> PathBuf {
+    let cwd = event.str("cwd").map(Path::new).filter(|cwd| *cwd != project && cwd.is_absolute());
+    cwd.map(files::real_path)
+        .filter(|cwd| cwd.starts_with(project) && cwd.is_dir())
+        .unwrap_or_else(|| project.to_owned())
 }
 
 fn parent_of(place: &Place) -> io::Result<(Dir, &OsStr)> {
