@@ -1,0 +1,110 @@
+"""What scripts expect of files and WASI lacks: device names, permission bits and owners."""
+
+import builtins
+import errno
+import io
+import os
+import posix
+import stat
+import tempfile
+import weakref
+from typing import IO, Any, NoReturn
+
+from cell import environment, host, identity
+from cell.errors import os_error, renumbered
+from cell.patching import patch
+
+_DEVICES = {
+    path: descriptor
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr"))
+    for path in (f"/dev/{name}", f"/dev/fd/{descriptor}", f"/proc/self/fd/{descriptor}")
+}
+_FALLIBLE = (
+    *("chdir", "link", "listdir", "mkdir", "open", "readlink", "remove", "rename", "replace"),
+    *("rmdir", "scandir", "symlink", "unlink", "utime"),
+)
+_STAT_TIMES = [f"st_{kind}time{unit}" for kind in "amc" for unit in ("", "_ns")]
+
+_wasi_open = io.open
+
+written: weakref.WeakSet[IO[Any]] = weakref.WeakSet()
+"""Files open for writing. The interpreter is never finalised, so nothing else flushes them."""
+
+
+def install() -> None:
+    patch(builtins, open=_open)
+    patch(io, open=_open)
+    patch(os, **{name: renumbered(getattr(os, name)) for name in _FALLIBLE})
+    patch(os, stat=_stat, lstat=_lstat, fstat=_fstat, access=_access)
+    patch(os, chmod=_leave_as_is, chown=_leave_as_is, fchmod=_leave_as_is, umask=lambda _: 0o022)
+    patch(os, get_terminal_size=_not_a_terminal, set_blocking=_leave_as_is)
+    duplicate = host.unsupported("duplicating file descriptors")
+    patch(os, dup=duplicate, dup2=duplicate, pipe=host.unsupported("os.pipe"))
+    patch(tempfile, _get_default_tempdir=_temporary_folder, tempdir=None)
+    os.supports_follow_symlinks.add(os.stat)
+
+
+@renumbered
+def _open(file: int | host.Text, mode: str = "r", *args: Any, **kwargs: Any) -> IO[Any]:
+    if not isinstance(file, int) and (device := _DEVICES.get(os.fsdecode(file))) is not None:
+        file, mode, kwargs["closefd"] = device, mode.replace("a", "w"), False
+    opened = _wasi_open(file, mode, *args, **kwargs)
+    if opened.writable():
+        written.add(opened)
+    return opened
+
+
+@renumbered
+def _stat(
+    path: int | host.Text, *, dir_fd: int | None = None, follow_symlinks: bool = True
+) -> os.stat_result:
+    if isinstance(path, int):
+        return _fstat(path)
+    if path in _DEVICES:
+        return _fstat(_DEVICES[os.fsdecode(path)])
+    found = posix.stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
+    if stat.S_ISLNK(found.st_mode):
+        return _with_mode(found, 0o777)
+    bits = host.mode(path) if dir_fd is None else None
+    return _with_mode(found, 0o644 if bits is None else stat.S_IMODE(bits))
+
+
+def _lstat(path: host.Text, *, dir_fd: int | None = None) -> os.stat_result:
+    return _stat(path, dir_fd=dir_fd, follow_symlinks=False)
+
+
+def _fstat(descriptor: int) -> os.stat_result:
+    found = posix.fstat(descriptor)
+    return _with_mode(found, 0o644 if found.st_mode else stat.S_IFIFO | 0o600)
+
+
+def _with_mode(found: os.stat_result, bits: int) -> os.stat_result:
+    fields = (found.st_mode | bits, *found[1:4], identity.USER_ID, identity.USER_ID, *found[6:])
+    extras = {name: getattr(found, name) for name in _STAT_TIMES}
+    extras.update(st_blksize=4096, st_blocks=-(-found.st_size // 512))
+    return os.stat_result(fields, extras)
+
+
+def _access(path: host.Text, mode: int, **_options: object) -> bool:
+    try:
+        owner_may = _stat(path).st_mode >> 6
+    except OSError:
+        return False
+    return owner_may & mode == mode
+
+
+def _leave_as_is(path: int | host.Text, *_args: object, **_options: object) -> None:
+    """Changes nothing, but fails as the real call would if there is no such file."""
+    _stat(path)
+
+
+def _not_a_terminal(_descriptor: int = 1, /) -> NoReturn:
+    raise os_error(errno.ENOTTY)
+
+
+def _temporary_folder() -> str:
+    """As `tempfile` would choose, without the file that it writes to test the folder."""
+    for name in ("TMPDIR", "TEMP", "TMP"):
+        if (folder := environment.setting(name)) and os.path.isdir(folder):
+            return os.path.abspath(folder)
+    return "/tmp"

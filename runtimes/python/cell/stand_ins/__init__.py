@@ -1,0 +1,1 @@
+"""Modules that CPython has on Linux and not on WASI, as far as hooks use them."""
