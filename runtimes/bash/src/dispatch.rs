@@ -1,0 +1,92 @@
+//! Steps in just before bashkit runs a command.
+//!
+//! Left alone, bashkit would search `PATH` and read any executable file as shell code. Its
+//! resolver is asked too late to stop that, but its trace names each command in time to
+//! register a builtin of that name, which then takes precedence.
+
+use std::sync::{Arc, Mutex};
+
+use bashkit::hooks::{HookAction, ToolEvent};
+use bashkit::{BashBuilder, Builtin, BuiltinRegistry, TraceEvent, TraceEventDetails, TraceMode};
+
+use crate::program::Program;
+use crate::{lookup, read, utilities};
+
+/// Why the shell is about to touch files, which bashkit does not tell its filesystem.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Intent {
+    Data,
+    /// `source` is reading code.
+    Source,
+    /// `command -v` or `type` is searching `PATH`.
+    Lookup,
+}
+
+static INTENT: Mutex<Intent> = Mutex::new(Intent::Data);
+
+impl Intent {
+    pub fn current() -> Self {
+        *INTENT.lock().unwrap()
+    }
+
+    pub fn set(self) {
+        *INTENT.lock().unwrap() = self;
+    }
+}
+
+/// Makes the shell start every command but those that are its own as a [`Program`].
+pub fn install(builder: BashBuilder, is_own: impl Fn(&str) -> bool + Send + Sync + 'static) -> BashBuilder {
+    let registry = BuiltinRegistry::new();
+    let mut registered = Vec::<String>::new();
+    let builder = builder.builtin_registry(registry.clone());
+    let on_event = move |event: &TraceEvent| {
+        Intent::Data.set();
+        for name in registered.drain(..) {
+            registry.remove(&name);
+        }
+        let TraceEventDetails::CommandStart { command, argv, .. } = &event.details else { return };
+        let mut register = |name: &str, builtin: Arc<dyn Builtin>| {
+            registry.insert_trusted(name, builtin);
+            registered.push(name.into());
+        };
+        let (name, args) = unwrap(command, argv);
+        match name {
+            "source" | "." => Intent::Source.set(),
+            "command" | "type" => {
+                Intent::Lookup.set();
+                // bashkit would look for even these along `PATH`.
+                for path in args.iter().filter(|arg| arg.contains('/') && lookup::find(arg).is_some()) {
+                    register(path, Arc::new(Program::new(path)));
+                }
+            }
+            "hash" => register(name, Arc::new(lookup::Hash)),
+            "which" => register(name, Arc::new(lookup::Which)),
+            "read" | "mapfile" | "readarray" => {
+                if let Some(feeder) = read::Feeder::new(name, args) {
+                    register(name, Arc::new(feeder));
+                }
+            }
+            _ if is_own(name) || utilities::is_shell(name) => {}
+            _ => register(name, Arc::new(Program::new(name))),
+        }
+    };
+    builder.trace_mode(TraceMode::Full).on_trace_event(Box::new(on_event)).before_tool(Box::new(divert_shell))
+}
+
+/// Sees through `command` and `builtin` to the command that they run.
+fn unwrap<'a>(name: &'a str, args: &'a [String]) -> (&'a str, &'a [String]) {
+    let options = args.iter().take_while(|arg| matches!(arg.as_str(), "-p" | "--")).count();
+    match (name, &args[options..]) {
+        ("command" | "builtin", [name, args @ ..]) if !name.starts_with('-') => unwrap(name, args),
+        _ => (name, args),
+    }
+}
+
+/// No builtin can replace `bash`, so have it start `/bin/bash`, which is a [`Program`].
+fn divert_shell(mut event: ToolEvent) -> HookAction<ToolEvent> {
+    if utilities::is_shell(&event.name) {
+        let path = format!("/bin/{}", event.name);
+        event.args.splice(..0, ["-c".into(), r#""$@""#.into(), event.name.clone(), path]);
+    }
+    HookAction::Continue(event)
+}

@@ -1,0 +1,57 @@
+//! Answers "is this program installed?".
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
+
+use crate::{system, utilities};
+
+/// The host's answers so far, by name.
+static ANSWERS: Mutex<BTreeMap<String, Option<String>>> = Mutex::new(BTreeMap::new());
+
+/// Where the program `name` is. Asking the host is what gets a withheld one reported.
+pub fn find(name: &str) -> Option<String> {
+    if utilities::is_offered(name) || utilities::is_shell(name) {
+        return Some(format!("/usr/bin/{name}"));
+    }
+    let is_executable = || system::mode(name).is_some_and(|mode| mode & 0o111 != 0);
+    if utilities::at(name).is_some() || name.starts_with('/') && is_executable() {
+        return Some(name.into());
+    }
+    ANSWERS.lock().unwrap().entry(name.into()).or_insert_with(|| system::which(name)).clone()
+}
+
+/// Whether a lookup gives `path`, so that `[ -x "$(command -v jq)" ]` must hold.
+pub fn is_program(path: &str) -> bool {
+    utilities::at(path).is_some() || ANSWERS.lock().unwrap().values().flatten().any(|found| found == path)
+}
+
+/// The `which` utility.
+pub struct Which;
+
+#[async_trait]
+impl Builtin for Which {
+    async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
+        let paths: Vec<_> = names(&ctx).map(find).collect();
+        let found: String = paths.iter().flatten().map(|path| format!("{path}\n")).collect();
+        Ok(ExecResult::with_code(found, i32::from(paths.is_empty() || paths.contains(&None))))
+    }
+}
+
+/// The `hash` builtin, which here has nothing to remember.
+pub struct Hash;
+
+#[async_trait]
+impl Builtin for Hash {
+    async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
+        let missing = names(&ctx).filter(|name| find(name).is_none());
+        let errors: String = missing.map(|name| format!("bash: hash: {name}: not found\n")).collect();
+        let code = i32::from(!errors.is_empty());
+        Ok(ExecResult::err(errors, code))
+    }
+}
+
+fn names<'a>(ctx: &BuiltinContext<'a>) -> impl Iterator<Item = &'a str> {
+    ctx.args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-'))
+}

@@ -1,0 +1,95 @@
+//! Runs what would be a separate process: it sees the exported variables and nothing else of the shell.
+
+use bashkit::{Builtin, BuiltinContext, ExecOptions, ExecResult, Result, StreamData, async_trait};
+
+use crate::system::{self, Need};
+use crate::{Command, filters, shell, stdin, utilities};
+
+/// How bashkit's utilities word the rejection of something that they do not implement.
+const REJECTIONS: &[&str] = &[
+    "invalid option",
+    "is not defined",
+    "not implemented",
+    "not supported",
+    "unexpected argument",
+    "unknown option",
+    "unknown predicate",
+    "unrecognized option",
+    "unsupported",
+];
+
+/// Portable scripts try BSD's options on these before GNU's, so a rejection is expected.
+const PROBED: &[&str] = &["base64", "date", "stat"];
+
+/// A utility, or anything that the host can start.
+pub struct Program {
+    name: String,
+}
+
+impl Program {
+    pub fn new(name: &str) -> Self {
+        Self { name: utilities::at(name).unwrap_or(name).into() }
+    }
+
+    /// bashkit's utilities can be reached only through a shell, so each run gets a small one.
+    async fn run_utility(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
+        let name = self.name.as_str();
+        let inherits = ctx.stdin.is_none() && filters::reads_stdin(name, ctx.args);
+        let input = if inherits { Some(StreamData::from(stdin::take_all())) } else { ctx.stdin.cloned() };
+        if name == "cat" && ctx.args.is_empty() {
+            return Ok(ExecResult::ok(input.unwrap_or_default()));
+        }
+        let mut options = ExecOptions::new().arg0(name).positional(ctx.args);
+        if let Some(input) = input {
+            options = options.stdin(input);
+        }
+        let mut shell = shell::new(ctx.env.clone(), ctx.cwd, ctx.fs, Some(name));
+        let result = shell.exec_with_options(r#""$0" "$@""#, options).await?;
+        if !result.is_success() && !PROBED.contains(&name) {
+            report_rejection(name, &result.stderr.text_lossy());
+        }
+        Ok(output(result.exit_code, result.stdout, result.stderr))
+    }
+
+    async fn spawn(&self, ctx: BuiltinContext<'_>) -> ExecResult {
+        let name = &self.name;
+        let command = Command {
+            argv: [name].into_iter().chain(ctx.args).cloned().collect(),
+            env: ctx.env.clone().into_iter().collect(),
+            cwd: ctx.cwd.to_string_lossy().into(),
+        };
+        let input = ctx.stdin_bytes().map(<[u8]>::to_vec).or_else(stdin::buffered);
+        let result = system::spawn(&command, input.as_deref());
+        // Lets an enclosing `timeout` notice that its time is up.
+        tokio::task::yield_now().await;
+        let (reason, code) = match result {
+            Ok(done) => return output(done.code.into(), done.stdout.into(), done.stderr.into()),
+            Err(system::Error::NotFound) if name.contains('/') => ("No such file or directory", 127),
+            Err(system::Error::NotFound) => ("command not found", 127),
+            Err(system::Error::Denied) => ("Permission denied", 126),
+        };
+        ExecResult::err(format!("bash: {name}: {reason}\n"), code)
+    }
+}
+
+#[async_trait]
+impl Builtin for Program {
+    async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
+        if utilities::is_offered(&self.name) {
+            self.run_utility(ctx).await
+        } else {
+            Ok(self.spawn(ctx).await)
+        }
+    }
+}
+
+fn output(exit_code: i32, stdout: StreamData, stderr: StreamData) -> ExecResult {
+    ExecResult { stdout, stderr, exit_code, ..ExecResult::default() }
+}
+
+fn report_rejection(utility: &str, stderr: &str) {
+    let is_rejection = |line: &&str| REJECTIONS.iter().any(|sign| line.to_lowercase().contains(sign));
+    if let Some(line) = stderr.lines().find(is_rejection) {
+        system::lacks(&Need::Feature(format!("a feature of `{utility}` ({line})")));
+    }
+}
