@@ -6,7 +6,7 @@ import signal
 import time
 from dataclasses import dataclass
 
-from cell import exits
+from cell import exits, host
 from cell.patching import patch
 
 _wasi_sleep = time.sleep
@@ -25,6 +25,7 @@ _clock = _Clock()
 def install() -> None:
     patch(signal, alarm=_alarm, setitimer=_set_timer, ITIMER_REAL=0, raise_signal=deliver)
     patch(time, sleep=_sleep, process_time=_elapsed, thread_time=_elapsed)
+    patch(time, tzset=lambda: host.lacks_feature("a local time zone"))
     patch(time, process_time_ns=lambda: int(_elapsed() * 1e9))
 
 

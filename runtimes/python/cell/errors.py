@@ -40,11 +40,13 @@ def os_error(code: int, *filename: object) -> OSError:
     return OSError(_Errno(code), os.strerror(code), *filename)
 
 
-def renumbered[**P, R](function: Callable[P, R]) -> Callable[P, R]:
-    """Wraps a function whose errors come from WASI."""
+def like_linux[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    """Wraps a function that takes a path to WASI, so that it fails as it would on Linux."""
 
     @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+        if args and args[0] == "":  # WASI takes it for the working directory.
+            raise os_error(errno.ENOENT, "")
         try:
             return function(*args, **kwargs)
         except OSError as error:

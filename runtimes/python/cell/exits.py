@@ -21,6 +21,10 @@ class Halt(BaseException):
         self.code = code & 0xFF
 
 
+_halts: list[Halt] = []
+"""Keeps the script's frames alive, so that the finalisers of their variables never run."""
+
+
 def install() -> None:
     patch(os, _exit=at_once, abort=lambda: at_once(128 + signal.SIGABRT))
 
@@ -40,9 +44,11 @@ def at_once(status: int) -> NoReturn:
     raise Halt(status)
 
 
-def resume() -> None:
-    """Lets code run again once a `Halt` has been caught."""
+def caught(halt: Halt) -> int:
+    """Lets code run again, and returns the exit code."""
+    _halts.append(halt)
     sys.monitoring.set_events(_TOOL, 0)
+    return halt.code
 
 
 def code_of(action: Callable[[], object]) -> int:

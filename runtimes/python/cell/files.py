@@ -5,13 +5,14 @@ import errno
 import io
 import os
 import posix
+import shutil
 import stat
 import tempfile
 import weakref
 from typing import IO, Any, NoReturn
 
-from cell import environment, host, identity
-from cell.errors import os_error, renumbered
+from cell import appending, environment, host, identity
+from cell.errors import like_linux, os_error
 from cell.patching import patch
 
 _DEVICES = {
@@ -34,27 +35,31 @@ written: weakref.WeakSet[IO[Any]] = weakref.WeakSet()
 def install() -> None:
     patch(builtins, open=_open)
     patch(io, open=_open)
-    patch(os, **{name: renumbered(getattr(os, name)) for name in _FALLIBLE})
+    patch(os, **{name: like_linux(getattr(os, name)) for name in _FALLIBLE})
     patch(os, stat=_stat, lstat=_lstat, fstat=_fstat, access=_access)
     patch(os, chmod=_leave_as_is, chown=_leave_as_is, fchmod=_leave_as_is, umask=lambda _: 0o022)
     patch(os, get_terminal_size=_not_a_terminal, set_blocking=_leave_as_is)
     duplicate = host.unsupported("duplicating file descriptors")
     patch(os, dup=duplicate, dup2=duplicate, pipe=host.unsupported("os.pipe"))
     patch(tempfile, _get_default_tempdir=_temporary_folder, tempdir=None)
+    patch(shutil, disk_usage=host.unsupported("disk usage"))
     os.supports_follow_symlinks.add(os.stat)
 
 
-@renumbered
+@like_linux
 def _open(file: int | host.Text, mode: str = "r", *args: Any, **kwargs: Any) -> IO[Any]:
     if not isinstance(file, int) and (device := _DEVICES.get(os.fsdecode(file))) is not None:
         file, mode, kwargs["closefd"] = device, mode.replace("a", "w"), False
-    opened = _wasi_open(file, mode, *args, **kwargs)
+    if "a" in mode and "+" in mode and not isinstance(file, int):
+        opened = appending.open_for_update(file, mode, *args, **kwargs)
+    else:
+        opened = _wasi_open(file, mode, *args, **kwargs)
     if opened.writable():
         written.add(opened)
     return opened
 
 
-@renumbered
+@like_linux
 def _stat(
     path: int | host.Text, *, dir_fd: int | None = None, follow_symlinks: bool = True
 ) -> os.stat_result:

@@ -2,11 +2,11 @@
 
 import os
 import sys
+import types
 from collections.abc import Container
-from types import TracebackType
 
 # Where componentize-py mounted each while it built the snapshot.
-LIBRARY = (os.path.dirname(os.__file__) + "/", "<frozen ")
+LIBRARY = (os.path.dirname(types.__file__) + "/", "<frozen ")
 LAYER = os.path.dirname(os.path.dirname(__file__)) + "/"
 
 
@@ -32,7 +32,7 @@ def hide_ours(error: BaseException) -> None:
             chain += link.__cause__, link.__context__
 
 
-def _without_ours(entry: TracebackType | None) -> TracebackType | None:
+def _without_ours(entry: types.TracebackType | None) -> types.TracebackType | None:
     kept = []
     while entry:
         if not entry.tb_frame.f_code.co_filename.startswith((LAYER, "<frozen importlib")):

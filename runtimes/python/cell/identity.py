@@ -5,6 +5,7 @@ import os
 import platform
 import random
 import sys
+import sysconfig
 
 from cell import environment
 from cell.patching import patch
@@ -18,8 +19,10 @@ _PARENT_ID = 1000
 
 
 def install() -> None:
-    patch(sys, platform="linux", executable=EXECUTABLE, _base_executable=EXECUTABLE)
+    patch(sys, executable=EXECUTABLE, _base_executable=EXECUTABLE)
     patch(sys, prefix="/usr", exec_prefix="/usr", base_prefix="/usr", base_exec_prefix="/usr")
+    sysconfig.get_config_vars()  # Its data is filed under the true platform.
+    patch(sys, platform="linux")
     uname = os.uname_result(("Linux", HOST_NAME, "6.0.0", "#1", "wasm32"))
     patch(os, uname=lambda: uname, getlogin=user_name, getppid=lambda: _PARENT_ID)
     patch(os, getpid=process_id, getpgrp=process_id, getgroups=lambda: [USER_ID])

@@ -33,7 +33,8 @@ _ALWAYS_LIBRARY = {
 }
 
 _missing: list[str] = []
-_shadowable: dict[str, str] = {}
+_shadowable: dict[str, list[str]] = {}
+"""Each package or module that a script's own can replace, with all its submodules."""
 
 
 class _LastResort:
@@ -65,8 +66,10 @@ def install() -> None:
     sys.path_importer_cache.clear()
     sys.meta_path.append(_LastResort)
     sys.dont_write_bytecode = True
-    for name in (sys.stdlib_module_names & sys.modules.keys()) - _ALWAYS_LIBRARY:
-        _shadowable[name] = _shadowable[f"{name}.py"] = name
+    for name in sys.modules:
+        top = name.partition(".")[0]
+        if top in sys.stdlib_module_names and top not in _ALWAYS_LIBRARY:
+            _shadowable.setdefault(top, []).append(name)
     _forget_sources()
     zoneinfo.reset_tzpath(["/usr/share/zoneinfo"])
     patch(sys.modules["zoneinfo._common"], load_tzdata=_no_time_zone)
@@ -93,11 +96,14 @@ def _give_way_to(folder: str) -> None:
     except OSError:
         return
     for entry in entries:
-        name = _shadowable.get(entry)
-        if name and (name != entry or os.path.isfile(os.path.join(folder, name, "__init__.py"))):
-            del _shadowable[name], _shadowable[f"{name}.py"]
-            for module in [key for key in sys.modules if key.partition(".")[0] == name]:
-                del sys.modules[module]
+        name = entry.removesuffix(".py")
+        if name in _shadowable and (name != entry or _is_package(os.path.join(folder, name))):
+            for module in _shadowable.pop(name):
+                sys.modules.pop(module, None)
+
+
+def _is_package(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "__init__.py"))
 
 
 def _get_code(loader: SourceFileLoader, _name: str) -> CodeType:

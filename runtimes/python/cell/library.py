@@ -1,7 +1,9 @@
 """The standard library. Its files are gone at run time, so all that is wanted is imported now."""
 
 import encodings
+import gettext
 import importlib
+import mimetypes
 import pkgutil
 import sys
 from importlib.machinery import SourceFileLoader
@@ -9,7 +11,7 @@ from types import CodeType
 
 from cell import frames
 from cell.patching import patch
-from cell.stand_ins import fcntl, grp, pwd, ssl
+from cell.stand_ins import ssl
 
 _PROGRAMS = "ast base64 compileall json.tool platform py_compile tokenize uuid".split()  # noqa: SIM905
 _UNAVAILABLE_CODECS = {"bz2_codec", "mbcs", "oem", "_win_cp_codecs"}
@@ -24,7 +26,7 @@ left_out: set[str] = set()
 def install() -> None:
     # asyncio takes `ssl` for the real thing if it is there, so it goes first.
     importlib.import_module("asyncio")
-    sys.modules.update(fcntl=fcntl, grp=grp, pwd=pwd, ssl=ssl)
+    sys.modules["ssl"] = ssl
 
     with open(frames.LAYER + "modules.txt") as listing:
         for name in listing.read().split():
@@ -32,18 +34,15 @@ def install() -> None:
     for codec in pkgutil.iter_modules(encodings.__path__):
         if codec.name not in _UNAVAILABLE_CODECS:
             importlib.import_module(f"encodings.{codec.name}")
-    _read_data_files()
+    # Both would otherwise look for tables on the host, and be reported for it.
+    mimetypes.init()
+    patch(gettext, find=lambda *_args, all=False, **_kwargs: [] if all else None)
 
     for name in _PROGRAMS:
         code = SourceFileLoader(name, sys.modules[name].__file__ or "").get_code(name)
         assert code
         programs[name] = code
     _seal_packages()
-
-
-def _read_data_files() -> None:
-    sys.modules["mimetypes"].init()
-    sys.modules["sysconfig"].get_config_vars()
 
 
 def _seal_packages() -> None:

@@ -18,6 +18,7 @@ def install() -> None:
     patch(os, setsid=lambda: None, setpgrp=lambda: None, nice=lambda _: 0)
     patch(os, WIFEXITED=lambda _: True, WIFSIGNALED=lambda _: False)
     patch(os, WEXITSTATUS=_exit_code, waitstatus_to_exitcode=_exit_code)
+    patch(os, getloadavg=host.unsupported("the load average"))
     patch(shutil, which=_which)
 
 

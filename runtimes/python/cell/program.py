@@ -28,8 +28,7 @@ def run(command: Command) -> int:
         exits.code_of(_finish)
         _flush()
     except exits.Halt as halt:
-        exits.resume()
-        code = halt.code
+        code = exits.caught(halt)
     imports.report_missing()
     return code
 

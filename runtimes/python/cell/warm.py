@@ -8,6 +8,7 @@ import json
 import pathlib
 import re
 import shlex
+import sys
 import time
 
 _ROUNDS = 64  # CPython specialises an instruction only after it has run a few times.
@@ -20,6 +21,8 @@ _PATTERNS = (
 
 def exercise() -> None:
     """Runs what hooks commonly do, so that lazy tables are filled and bytecode is specialised."""
+    # To evict a cold entry from the method cache would dirty the page that holds its name.
+    sys._clear_internal_caches()
     for _ in range(_ROUNDS):
         re.purge()
         for pattern in _PATTERNS:
