@@ -1,0 +1,3 @@
+def total(prices):
+    # TODO: round half to even
+    return sum(prices)
