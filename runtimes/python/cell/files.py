@@ -39,8 +39,6 @@ def install() -> None:
     patch(os, stat=_stat, lstat=_lstat, fstat=_fstat, access=_access)
     patch(os, chmod=_leave_as_is, chown=_leave_as_is, fchmod=_leave_as_is, umask=lambda _: 0o022)
     patch(os, get_terminal_size=_not_a_terminal, set_blocking=_leave_as_is)
-    duplicate = host.unsupported("duplicating file descriptors")
-    patch(os, dup=duplicate, dup2=duplicate, pipe=host.unsupported("os.pipe"))
     patch(tempfile, _get_default_tempdir=_temporary_folder, tempdir=None)
     patch(shutil, disk_usage=host.unsupported("disk usage"))
     os.supports_follow_symlinks.add(os.stat)

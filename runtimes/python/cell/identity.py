@@ -6,6 +6,7 @@ import platform
 import random
 import sys
 import sysconfig
+import uuid
 
 from cell import environment
 from cell.patching import patch
@@ -28,6 +29,7 @@ def install() -> None:
     patch(os, getpid=process_id, getpgrp=process_id, getgroups=lambda: [USER_ID])
     patch(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
     patch(os, cpu_count=lambda: 1, process_cpu_count=lambda: 1)
+    patch(uuid, _GETTERS=[])  # They run programs to find a hardware address.
     patch(platform, _uname_cache=None, libc_ver=lambda *_args, **_kwargs: ("", ""))
 
 

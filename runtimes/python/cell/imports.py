@@ -5,7 +5,6 @@ import io
 import linecache
 import os
 import sys
-import zoneinfo
 from importlib.machinery import FileFinder, SourceFileLoader, SourcelessFileLoader
 from types import CodeType
 from typing import Any, NoReturn, SupportsIndex
@@ -71,8 +70,6 @@ def install() -> None:
         if top in sys.stdlib_module_names and top not in _ALWAYS_LIBRARY:
             _shadowable.setdefault(top, []).append(name)
     _forget_sources()
-    zoneinfo.reset_tzpath(["/usr/share/zoneinfo"])
-    patch(sys.modules["zoneinfo._common"], load_tzdata=_no_time_zone)
 
 
 def start(folders: list[str]) -> None:
@@ -113,11 +110,6 @@ def _get_code(loader: SourceFileLoader, _name: str) -> CodeType:
 def _refuse_bytecode(_loader: SourcelessFileLoader, name: str) -> NoReturn:
     host.lacks_feature("compiled Python files")
     raise ImportError(os.strerror(errno.ENOTSUP), name=name)
-
-
-def _no_time_zone(key: str) -> NoReturn:
-    host.lacks_feature(f"the time zone {key}")
-    raise zoneinfo.ZoneInfoNotFoundError(f"No time zone found with key {key}")
 
 
 def _forget_sources() -> None:

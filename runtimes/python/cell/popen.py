@@ -48,6 +48,10 @@ class _Output(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        host.lacks_feature("the descriptor of a pipe")
+        return super().fileno()
+
     def readinto(self, buffer: Buffer, /) -> int:
         self._on_read()
         return self.data.readinto(buffer)
@@ -87,7 +91,7 @@ class Popen:
         self._seconds = 0.0
 
         self._targets = [
-            _Output(self.wait) if target == PIPE else _descriptor(target, inherited)
+            _Output(self._need_output) if target == PIPE else _descriptor(target, inherited)
             for inherited, target in ((1, stdout), (2, stderr))
         ]
         self.stdout, self.stderr = (
@@ -144,6 +148,11 @@ class Popen:
 
     def _wrap(self, pipe: io.BytesIO | io.BufferedReader[_Output]) -> IO[Any]:
         return io.TextIOWrapper(pipe, self.encoding, self.errors) if self.text_mode else pipe
+
+    def _need_output(self) -> None:
+        if self in _waiting:
+            host.lacks_feature("a conversation with a running program")
+            self.wait()
 
     def _run(self, stdin: bytes | None) -> None:
         if self not in _waiting:

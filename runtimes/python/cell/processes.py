@@ -11,14 +11,21 @@ from cell.errors import os_error
 from cell.patching import patch
 from cell.popen import Popen
 
+# Without these a script would get an `AttributeError`, and might swallow it unreported.
+_UNSUPPORTED = (
+    *("fork", "forkpty", "getloadavg", "getpgid", "mkfifo", "openpty", "pipe", "statvfs"),
+    *("posix_spawn", "posix_spawnp", "spawnl", "spawnlp", "spawnv", "spawnvp", "wait", "waitpid"),
+    *("dup", "dup2"),
+)
+
 
 def install() -> None:
     patch(os, system=_system, execv=_exec, execve=_exec, execvp=_exec, execvpe=_exec)
-    patch(os, kill=_kill, killpg=_kill, fork=host.unsupported("os.fork"))
+    patch(os, kill=_kill, killpg=_kill)
+    patch(os, **{name: host.unsupported(f"os.{name}") for name in _UNSUPPORTED})
     patch(os, setsid=lambda: None, setpgrp=lambda: None, nice=lambda _: 0)
     patch(os, WIFEXITED=lambda _: True, WIFSIGNALED=lambda _: False)
     patch(os, WEXITSTATUS=_exit_code, waitstatus_to_exitcode=_exit_code)
-    patch(os, getloadavg=host.unsupported("the load average"))
     patch(shutil, which=_which)
 
 
