@@ -51,6 +51,12 @@ pub struct AuditedHook {
     pub denied: Vec<String>,
     /// The effects that were dropped from its answer.
     pub dropped_effects: Vec<String>,
+    /// The first paths that it wrote only in its `layer`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub private_writes: Vec<String>,
+    /// The folder that mirrors `/` and holds those writes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
 }
 
 fn folder(data: &Path) -> PathBuf {
@@ -73,6 +79,13 @@ pub(crate) fn record(
             duration_ms: hook.duration.as_micros() as f64 / 1000.0,
             denied: hook.denied.iter().take(MAX_REFUSALS).map(brief).collect(),
             dropped_effects: hook.dropped_effects.clone(),
+            private_writes: hook
+                .private_writes
+                .iter()
+                .take(MAX_REFUSALS)
+                .map(|path| text::excerpt(path, 400))
+                .collect(),
+            layer: hook.layer.clone(),
         }
     };
     let name = |name: &str| text::excerpt(name, 200).replace('\n', " ");

@@ -137,10 +137,16 @@ pub(crate) struct Stamp(Option<(u64, u64, i64, i64)>);
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        Self(fs::metadata(path).ok().map(|m| (m.ino(), m.len(), m.ctime(), m.ctime_nsec())))
+        fs::metadata(path).map_or(Self(None), |metadata| Self::from(&metadata))
     }
 
     pub fn exists(&self) -> bool {
         self.0.is_some()
+    }
+}
+
+impl From<&fs::Metadata> for Stamp {
+    fn from(metadata: &fs::Metadata) -> Self {
+        Self(Some((metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())))
     }
 }

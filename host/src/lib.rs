@@ -71,6 +71,7 @@ mod programs;
 mod protocol;
 mod runner;
 mod sandbox;
+mod script;
 mod select;
 mod session;
 mod shell;
@@ -83,13 +84,15 @@ pub use crate::approval::{Approval, ApprovalError};
 pub use crate::audit::{AuditEntry, AuditedHook};
 pub use crate::config::{Diagnostic, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema};
 pub use crate::host::{
-    BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, Review, SessionHook,
+    BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, Review, RuntimeError,
+    SessionHook, Terms,
 };
 pub use crate::outcome::{BackgroundResult, HookOutput, HookReport, Outcome, Permission, Status};
 pub use crate::policy::Trust;
 pub use crate::protocol::{Decision, ElicitationAnswer, Event, EventError, EventKind};
 pub use crate::runner::{Call, McpCall, Response};
 pub use crate::sandbox::compiler_main;
+pub use crate::script::Runtime;
 pub use crate::user::Question;
 
 /// Every lock here guards data that is valid between any two statements, so a

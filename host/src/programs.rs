@@ -93,19 +93,28 @@ impl Programs {
             && !forms.iter().any(|form| self.tainted.iter().any(|folder| form.starts_with(folder)))
     }
 
-    /// Runs until the program ends or the future is dropped.
-    pub async fn run(&self, argv: &[String], stdin: Bytes, output_limit: usize) -> io::Result<Finished> {
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        let path = std::env::join_paths(&self.path).ok()?;
+        which::which_in(name, Some(&path), "/").ok().filter(|program| self.is_clean(program))
+    }
+
+    /// Runs until the program ends or the future is dropped: in `cwd` if that is in the project, and else in the project.
+    pub async fn run(
+        &self,
+        argv: &[String],
+        cwd: Option<&Path>,
+        stdin: Bytes,
+        output_limit: usize,
+    ) -> io::Result<Finished> {
         let (name, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let path = std::env::join_paths(&self.path).map_err(io::Error::other)?;
-        let program = which::which_in(name, Some(&path), "/")
-            .ok()
-            .filter(|program| self.is_clean(program))
-            .ok_or(io::ErrorKind::NotFound)?;
+        let program = self.find(name).ok_or(io::ErrorKind::NotFound)?;
+        let cwd = cwd.map(files::real_path).filter(|cwd| cwd.starts_with(&self.project) && cwd.is_dir());
         let run = async |args: &[String], settings: &[(String, &str)], stdin, output_limit| {
             let mut command = Command::new(&program);
             command
                 .args(args)
-                .current_dir(&self.project)
+                .current_dir(cwd.as_ref().unwrap_or(&self.project))
                 .env_clear()
                 .env("PATH", &path)
                 .envs(VARIABLES.iter().copied());

@@ -1,6 +1,6 @@
 //! Finding the files that are a hook's code.
 //!
-//! For a native command this is a reading, not a trace: the scripts that its line
+//! For a command this is a reading, not a trace: the scripts that its line
 //! names, and the files beside them that their import lines name. What those go on
 //! to call is not pinned.
 
@@ -10,20 +10,27 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::OpenOptions;
 
 use super::{Pins, UNPINNED};
-use crate::config::{Body, Hook, Places};
+use crate::config::{Body, Hook, HookKind, Places};
 use crate::shell::{INTERPRETERS, Script};
-use crate::{digest, files, sandbox};
+use crate::{digest, files, policy, sandbox};
 
 const EXTENSIONS: &[&str] =
     &["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "cts", "rb", "pl", "ps1", "wasm"];
 const MAX_FILES: usize = 256;
+const MAX_TEXT_BYTES: u64 = 4 << 20;
 const MAX_WORDS: usize = 512;
 const MAX_BASES: usize = 8;
 
-/// The digests of a hook's code, if it starts in `cwd`.
-pub(crate) fn pins(hook: &Hook, cwd: &Path, places: &Places) -> Pins {
+/// The digests of a hook's code, if it starts in `cwd`, and of the files `also` named.
+pub(crate) fn pins(
+    hook: &Hook,
+    cwd: &Path,
+    places: &Places,
+    also: impl IntoIterator<Item = PathBuf>,
+) -> Pins {
     let mut pins = Pins::new();
     let mut pending = scripts(hook, cwd, places);
+    pending.extend(also);
     while let Some(path) = pending.pop() {
         let key = path.display().to_string();
         if pins.contains_key(&key) || path.symlink_metadata().is_err() {
@@ -56,8 +63,50 @@ fn is_supplied(path: &Path, hook: &Hook, places: &Places) -> bool {
         || hook.source.plugin.as_ref().is_some_and(|plugin| path.starts_with(&plugin.root))
 }
 
-/// The paths that a hook's own entry names as code, whether or not they exist.
+/// The code that a hook of the user's own has outside the project, such as in their home folder.
+pub(crate) fn outside_scripts(hook: &Hook, places: &Places) -> Vec<PathBuf> {
+    let is_outside = |path: &PathBuf| {
+        !places.is_repository_file(path) && !places.is_repository_file(&files::real_path(path))
+    };
+    let mut pending = if hook.source.untrusted { Vec::new() } else { named(hook, &places.project, places) };
+    let mut found = Vec::new();
+    while let Some(path) = pending.pop().filter(|_| found.len() < MAX_FILES) {
+        if is_outside(&path)
+            && !found.contains(&path)
+            && let Some(text) =
+                text(files::open_ambient(&path)).filter(|text| is_code(&path) || text.starts_with("#!"))
+        {
+            imports(&text, files::real_path(&path).parent().unwrap_or(&path), &mut pending);
+            found.push(path);
+        }
+    }
+    found
+}
+
+/// The text of each file of a hook's code that the hook itself could read.
+pub(crate) fn texts(hook: &Hook, places: &Places) -> Vec<(PathBuf, String)> {
+    let paths = pins(hook, &places.project, places, [])
+        .into_keys()
+        .map(PathBuf::from)
+        .chain(outside_scripts(hook, places));
+    paths
+        .filter_map(|path| text(policy::open_named_by(&hook.source, &path, places)).map(|text| (path, text)))
+        .collect()
+}
+
+fn text(file: std::io::Result<std::fs::File>) -> Option<String> {
+    let bytes = files::read_limited(file.ok()?, MAX_TEXT_BYTES).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The paths in the project or the plugin that a hook's own entry names as code, whether or not they exist.
 pub(crate) fn scripts(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> {
+    let mut paths = named(hook, cwd, places);
+    paths.retain(|path| hook.handler.kind() == HookKind::Wasm || is_supplied(path, hook, places));
+    paths
+}
+
+fn named(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> {
     let mut commands = match &hook.handler.body {
         Body::Wasm(wasm) => return vec![hook.component_path(&wasm.component, &places.project)],
         Body::Command(command) => match &command.args {
@@ -97,7 +146,7 @@ pub(crate) fn scripts(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> 
         }
     }
     let paths = bases.iter().flat_map(|base| named.iter().map(|path| files::normalize(&base.join(path))));
-    paths.filter(|path| is_supplied(path, hook, places) && !path.is_dir()).collect()
+    paths.filter(|path| !path.is_dir()).collect()
 }
 
 fn simple_commands(line: &str) -> VecDeque<Vec<String>> {

@@ -5,15 +5,15 @@ mod code;
 mod store;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use self::code::{pins, scripts};
+pub(crate) use self::code::{outside_scripts, pins, scripts, texts};
 pub use self::store::ApprovalError;
 pub(crate) use self::store::Store;
-use crate::config::Hook;
+use crate::config::{Hook, Places};
 
 /// The SHA-256 of each file of a hook's code, by path.
 pub(crate) type Pins = BTreeMap<String, String>;
@@ -37,6 +37,13 @@ pub struct Approval {
     pub definition: Value,
     /// The SHA-256 of each file of its code, by path.
     pub code: BTreeMap<String, String>,
+    /// For a `command` hook that stays in the sandbox, the `capabilities` and `limits` that
+    /// it gets beyond those in its entry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Value>,
+    /// Files that the user named as its code, beyond those that its text shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub named_code: Vec<PathBuf>,
 }
 
 impl Approval {
@@ -48,7 +55,14 @@ impl Approval {
             matcher: hook.matcher.pattern().to_owned(),
             definition: hook.definition.clone(),
             code,
+            sandbox: None,
+            named_code: Vec::new(),
         }
+    }
+
+    /// The digests that this approval's files have now.
+    pub(crate) fn pins_now(&self, hook: &Hook, cwd: &Path, places: &Places) -> Pins {
+        pins(hook, cwd, places, self.named_code.clone())
     }
 
     /// Why some of the code is not pinned, if so. Such a hook cannot be approved.

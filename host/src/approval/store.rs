@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::Approval;
-use crate::config::Places;
+use crate::config::{Hook, Places};
 use crate::{digest, files};
 
 const VERSION: u32 = 1;
@@ -52,6 +52,11 @@ impl Store {
             .get_or_init(|| self.path().map_or(Ok(Vec::new()), read))
             .as_deref()
             .map_err(Clone::clone)
+    }
+
+    /// The approval that is or was for `hook`, whether or not it still holds.
+    pub fn of(&self, hook: &Hook, others: &[Arc<Hook>]) -> Option<&Approval> {
+        Approval::nearest(self.approvals().ok()?, hook, others)
     }
 
     /// Changes the store under a lock, and replaces its file in one step.

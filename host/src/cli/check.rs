@@ -68,7 +68,17 @@ fn write_hook(out: &mut impl Write, hook: &HookInfo) -> std::io::Result<()> {
         filters.iter().filter_map(|(word, filter)| Some(format!(" {word} {}", filter.as_ref()?))).collect();
     writeln!(out, "  {}{filters}: {mode}", hook.id)?;
     writeln!(out, "    {}: {}", hook.kind, hook.summary)?;
-    hook.note.iter().try_for_each(|note| writeln!(out, "    {note}"))
+    let grants = hook
+        .needs
+        .as_ref()
+        .map(|needs| format!("needs these grants: {}", needs.to_string().replace(char::is_control, "?")));
+    let trust =
+        (!hook.needs_native.is_empty()).then(|| format!("needs trust for {}", hook.needs_native.join(", ")));
+    [&hook.note, &grants, &trust]
+        .into_iter()
+        .flatten()
+        .chain(&hook.advice)
+        .try_for_each(|line| writeln!(out, "    {line}"))
 }
 
 fn render(diagnostic: &Diagnostic) -> String {

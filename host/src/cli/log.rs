@@ -54,6 +54,10 @@ pub fn run(args: Args) -> Result<u8> {
             hook.dropped_effects
                 .iter()
                 .try_for_each(|effect| writeln!(out, "    dropped the effect {effect}"))?;
+            let layer = hook.layer.as_deref().unwrap_or_default();
+            hook.private_writes
+                .iter()
+                .try_for_each(|path| writeln!(out, "    wrote {path} privately, at {layer}{path}"))?;
         }
     }
     Ok(0)

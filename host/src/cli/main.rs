@@ -4,7 +4,9 @@ mod check;
 mod log;
 mod project;
 mod run;
+mod runtimes;
 mod supervisor;
+mod tools;
 mod trust;
 
 use std::io::{self, Write};
@@ -28,6 +30,8 @@ enum Command {
     Check(check::Args),
     /// Review, approve, list and revoke a repository's hooks
     Trust(trust::Args),
+    /// Install and list the interpreters that run scripts in the sandbox
+    Runtimes(runtimes::Args),
     /// Show the audit trail of decisions, refusals and timings
     Log(log::Args),
     /// Print the JSON Schema of a hooks file
@@ -41,6 +45,7 @@ fn main() -> ExitCode {
         Command::Run(args) => (run::run(args), 2),
         Command::Check(args) => (check::run(args), 1),
         Command::Trust(args) => (trust::run(args), 1),
+        Command::Runtimes(args) => (runtimes::run(args), 1),
         Command::Log(args) => (log::run(args), 1),
         Command::Schema => (print_json(&hookcell::json_schema()).map(|()| 0), 1),
     };

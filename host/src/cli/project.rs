@@ -36,10 +36,14 @@ impl Project {
                 cwd.map(Path::new).filter(|cwd| cwd.is_absolute() && cwd.is_dir()).map(Path::to_owned)
             })
             .unwrap_or_else(|| ".".into());
-        let builder =
-            Host::builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted }).one_shot(true);
+        let builder = builder(&project, if trusted { Trust::Trusted } else { Trust::Untrusted });
         let builder = self.settings.iter().fold(builder, HostBuilder::settings_file);
         let builder = self.plugin_dir.iter().fold(builder, HostBuilder::plugin_dir);
         self.managed_dir.iter().fold(builder, HostBuilder::managed_dir)
     }
+}
+
+/// A host for one command.
+pub fn builder(project: &Path, trust: Trust) -> HostBuilder {
+    Host::builder(project, trust).one_shot(true)
 }

@@ -1,9 +1,11 @@
 //! `hookcell trust`: review, approve, list and revoke a repository's hooks.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use hookcell::{Host, Review};
+use hookcell::{Host, Review, Terms};
+use serde_json::Value;
 
 use crate::project::Project;
 
@@ -11,6 +13,7 @@ use crate::project::Project;
 #[command(after_help = "Examples:
   hookcell trust                              Review, and be asked about each hook
   hookcell trust approve project:Stop:1       Approve one hook
+  hookcell trust approve --all --sandboxed    Give scripts what they need, inside the sandbox
   hookcell trust approve --all --yes          Approve every hook, without a terminal")]
 pub struct Args {
     #[command(flatten)]
@@ -36,6 +39,8 @@ enum Action {
         /// Carry what the hooks have stored into their new grants
         #[arg(long)]
         keep_state: bool,
+        #[command(flatten)]
+        terms: TermsArgs,
     },
     /// List the project's approvals
     List,
@@ -56,6 +61,34 @@ struct Which {
     all: bool,
 }
 
+#[derive(clap::Args)]
+struct TermsArgs {
+    /// Keep scripts in the sandbox, with the grants that `hookcell check` says they need
+    #[arg(long)]
+    sandboxed: bool,
+    /// Keep scripts in the sandbox, and add these `capabilities` and `limits`
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| text.parse::<Value>())]
+    allow: Vec<Value>,
+    /// Bind the approval to this file too, and let scripts run it
+    #[arg(long, value_name = "FILE")]
+    code: Vec<PathBuf>,
+    /// Run scripts natively that were approved for the sandbox
+    #[arg(long, conflicts_with_all = ["sandboxed", "allow"])]
+    native: bool,
+}
+
+impl From<TermsArgs> for Terms {
+    fn from(args: TermsArgs) -> Self {
+        let terms =
+            args.code.iter().fold(args.allow.into_iter().fold(Self::default(), Self::allow), Self::code);
+        match (args.native, args.sandboxed) {
+            (true, _) => terms.native(),
+            (_, true) => terms.sandboxed(),
+            _ => terms,
+        }
+    }
+}
+
 pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).build()?;
     match args.action {
@@ -70,8 +103,8 @@ pub fn run(args: Args) -> Result<u8> {
                 "{waiting} not approved. To approve: hookcell trust approve ID... (or --all) --yes"
             )?;
         }
-        Some(Action::Approve { which, yes, keep_state }) => {
-            let mut reviews = host.review()?;
+        Some(Action::Approve { which, yes, keep_state, terms }) => {
+            let mut reviews = host.review_with(&terms.into())?;
             if let Some(id) = which.ids.iter().find(|id| reviews.iter().all(|review| review.id != **id)) {
                 bail!("no hook that needs approval has the id {id:?}; `hookcell trust` lists them");
             }
@@ -145,6 +178,9 @@ fn show(review: &Review) -> io::Result<()> {
         if !lines.is_empty() {
             writeln!(out, "  {title}:\n    - {}", lines.join("\n    - "))?;
         }
+    }
+    if let Some(needs) = review.needs.as_ref().filter(|_| review.native && !review.approved) {
+        writeln!(out, "  With --sandboxed instead, it stays in the sandbox and gains only: {needs}")?;
     }
     writeln!(out)
 }

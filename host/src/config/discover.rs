@@ -86,7 +86,7 @@ impl Config {
         let stamps = approvals.path().map(|path| (path.to_owned(), Stamp::of(path))).into_iter().collect();
         let config =
             Self { project_is_trusted: inputs.trust == Trust::Trusted, approvals, stamps, ..Self::default() };
-        let mut loader = Loader { places, config, tally: Tally::default() };
+        let mut loader = Loader { places, config, sandbox_plugins: false, tally: Tally::default() };
         let refusals =
             places.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why));
         loader.config.diagnostics.extend(refusals);
@@ -137,6 +137,8 @@ impl Config {
 pub(super) struct Loader<'a> {
     pub places: &'a Places,
     pub config: Config,
+    /// Whether the user treats plugins as they would a repository.
+    pub sandbox_plugins: bool,
     tally: Tally,
 }
 
@@ -223,6 +225,7 @@ impl Loader<'_> {
             }
             self.config.http_urls.merge(settings.allowed_http_hook_urls, &source);
             self.config.http_env_vars.merge(settings.http_hook_allowed_env_vars, &source);
+            self.sandbox_plugins |= settings.sandbox_plugins == Some(true);
             plugin_configs.extend(settings.plugin_configs);
             for (id, enabled) in settings.enabled_plugins {
                 if !(source.untrusted && plugins.contains_key(&id)) {

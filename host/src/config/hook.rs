@@ -51,12 +51,19 @@ impl Hook {
 
     /// The command that approves this hook, in backticks.
     pub fn approve_command(&self) -> String {
+        self.approve_with(&[])
+    }
+
+    /// As [`approve_command`](Self::approve_command), with more arguments.
+    pub fn approve_with(&self, args: &[&str]) -> String {
         let file = self.source.path.to_string_lossy();
-        let flag = shlex::try_quote(&file)
-            .ok()
-            .filter(|_| self.source.scope == super::Scope::Settings)
-            .map(|file| format!(" --settings {file}"));
-        format!("`hookcell trust approve {}{}`", self.id, flag.unwrap_or_default())
+        let settings = (self.source.scope == super::Scope::Settings).then_some(["--settings", &file]);
+        let args = args.iter().chain(settings.iter().flatten()).filter_map(|arg| shlex::try_quote(arg).ok());
+        format!(
+            "`hookcell trust approve {}{}`",
+            self.id,
+            args.map(|arg| format!(" {arg}")).collect::<String>()
+        )
     }
 
     /// The variables that name the project's and the plugin's folders.
@@ -68,6 +75,14 @@ impl Hook {
             ("CLAUDE_PLUGIN_DATA", plugin.and_then(|plugin| plugin.data.as_deref())),
         ];
         variables.into_iter().filter_map(|(name, path)| Some((name, path?)))
+    }
+
+    /// The variables that carry the plugin's options.
+    pub fn option_variables(&self) -> impl Iterator<Item = (String, String)> {
+        self.source.plugin.iter().flat_map(|plugin| &plugin.options).map(|(key, value)| {
+            let key = key.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            (format!("CLAUDE_PLUGIN_OPTION_{key}"), value.clone())
+        })
     }
 
     /// Replaces `${CLAUDE_PROJECT_DIR}`, the plugin's folders and its `${user_config.KEY}`.

@@ -61,15 +61,16 @@ impl Loader<'_> {
         let root = files::real_path(root);
         let folder_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
         let data = self.places.claude.as_ref().map(|claude| claude.join("plugins/data").join(folder_name));
+        let untrusted = enabler.untrusted || (self.sandbox_plugins && !enabler.is_managed());
         // Options may be secrets, and are the user's.
         let options =
-            configs.get(&id).filter(|_| !enabler.untrusted).and_then(|config| config["options"].as_object());
+            configs.get(&id).filter(|_| !untrusted).and_then(|config| config["options"].as_object());
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let options = options.into_iter().flatten().map(|(key, value)| (key.clone(), text(value))).collect();
         let plugin = Plugin { id, root: root.clone(), data, options };
         let source = |path: &str| Source {
             chosen_by: enabler.scope,
-            untrusted: enabler.untrusted,
+            untrusted,
             read_by_agent: !path.starts_with(".hookcell"),
             plugin: Some(plugin.clone()),
             ..Source::new(Scope::Plugin, files::normalize(&root.join(path)))

@@ -15,6 +15,9 @@ struct HooksFile {
     /// The version of this format.
     #[schemars(range(min = 1, max = 1))]
     version: Option<u32>,
+    /// Treat the hooks of plugins as an untrusted repository's: sandboxed, until approved.
+    #[serde(rename = "sandboxPlugins")]
+    sandbox_plugins: Option<bool>,
     /// The groups of hooks for each event.
     #[schemars(transform = name_the_events)]
     hooks: Option<BTreeMap<String, Vec<Group>>>,

@@ -27,6 +27,7 @@ pub(super) struct Settings {
     pub allow_managed_hooks_only: Option<bool>,
     pub allowed_http_hook_urls: Option<Vec<String>>,
     pub http_hook_allowed_env_vars: Option<Vec<String>>,
+    pub sandbox_plugins: Option<bool>,
     pub enabled_plugins: BTreeMap<String, bool>,
     pub plugin_configs: Map<String, Value>,
 }
@@ -82,6 +83,7 @@ impl Reader<'_> {
             allow_managed_hooks_only: self.trusted_field(root, "allowManagedHooksOnly"),
             allowed_http_hook_urls: self.trusted_field(root, "allowedHttpHookUrls"),
             http_hook_allowed_env_vars: self.trusted_field(root, "httpHookAllowedEnvVars"),
+            sandbox_plugins: self.trusted_field(root, "sandboxPlugins"),
             plugin_configs: self.trusted_field(root, "pluginConfigs").unwrap_or_default(),
         }
     }

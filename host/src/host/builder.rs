@@ -28,6 +28,7 @@ pub struct HostBuilder {
     env: Option<Environment>,
     managed_dir: Option<PathBuf>,
     compiler: Option<PathBuf>,
+    bundled_runtimes: Option<PathBuf>,
     budget: Budget,
     reload_interval: Option<Duration>,
     embedder: Embedder,
@@ -67,6 +68,7 @@ impl Host {
             env: None,
             managed_dir: None,
             compiler: None,
+            bundled_runtimes: None,
             budget: Budget::DEFAULT,
             reload_interval: Some(Duration::from_millis(250)),
             embedder: Embedder::default(),
@@ -158,6 +160,13 @@ impl HostBuilder {
         self
     }
 
+    /// A folder of runtimes that ship with this program, as `hookcell runtimes install` lays
+    /// them out. They are used in place of those that the user installed.
+    pub fn bundled_runtimes(mut self, folder: impl AsRef<Path>) -> Self {
+        self.bundled_runtimes = Some(absolute(folder.as_ref()));
+        self
+    }
+
     /// What compiling one component may use. The defaults are 120 s and 2048 MiB.
     pub fn compile_limits(mut self, time: Duration, memory_mb: u32) -> Self {
         self.budget = Budget { seconds: time.as_secs().clamp(1, 86_400), memory_mb: memory_mb.into() };
@@ -205,6 +214,10 @@ impl HostBuilder {
             Sessions::new(places.data.as_deref().filter(|_| self.one_shot), &places.project, stop_cap);
         let sandbox = sandbox::Options {
             cache: places.cache.clone(),
+            shelf: sandbox::Shelf {
+                own: places.data.as_ref().map(|data| data.join("runtimes")),
+                bundled: self.bundled_runtimes,
+            },
             compiler: self.compiler,
             budget: self.budget,
             resident: !self.one_shot,

@@ -10,7 +10,9 @@ use tokio::time::Instant;
 
 use super::Host;
 use crate::config::{Diagnostic, Findings, Hook, HookKind, Scope, Severity};
-use crate::runner::{self, End, Plan};
+use crate::policy::{Grant, Standing};
+use crate::runner::{self, End, Plan, Services};
+use crate::script::{INSTALL, Needs};
 use crate::{lint, text};
 
 /// How long all of a repository's hooks together may take to compile.
@@ -52,6 +54,12 @@ pub struct HookInfo {
     pub mode: Mode,
     /// Why it would not run, or would get less than it asks for.
     pub note: Option<String>,
+    /// For a sandboxed script, the `capabilities` that its text shows a need for and that it lacks.
+    pub needs: Option<serde_json::Value>,
+    /// For a sandboxed script, what its text calls for that only a native run has.
+    pub needs_native: Vec<String>,
+    /// What the user would do about those needs.
+    pub advice: Vec<String>,
 }
 
 /// How a hook would run.
@@ -107,7 +115,7 @@ impl Host {
                         };
                         findings.add(severity, &hook.path, cause);
                     }
-                    report.hooks.push(HookInfo::new(hook, plan));
+                    report.hooks.push(HookInfo::new(hook, plan, services));
                 }
             }
             report.diagnostics.extend(findings.finish());
@@ -117,7 +125,7 @@ impl Host {
 }
 
 impl HookInfo {
-    fn new(hook: &Hook, plan: &Result<Plan, End>) -> Self {
+    fn new(hook: &Hook, plan: &Result<Plan, End>, services: &Services) -> Self {
         let (mode, note) = match plan {
             Ok(Plan::Native(grant)) => (Mode::Native, grant.shortfall.as_deref()),
             Ok(plan) if plan.grant().is_untrusted() => (Mode::Confined, plan.grant().shortfall.as_deref()),
@@ -126,7 +134,7 @@ impl HookInfo {
             Err(_) => (Mode::Broken, None),
         };
         let line = |text: &str| text::excerpt(text, 200).replace('\n', " ");
-        Self {
+        let mut info = Self {
             id: hook.id.clone(),
             event: line(&hook.event),
             matcher: Some(line(hook.matcher.pattern())).filter(|pattern| !pattern.is_empty()),
@@ -137,6 +145,37 @@ impl HookInfo {
             summary: line(&hook.handler.summary()),
             mode,
             note: note.map(|note| text::excerpt(note, 1000)),
+            needs: None,
+            needs_native: Vec::new(),
+            advice: Vec::new(),
+        };
+        if let Ok(Plan::Script(loaded)) = plan
+            && let Some(needs) = Needs::of_hook(hook, &services.places, &services.env)
+        {
+            info.predict(hook, &loaded.grant, needs, services);
         }
+        info
+    }
+
+    fn predict(&mut self, hook: &Hook, grant: &Grant, needs: Needs, services: &Services) {
+        for runtime in needs.runtimes.iter().filter(|runtime| services.shelf().find(**runtime).is_none()) {
+            self.advice.push(format!("the {runtime} runtime is not installed; run {INSTALL}"));
+        }
+        self.needs = grant.capabilities.as_ref().and_then(|granted| needs.beyond(granted));
+        self.advice.extend(self.needs.iter().map(|lacking| match grant.standing {
+            Standing::Untrusted | Standing::Approved => {
+                format!("to grant them, run {}", hook.approve_with(&["--sandboxed"]))
+            }
+            _ => grant.remedy(hook, &text::spelled_out(&format!(r#""capabilities": {lacking}"#))),
+        }));
+        let is_granted = |what: &String| {
+            grant
+                .capabilities
+                .iter()
+                .flat_map(|granted| &granted.exec)
+                .any(|pattern| *what == format!("the program {}", text::quoted(pattern.program())))
+        };
+        self.needs_native = needs.native.into_iter().filter(|what| !is_granted(what)).collect();
+        self.advice.extend((!self.needs_native.is_empty()).then(|| grant.native_remedy(hook)));
     }
 }

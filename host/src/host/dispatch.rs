@@ -9,7 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::registry::Selected;
 use super::{Progress, Shared};
-use crate::config::{Diagnostic, Hook, HookKind};
+use crate::config::{Body, Diagnostic, Hook, HookKind};
 use crate::outcome::{self, BackgroundResult, HookReport, Outcome, Status, Verdict};
 use crate::policy::Grant;
 use crate::protocol::read::Output;
@@ -86,9 +86,12 @@ impl Shared {
 
     pub(super) fn may_outlive(&self, event: &Event) -> bool {
         let snapshot = self.registry.snapshot(&self.services, Instant::now());
-        let supervised = |Hook { handler, .. }: &Hook| {
-            let runs_programs = handler.requests().0.is_some_and(|requested| !requested.exec.is_empty());
-            handler.kind() == HookKind::Command || handler.runs_in_background() || runs_programs
+        let config = &snapshot.files.config;
+        let supervised = |hook: &Hook| {
+            let runs_programs = hook.handler.requests().0.is_some_and(|requested| !requested.exec.is_empty());
+            let may_be_native = matches!(&hook.handler.body, Body::Command(command)
+                if !(command.sandbox || hook.source.untrusted) || config.approvals.of(hook, &config.hooks).is_some());
+            may_be_native || hook.handler.runs_in_background() || runs_programs
         };
         let call = ToolCall::new(event, &self.services.places.project);
         snapshot.candidates(event).any(|entry| supervised(&entry.hook))

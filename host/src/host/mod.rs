@@ -4,6 +4,7 @@ mod builder;
 mod check;
 mod dispatch;
 mod registry;
+mod runtimes;
 mod session_hook;
 mod trust;
 
@@ -18,8 +19,9 @@ use tokio_util::task::TaskTracker;
 pub use self::builder::{BuildError, HostBuilder};
 pub use self::check::{CheckReport, HookInfo, Mode};
 use self::registry::Registry;
+pub use self::runtimes::RuntimeError;
 pub use self::session_hook::{HookId, SessionHook};
-pub use self::trust::Review;
+pub use self::trust::{Review, Terms};
 use crate::audit::{self, AuditEntry};
 use crate::config::SettingsError;
 use crate::lock;

@@ -59,6 +59,12 @@ pub struct HookReport {
     pub denied: Vec<String>,
     /// The effects that its answer needed and it did not have.
     pub dropped_effects: Vec<String>,
+    /// The first paths that a sandboxed script wrote or deleted without a grant, and so only in its `layer`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub private_writes: Vec<String>,
+    /// If there are any, the folder that mirrors `/` and holds what it wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
 }
 
 impl HookReport {
@@ -78,6 +84,8 @@ impl HookReport {
             duration: Duration::ZERO,
             denied: Vec::new(),
             dropped_effects: Vec::new(),
+            private_writes: Vec::new(),
+            layer: None,
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::config::{Hook, HookKind};
 use crate::policy::{Effect, Grant, Standing};
 use crate::protocol::{Accepts, Action, Decision, ElicitationAnswer, Event, ExitTwo, Quirks};
 use crate::runner::{End, Job, Run};
+use crate::sandbox::Diverted;
 use crate::text;
 
 /// More warnings than this from one hook are only counted.
@@ -156,6 +157,11 @@ impl Verdict {
         report.error = headline.map(|(_, why)| why);
         report.exit_code = if let End::Exited(code) = run.end { Some(code) } else { None };
         report.denied = run.denied.iter().map(|denied| text::printable(denied)).collect();
+        if let Some(Diverted { layer, paths }) = run.diverted {
+            report.layer = Some(text::spelled_out(&layer.to_string_lossy()));
+            report.private_writes =
+                paths.iter().map(|path| text::spelled_out(&path.to_string_lossy())).collect();
+        }
         (report.stdout, report.stderr) = (run.stdout, run.stderr);
     }
 }

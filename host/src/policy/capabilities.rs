@@ -33,6 +33,11 @@ impl Capabilities {
         Self { read: self.read.clone(), ..Self::default() }
     }
 
+    /// Whether it may run this program with some arguments or other.
+    pub fn runs(&self, program: &str) -> bool {
+        self.exec.iter().any(|pattern| pattern.program() == program)
+    }
+
     /// Whether anything that the hook knows can leave the sandbox.
     pub fn reaches_out(&self) -> bool {
         !(self.net.is_empty() && self.exec.is_empty())

@@ -29,6 +29,10 @@ impl TryFrom<Vec<String>> for ProgramPattern {
 }
 
 impl ProgramPattern {
+    pub fn program(&self) -> &str {
+        &self.0[0]
+    }
+
     pub fn matches(&self, argv: &[String]) -> bool {
         let (fixed, open) = match self.0.split_last() {
             Some((last, fixed)) if last == "**" => (fixed, true),

@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Capabilities, lists};
+use super::{Grant, Standing, lists};
 use crate::config::Places;
 use crate::files;
 
@@ -114,10 +114,20 @@ pub(crate) struct FileRules {
     pub private: Option<PathBuf>,
     read: Globs,
     write: Globs,
-    /// Under the ceiling, the only folders that may be read from.
-    confined_to: Option<Vec<PathBuf>>,
+    /// The only folders that may be read from under the ceiling.
+    ceiling: Vec<PathBuf>,
+    /// Whether the `read` globs count only within the ceiling.
+    untrusted: bool,
+    /// Whether all within the ceiling may be read, with or without a glob.
+    reads_project: bool,
+    /// A script's own files, which it reads whatever its grants.
+    scripts: Vec<PathBuf>,
+    /// Folders that scripts take for granted. They are there, though they may look empty.
+    landmarks: Vec<PathBuf>,
     /// Where hookcell keeps what is its own or other hooks'.
     own_folders: Vec<PathBuf>,
+    supplied: Vec<PathBuf>,
+    users_own: Vec<PathBuf>,
     /// Never writable, with all that is below them.
     protected: Vec<PathBuf>,
 }
@@ -125,13 +135,13 @@ pub(crate) struct FileRules {
 impl FileRules {
     /// `code` gives the files that configure hooks or that hooks run.
     pub fn new(
-        granted: &Capabilities,
-        untrusted: bool,
+        grant: &Grant,
         places: &Places,
         plugin: Option<&Path>,
         private: Option<PathBuf>,
         code: impl FnOnce() -> Vec<PathBuf>,
     ) -> Self {
+        let granted = grant.capabilities.clone().unwrap_or_default();
         let globs = |list: &[PathGlob]| Globs {
             patterns: list.iter().filter_map(|glob| glob.absolute(places, plugin)).collect(),
             compiled: OnceLock::new(),
@@ -142,10 +152,41 @@ impl FileRules {
             private,
             read: globs(&granted.read),
             write: globs(&granted.write),
-            confined_to: untrusted.then(|| project.into_iter().chain(plugin).map(Path::to_owned).collect()),
+            ceiling: project.into_iter().chain(plugin).map(Path::to_owned).collect(),
+            untrusted: grant.is_untrusted(),
+            reads_project: grant.reads_project,
+            scripts: Vec::new(),
+            landmarks: Vec::new(),
             own_folders: places.data.iter().chain(&places.cache).cloned().collect(),
+            supplied: [places.project.as_path()]
+                .into_iter()
+                .chain(plugin.filter(|_| grant.standing <= Standing::Approved))
+                .map(Path::to_owned)
+                .collect(),
+            users_own: places
+                .own_folders()
+                .filter(|folder| folder.starts_with(&places.project))
+                .map(Path::to_owned)
+                .collect(),
             protected: if granted.write.is_empty() { Vec::new() } else { protected(places, code()) },
         }
+    }
+
+    /// Adds what a script needs to start. Of its `code`, what the repository supplies stays under the ceiling.
+    pub fn for_script(mut self, code: &[PathBuf], places: &Places) -> Self {
+        let is_readable = |named: &Path, real: &Path| {
+            self.within_ceiling(real) || !(self.is_supplied(named) || self.is_supplied(real))
+        };
+        let real = code.iter().map(|named| (named, files::real_path(named)));
+        self.scripts = real.filter(|(named, real)| is_readable(named, real)).map(|(_, real)| real).collect();
+        self.landmarks = places.home.iter().cloned().chain([files::real_path(Path::new("/tmp"))]).collect();
+        self
+    }
+
+    /// Whether a repository, or a plugin that is not trusted, may have put this file there.
+    pub fn is_supplied(&self, path: &Path) -> bool {
+        self.supplied.iter().any(|folder| path.starts_with(folder))
+            && !self.users_own.iter().any(|folder| path.starts_with(folder))
     }
 
     pub fn project(&self) -> &Path {
@@ -158,10 +199,14 @@ impl FileRules {
 
     /// `named` is the path as the guest gave it. It can only count against the guest.
     pub fn read(&self, real: &Path, named: &Path) -> Result<(), Denial> {
+        let in_ceiling =
+            || self.within_ceiling(real) && !named.strip_prefix(&self.project).is_ok_and(lists::is_secret);
         match real {
             _ if self.is_private(real) => Ok(()),
             _ if self.is_hookcells(real) => Err(Denial::Protected),
-            _ if self.within_ceiling(real) && !self.hides_secret(named) && self.read.matches(real) => Ok(()),
+            _ if self.reads_project && in_ceiling() => Ok(()),
+            _ if self.scripts.iter().any(|script| script == real) => Ok(()),
+            _ if (!self.untrusted || in_ceiling()) && self.read.matches(real) => Ok(()),
             _ => Err(Denial::NotGranted),
         }
     }
@@ -185,9 +230,16 @@ impl FileRules {
         if self.read(real, real).is_ok() || self.write(real, real, is_folder).is_ok() {
             return true;
         }
-        let mut bases = self.confined_to.iter().flatten().chain([&self.project]).chain(&self.private);
-        let leads_to_a_grant =
-            || !self.is_hookcells(real) && self.within_ceiling(real) && self.read.leads_on(real);
+        let mut bases = [&self.ceiling, &self.scripts, &self.landmarks]
+            .into_iter()
+            .flatten()
+            .chain([&self.project])
+            .chain(&self.private);
+        let leads_to_a_grant = || {
+            !self.is_hookcells(real)
+                && (!self.untrusted || self.within_ceiling(real))
+                && self.read.leads_on(real)
+        };
         is_folder && (bases.any(|base| base.starts_with(real)) || leads_to_a_grant())
     }
 
@@ -210,14 +262,7 @@ impl FileRules {
     }
 
     fn within_ceiling(&self, real: &Path) -> bool {
-        let inside = |folders: &Vec<PathBuf>| {
-            folders.iter().any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !lists::is_secret(rest)))
-        };
-        self.confined_to.as_ref().is_none_or(inside)
-    }
-
-    fn hides_secret(&self, named: &Path) -> bool {
-        self.confined_to.is_some() && named.strip_prefix(&self.project).is_ok_and(lists::is_secret)
+        self.ceiling.iter().any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !lists::is_secret(rest)))
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Capabilities, Effect, Limits};
-use crate::config::Hook;
+use serde_json::Value;
+
+use super::{Allowance, Capabilities, Effect, Limits};
+use crate::config::{Body, Hook};
 
 /// How long a sandboxed hook runs if it does not say.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -36,14 +38,16 @@ pub(crate) struct Grant {
     pub standing: Standing,
     /// `None` for native code, which nothing holds back.
     pub capabilities: Option<Capabilities>,
+    /// Whether it reads all that the ceiling allows, as a script does that lists no capabilities.
+    pub reads_project: bool,
     pub limits: Limits,
     /// Why it gets less than it asks for.
     pub shortfall: Option<String>,
 }
 
 /// What a sandboxed hook asks for that it plainly cannot have under the ceiling, in words.
-pub(crate) fn beyond_ceiling(hook: &Hook) -> Vec<String> {
-    let mut asks = hook.handler.requests().0.map(Capabilities::beyond_ceiling).unwrap_or_default();
+pub(crate) fn beyond_ceiling(hook: &Hook, wanted: &Capabilities) -> Vec<String> {
+    let mut asks = wanted.beyond_ceiling();
     let timeout = hook.handler.timeout().filter(|timeout| *timeout > CEILING_TIMEOUT);
     asks.extend(timeout.map(|timeout| format!("run for {} s", timeout.as_secs_f64())));
     asks
@@ -62,19 +66,24 @@ impl Standing {
 
 impl Grant {
     pub fn native(standing: Standing) -> Self {
-        Self { standing, capabilities: None, limits: Limits::new(None, false), shortfall: None }
-    }
-
-    pub fn sandboxed(hook: &Hook, standing: Standing) -> Self {
-        let (capabilities, limits) = hook.handler.requests();
-        let trusted = standing != Standing::Untrusted;
-        let capabilities = capabilities
-            .map(if trusted { Capabilities::clone } else { Capabilities::under_ceiling })
-            .unwrap_or_default();
         Self {
             standing,
-            capabilities: Some(capabilities),
-            limits: Limits::new(limits, trusted),
+            capabilities: None,
+            reads_project: false,
+            limits: Limits::new(None, false),
+            shortfall: None,
+        }
+    }
+
+    /// `added` is what the user gave it with its approval.
+    pub fn sandboxed(hook: &Hook, standing: Standing, added: Option<&Value>) -> Self {
+        let Allowance { capabilities, limits } = Allowance::new(hook, added).unwrap_or_default();
+        let trusted = standing != Standing::Untrusted;
+        Self {
+            standing,
+            capabilities: Some(if trusted { capabilities } else { capabilities.under_ceiling() }),
+            reads_project: lists_nothing(hook),
+            limits: Limits::new(Some(&limits), trusted),
             shortfall: None,
         }
     }
@@ -95,9 +104,37 @@ impl Grant {
 
     /// What the user would do to grant something, given its line in the hook's entry.
     pub fn remedy(&self, hook: &Hook, line: &str) -> String {
-        // Editing an approved hook ends its approval.
-        let approve =
-            (self.standing <= Standing::Approved).then(|| format!(" and run {}", hook.approve_command()));
-        format!("to allow it, give the hook {line}{}", approve.unwrap_or_default())
+        let by_approval = self.standing <= Standing::Approved;
+        if by_approval
+            && matches!(&hook.handler.body, Body::Command(command) if !command.sandbox || lists_nothing(hook))
+        {
+            return format!("to allow it, run {}", hook.approve_with(&["--allow", &format!("{{{line}}}")]));
+        }
+        let also = match () {
+            // Editing an approved hook ends its approval.
+            _ if by_approval => format!(" and run {}", hook.approve_command()),
+            _ if lists_nothing(hook) && line.starts_with(r#""capabilities""#) => {
+                ", and list what it reads too".to_owned()
+            }
+            _ => String::new(),
+        };
+        format!("to allow it, give the hook {line}{also}")
     }
+
+    /// What the user would do to run a script outside the sandbox.
+    pub fn native_remedy(&self, hook: &Hook) -> String {
+        match &hook.handler.body {
+            Body::Command(command) if command.sandbox => {
+                r#"to run it natively, remove its `"sandbox": true`"#.to_owned()
+            }
+            _ if self.standing == Standing::Approved => {
+                format!("to run it natively, run {}", hook.approve_with(&["--native"]))
+            }
+            _ => format!("to run it natively, run {}", hook.approve_command()),
+        }
+    }
+}
+
+fn lists_nothing(hook: &Hook) -> bool {
+    matches!(&hook.handler.body, Body::Command(command) if command.capabilities.is_none())
 }

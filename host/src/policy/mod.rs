@@ -1,5 +1,6 @@
 //! Who may touch what, and who may say what. Plain types that know nothing of Wasmtime.
 
+mod allowance;
 mod capabilities;
 mod ceiling;
 mod effects;
@@ -10,7 +11,9 @@ mod limits;
 mod lists;
 mod net;
 mod redact;
+mod variables;
 
+pub(crate) use allowance::{Allowance, unite};
 pub(crate) use capabilities::Capabilities;
 pub(crate) use ceiling::open_named_by;
 pub(crate) use effects::Effect;
@@ -23,3 +26,4 @@ pub(crate) use net::Origin;
 #[cfg(feature = "net")]
 pub(crate) use net::may_resolve_to;
 pub(crate) use redact::for_untrusted;
+pub(crate) use variables::{FIXED_VARIABLES, is_withheld};

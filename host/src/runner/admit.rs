@@ -1,11 +1,12 @@
 //! The gate. Every hook, of every kind and on every event, passes here first.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::{End, Entry, Services, standing, wasm, working_directory};
-use crate::config::{Body, Config, Hook, Places, WasmHook};
+use super::{End, Entry, Services, script, standing, wasm, working_directory};
+use crate::config::{Body, Config, Hook, Places};
 use crate::lock;
 use crate::policy::{Grant, Standing};
 use crate::protocol::{Event, EventKind};
@@ -13,9 +14,11 @@ use crate::select::url_matches;
 use crate::{approval, files};
 
 /// How a hook is going to run.
+#[derive(Clone)]
 pub(crate) enum Plan {
     Native(Arc<Grant>),
     Wasm(Arc<wasm::Loaded>),
+    Script(Arc<script::Loaded>),
 }
 
 impl Plan {
@@ -23,6 +26,7 @@ impl Plan {
         match self {
             Self::Native(grant) => grant,
             Self::Wasm(loaded) => &loaded.grant,
+            Self::Script(loaded) => &loaded.grant,
         }
     }
 }
@@ -49,58 +53,63 @@ pub(crate) async fn admit(
             hook.event
         )));
     }
-    match (&hook.handler.body, Standing::of(hook)) {
-        (Body::Wasm(wasm), _) => {
-            if let Some(loaded) = lock(&entry.loaded).clone() {
-                return Ok(Plan::Wasm(loaded));
-            }
-            let loaded = Box::pin(wasm::load(services, config, hook, wasm, deadline)).await?;
-            *lock(&entry.loaded) = Some(loaded.clone());
-            Ok(Plan::Wasm(loaded))
-        }
-        (Body::Command(command), _) if command.sandbox => Err(End::Skipped(
-            "it asks for the sandbox, which runs only WebAssembly; make it a `wasm` hook".into(),
-        )),
-        (_, standing) => {
-            let standing = match standing {
-                Standing::Untrusted => require_approval(hook, config, &services.places, event)?,
-                standing => standing,
-            };
-            obstacle(services, config, hook)
-                .map_or_else(|| Ok(Plan::Native(Arc::new(Grant::native(standing)))), Err)
-        }
+    if let Some(plan) = lock(&entry.loaded).clone() {
+        return Ok(plan);
     }
-}
-
-/// Native code is read when it starts, so it is compared with its approval every time.
-fn require_approval(
-    hook: &Hook,
-    config: &Config,
-    places: &Places,
-    event: Option<&Event>,
-) -> Result<Standing, End> {
-    let code = || approval::pins(hook, &files::real_path(working_directory(event, &places.project)), places);
-    let why = match standing::by_approval(hook, config, code) {
-        (Standing::Untrusted, Some(lapse)) => lapse,
-        (Standing::Untrusted, None) => {
-            format!("an untrusted repository's `{}` hook would run outside the sandbox", hook.handler.kind())
-        }
-        (standing, _) => return Ok(standing),
+    let places = &services.places;
+    let cwd = || files::real_path(working_directory(event, &places.project));
+    let native = |standing| {
+        obstacle(services, config, hook)
+            .map_or_else(|| Ok(Plan::Native(Arc::new(Grant::native(standing)))), Err)
     };
-    Err(End::Skipped(format!("{why}; to allow it, run {}", hook.approve_command())))
+    // Native code is read when it starts, so it is compared with its approval every time.
+    let approval = || standing::by_approval(hook, config, |approval| approval.pins_now(hook, &cwd(), places));
+    let plan = match &hook.handler.body {
+        Body::Wasm(wasm) => Plan::Wasm(Box::pin(wasm::load(services, config, hook, wasm, deadline)).await?),
+        Body::Command(command) if command.sandbox || hook.source.untrusted => {
+            let on_file = config.approvals.of(hook, &config.hooks);
+            if !command.sandbox
+                && on_file.is_some_and(|approval| approval.sandbox.is_none())
+                && approval().is_ok()
+            {
+                return native(Standing::Approved);
+            }
+            let plan = Plan::Script(script::load(services, config, hook, command, &cwd())?);
+            // So is a script's, and the files that it may start from depend on the working directory.
+            if on_file.is_some() || !plan.grant().reads_project {
+                return Ok(plan);
+            }
+            plan
+        }
+        _ if !hook.source.untrusted => return native(Standing::of(hook)),
+        _ => {
+            let Err(lapse) = approval() else { return native(Standing::Approved) };
+            let why = lapse.unwrap_or_else(|| {
+                format!("an untrusted repository's `{kind}` hook would run outside the sandbox")
+            });
+            return Err(End::Skipped(format!("{why}; to allow it, run {}", hook.approve_command())));
+        }
+    };
+    *lock(&entry.loaded) = Some(plan.clone());
+    Ok(plan)
 }
 
 /// Whether a hook gets what it asks for only if approved: it is the repository's, or it
 /// is the user's but the repository supplies its code and no pin holds that.
 pub(crate) fn needs_approval(hook: &Hook, config: &Config, places: &Places) -> bool {
-    let supplied_by_repository = |wasm: &WasmHook| {
-        let path = hook.component_path(&wasm.component, &places.project);
-        wasm.sha256.is_none()
-            && (places.is_repository_file(&path) || places.is_repository_file(&files::real_path(&path)))
-    };
-    hook.source.untrusted
-        || (!config.project_is_trusted
-            && matches!(&hook.handler.body, Body::Wasm(wasm) if supplied_by_repository(wasm)))
+    let is_supplied =
+        |path: &Path| places.is_repository_file(path) || places.is_repository_file(&files::real_path(path));
+    match &hook.handler.body {
+        _ if hook.source.untrusted => true,
+        _ if config.project_is_trusted => false,
+        Body::Wasm(wasm) => {
+            wasm.sha256.is_none() && is_supplied(&hook.component_path(&wasm.component, &places.project))
+        }
+        Body::Command(command) if command.sandbox => approval::scripts(hook, &places.project, places)
+            .iter()
+            .any(|path| path.exists() && is_supplied(path)),
+        _ => false,
+    }
 }
 
 /// What keeps a native hook from running, though it is trusted.

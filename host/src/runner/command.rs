@@ -1,6 +1,7 @@
 //! The `command` kind, run natively.
 
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
@@ -21,7 +22,7 @@ const MAX_EXPORTS_BYTES: u64 = 1 << 20;
 const KEPT_ON_OVERFLOW: usize = 64 << 10;
 const UNLIMITED: Duration = Duration::from_secs(365 * 86_400);
 
-const ENV_FILE: &str = "CLAUDE_ENV_FILE";
+pub(super) const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 const ASK_FD: &str = "HOOKCELL_ASK_FD";
 
 pub(super) async fn run(job: &Job, hook: &CommandHook) -> Run {
@@ -110,18 +111,17 @@ impl Running {
             }
         };
         let mut run = Run::with_output(end, stdout, stderr);
-        // By path, since a hook may have replaced the file.
-        match self
-            .env_file
-            .map(|file| files::read_limited(files::open_ambient(file.path())?, MAX_EXPORTS_BYTES))
-        {
-            Some(Ok(bytes)) if !bytes.is_empty() => {
-                run.exports = Some(String::from_utf8_lossy(&bytes).into_owned())
-            }
-            Some(Err(error)) => run.hints.push(format!("its {ENV_FILE} is ignored: {error}")),
-            _ => {}
-        }
+        self.env_file.iter().for_each(|file| read_exports(file.path(), &mut run));
         run
+    }
+}
+
+/// By path, since a hook may have replaced the file.
+pub(super) fn read_exports(path: &Path, run: &mut Run) {
+    match files::open_ambient(path).and_then(|file| files::read_limited(file, MAX_EXPORTS_BYTES)) {
+        Ok(bytes) if bytes.is_empty() => {}
+        Ok(bytes) => run.exports = Some(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) => run.hints.push(format!("its {ENV_FILE} is ignored: {error}")),
     }
 }
 
@@ -169,10 +169,7 @@ fn command(job: &Job, hook: &CommandHook) -> Result<Command, String> {
     if let Some(level) = job.event.get("effort").and_then(|effort| effort["level"].as_str()) {
         command.env("CLAUDE_EFFORT", text::excerpt(level, 64));
     }
-    for (key, value) in job.hook().source.plugin.iter().flat_map(|plugin| &plugin.options) {
-        let key = key.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        command.env(format!("CLAUDE_PLUGIN_OPTION_{key}"), value);
-    }
+    command.envs(job.hook().option_variables());
     Ok(command)
 }
 

@@ -3,6 +3,7 @@
 mod admit;
 mod callback;
 mod command;
+mod guest;
 #[cfg(feature = "net")]
 mod http;
 mod mcp;
@@ -10,6 +11,7 @@ mod profile;
 mod project_tools;
 mod prompt;
 mod questions;
+mod script;
 mod services;
 mod standing;
 mod wasm;
@@ -36,6 +38,7 @@ use crate::lock;
 use crate::policy::Grant;
 use crate::protocol::read::Output;
 use crate::protocol::{Event, EventKind};
+use crate::sandbox::Diverted;
 
 /// The time that all of a repository's hooks get for one event, compiling included.
 const UNTRUSTED_BUDGET: Duration = Duration::from_secs(25);
@@ -43,7 +46,7 @@ const UNTRUSTED_BUDGET: Duration = Duration::from_secs(25);
 /// A hook, with what is worth keeping between its calls.
 pub(crate) struct Entry {
     pub hook: Arc<Hook>,
-    loaded: Mutex<Option<Arc<wasm::Loaded>>>,
+    loaded: Mutex<Option<Plan>>,
 }
 
 impl Entry {
@@ -79,6 +82,8 @@ pub(crate) struct Run {
     pub denied: Vec<String>,
     /// What else its author should know.
     pub hints: Vec<String>,
+    /// What it wrote to its private layer.
+    pub diverted: Option<Diverted>,
 }
 
 pub(crate) enum End {
@@ -103,6 +108,7 @@ impl From<End> for Run {
             exports: None,
             denied: Vec::new(),
             hints: Vec::new(),
+            diverted: None,
         }
     }
 }
@@ -132,7 +138,7 @@ impl Job {
             &self.config,
             &self.entry,
             Some(&self.event),
-            self.untrusted_deadline(),
+            self.untrusted_deadline(self.began),
         )
         .await
         {
@@ -151,7 +157,8 @@ impl Job {
         let Embedder { model, mcp_tools, .. } = &self.services.embedder;
         // The large futures are boxed so that a callback does not pay for their size.
         match (plan, &self.hook().handler.body) {
-            (Plan::Wasm(loaded), _) => Box::pin(wasm::run(self, loaded)).await,
+            (Plan::Wasm(loaded), _) => Box::pin(wasm::run(self, loaded)).await.unwrap_or_else(Run::from),
+            (Plan::Script(loaded), _) => Box::pin(script::run(self, loaded)).await.unwrap_or_else(Run::from),
             (_, Body::Callback(callback)) => callback::run(self, callback).await,
             (_, Body::Command(hook)) => Box::pin(command::run(self, hook)).await,
             #[cfg(feature = "net")]
@@ -201,10 +208,10 @@ impl Job {
     }
 
     /// When untrusted hooks must be done, for the trusted answers to reach the agent in time.
-    fn untrusted_deadline(&self) -> Instant {
+    fn untrusted_deadline(&self, since: Instant) -> Instant {
         let patience =
             self.services.embedder.agent_timeout.unwrap_or(Duration::MAX).min(self.event.traits().timeout);
-        self.began + UNTRUSTED_BUDGET.min(patience.mul_f64(0.85))
+        (since + UNTRUSTED_BUDGET).min(self.began + patience.mul_f64(0.85))
     }
 }
 

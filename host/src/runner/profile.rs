@@ -6,24 +6,68 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Services;
+use crate::approval::Pins;
 use crate::config::{Config, Hook, Places, WasmHook};
-use crate::policy::{Capabilities, Effect, FileRules, Grant};
+use crate::policy::{self, Capabilities, Effect, FIXED_VARIABLES, FileRules, Grant};
 use crate::programs::Programs;
-use crate::sandbox::{PRIVATE_FOLDERS, Profile};
+use crate::sandbox::{PRIVATE_FOLDERS, Profile, ScriptProfile};
 use crate::{approval, digest};
 
-pub(super) fn build(
+pub(super) fn for_wasm(
     services: &Services,
     config: &Config,
     hook: &Hook,
     wasm: &WasmHook,
     grant: &Grant,
 ) -> Profile {
+    let project = &services.places.project;
+    let name =
+        hook.component_path(&wasm.component, project).file_name().unwrap_or_default().display().to_string();
+    let guest_config = wasm.config.as_ref().map(ToString::to_string);
+    let variables = guest_config.clone().map(|config| ("HOOKCELL_CONFIG".to_owned(), config));
+    Profile {
+        args: [name].into_iter().chain(wasm.args.iter().map(|arg| hook.expand(arg, project))).collect(),
+        config: guest_config,
+        ..common(services, config, hook, grant, variables.into_iter().collect(), |rules| rules)
+    }
+}
+
+/// `code` gives the files that the script may read in order to start.
+pub(super) fn for_script(
+    services: &Services,
+    config: &Config,
+    hook: &Hook,
+    grant: &Grant,
+    pins: Option<Pins>,
+    code: &[PathBuf],
+) -> Profile {
+    let places = &services.places;
+    let mut variables = FIXED_VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
+    // Guards compare paths with the real one. It is the layer that keeps it private.
+    variables.extend(places.home.iter().map(|home| ("HOME".to_owned(), home.display().to_string())));
+    variables.extend(hook.option_variables());
+    let profile = common(services, config, hook, grant, variables, |rules| rules.for_script(code, places));
+    let names = services.env.0.keys().filter_map(|name| name.to_str());
+    let withheld = names.filter(|name| {
+        policy::is_withheld(name, &services.env) && profile.env.iter().all(|(given, _)| given != name)
+    });
+    Profile {
+        script: Some(ScriptProfile { pins, withheld: withheld.map(String::from).collect() }),
+        ..profile
+    }
+}
+
+fn common(
+    services: &Services,
+    config: &Config,
+    hook: &Hook,
+    grant: &Grant,
+    variables: Vec<(String, String)>,
+    adjust: impl FnOnce(FileRules) -> FileRules,
+) -> Profile {
     let places = &services.places;
     let granted = grant.capabilities.clone().unwrap_or_default();
-    let path = hook.component_path(&wasm.component, &places.project);
     let private = private_folder(places, config, hook, &granted, grant.is_untrusted());
-    let guest_config = wasm.config.as_ref().map(ToString::to_string);
 
     let folders = private
         .iter()
@@ -31,30 +75,27 @@ pub(super) fn build(
     let paths =
         hook.path_variables(&places.project).map(|(name, path)| (name, path.to_owned())).chain(folders);
     let mut env: Vec<_> = paths.map(|(name, path)| (name.to_owned(), path.display().to_string())).collect();
-    env.extend(guest_config.clone().map(|config| ("HOOKCELL_CONFIG".to_owned(), config)));
-    for (name, value) in granted.env.iter().filter_map(|name| Some((name, services.env.get(name)?))) {
-        env.retain(|(known, _)| known != name);
-        env.push((name.clone(), value.to_owned()));
+    let passed_on =
+        granted.env.iter().filter_map(|name| Some((name.clone(), services.env.get(name)?.to_owned())));
+    for (name, value) in variables.into_iter().chain(passed_on) {
+        env.retain(|(known, _)| *known != name);
+        env.push((name, value));
     }
 
     let plugin = hook.source.plugin.as_ref().map(|plugin| plugin.root.as_path());
-    let name = path.file_name().unwrap_or_default().display().to_string();
+    let rules = FileRules::new(grant, places, plugin, private, || code_and_settings(config, places));
     Profile {
         hook: hook.id.clone(),
-        args: [name]
-            .into_iter()
-            .chain(wasm.args.iter().map(|arg| hook.expand(arg, &places.project)))
-            .collect(),
+        args: Vec::new(),
         env,
-        config: guest_config,
+        config: None,
         limits: grant.limits,
         may_ask: grant.allows(Effect::AskUser),
         user: services.embedder.user.clone(),
-        files: Arc::new(FileRules::new(&granted, grant.is_untrusted(), places, plugin, private, || {
-            code_and_settings(config, places)
-        })),
+        files: Arc::new(adjust(rules)),
         programs: (!granted.exec.is_empty()).then(|| Programs::new(places, &services.env)),
         granted,
+        script: None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! What runners share for as long as the host lives.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
@@ -40,7 +40,7 @@ pub(crate) struct Services {
     pub(super) untrusted_slots: Semaphore,
     sandbox_options: sandbox::Options,
     /// Started by the first hook that needs it.
-    sandbox: OnceLock<Result<Sandbox, String>>,
+    sandbox: OnceLock<Result<Arc<Sandbox>, String>>,
     /// The code that has been loaded since the configuration was, as it was then.
     loaded_files: Mutex<Vec<(PathBuf, Stamp)>>,
 }
@@ -66,8 +66,15 @@ impl Services {
         }
     }
 
-    pub(super) fn sandbox(&self) -> Result<&Sandbox, String> {
-        self.sandbox.get_or_init(|| Sandbox::new(&self.sandbox_options)).as_ref().map_err(String::clone)
+    pub fn shelf(&self) -> &sandbox::Shelf {
+        &self.sandbox_options.shelf
+    }
+
+    pub fn sandbox(&self) -> Result<&Arc<Sandbox>, String> {
+        self.sandbox
+            .get_or_init(|| Sandbox::new(&self.sandbox_options).map(Arc::new))
+            .as_ref()
+            .map_err(String::clone)
     }
 
     pub(super) fn watch(&self, path: &Path) {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::{End, Job, Run, Services, needs_approval, profile, standing, untrusted_turn};
+use super::{End, Job, Run, Services, guest, profile, untrusted_turn};
 use crate::approval::Pins;
 use crate::config::{Config, Hook, Places, WasmHook};
-use crate::policy::{self, Grant, Standing};
-use crate::sandbox::{self, Code, Guest, Profile, Refusal, Stop};
+use crate::policy::{self, Grant};
+use crate::sandbox::{self, Code, Guest, Profile, Sandbox};
 use crate::{files, text};
 
 /// A hook's code as it was read once: hashed, judged and compiled from the same bytes.
@@ -49,8 +49,8 @@ pub(super) async fn load(
         )));
     }
 
-    let grant =
-        grant(hook, config, places, Pins::from([(path.display().to_string(), code.sha256().to_owned())]));
+    let pins = Pins::from([(path.display().to_string(), code.sha256().to_owned())]);
+    let (grant, _) = guest::grant(hook, config, places, |_| pins);
     let sandbox = services.sandbox().map_err(End::Failed)?;
     let compile = sandbox.load(&code, !grant.is_untrusted());
     let too_slow = |_| {
@@ -64,7 +64,7 @@ pub(super) async fn load(
     };
 
     let guest = guest.map_err(fail)?;
-    let profile = Arc::new(profile::build(services, config, hook, wasm, &grant));
+    let profile = Arc::new(profile::for_wasm(services, config, hook, wasm, &grant));
     Ok(Arc::new(Loaded { grant: Arc::new(grant), guest, path, profile }))
 }
 
@@ -76,72 +76,9 @@ async fn read(path: &Path, hook: &Hook, places: &Places) -> io::Result<Code> {
     if is_small { read() } else { tokio::task::spawn_blocking(read).await? }
 }
 
-fn grant(hook: &Hook, config: &Config, places: &Places, code: Pins) -> Grant {
-    if !needs_approval(hook, config, places) {
-        return Grant::sandboxed(hook, Standing::of(hook));
-    }
-    let (standing, lapse) = standing::by_approval(hook, config, || code);
-    let mut grant = Grant::sandboxed(hook, standing);
-    let withheld = policy::beyond_ceiling(hook);
-    if grant.is_untrusted() && (lapse.is_some() || !withheld.is_empty()) {
-        let (why, or_pin) = match lapse {
-            Some(lapse) => (lapse, ""),
-            None if hook.source.untrusted => ("it is not approved".to_owned(), ""),
-            None => ("its code lies inside the project".to_owned(), ", or pin its `sha256`"),
-        };
-        let cannot = if withheld.is_empty() {
-            String::new()
-        } else {
-            format!(" and cannot {}", text::excerpt(&withheld.join(", or "), 400))
-        };
-        grant.shortfall = Some(format!(
-            "{why}, so it is under the ceiling{cannot}; to allow it, run {}{or_pin}",
-            hook.approve_command()
-        ));
-    }
-    grant
-}
-
-pub(super) async fn run(job: &Job, loaded: &Loaded) -> Run {
-    try_run(job, loaded).await.unwrap_or_else(Run::from)
-}
-
-async fn try_run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
-    let (hook, grant) = (job.hook(), &loaded.grant);
-    let sandbox = job.services.sandbox().map_err(End::Failed)?;
-    let mut timeout = job.within_budget(grant.timeout(hook.handler.timeout(), job.event.traits().timeout));
-    let mut _turn = None;
-    if grant.is_untrusted() {
-        _turn = Some(untrusted_turn(&job.services, job.untrusted_deadline()).await?);
-        timeout = timeout.min(job.untrusted_deadline() - Instant::now());
-    }
-
-    let redacted = grant
-        .is_untrusted()
-        .then(|| policy::for_untrusted(&job.event, &job.services.places.project))
-        .flatten();
-    let mut response =
-        sandbox.call(&loaded.guest, &loaded.profile, redacted.as_ref().unwrap_or(&job.event), timeout).await;
-    let approval = || format!("the secret part of this event; to allow it, run {}", hook.approve_command());
-    response.refusals.extend(redacted.map(|_| Refusal::for_good(approval())));
-    let remedy = |line: Option<String>| {
-        line.map(|line| format!("; {}", grant.remedy(hook, &line))).unwrap_or_default()
-    };
-    let end = match response.stop {
-        Stop::Exited(code) => End::Exited(code),
-        Stop::Answered(answer) => End::Answered(answer),
-        Stop::TimedOut => End::TimedOut(timeout),
-        Stop::Trapped(cause, line) => {
-            End::Failed(format!("{}: {cause}{}", loaded.path.display(), remedy(line)))
-        }
-    };
-    Ok(Run {
-        denied: response
-            .refusals
-            .into_iter()
-            .map(|Refusal { what, line }| format!("{what}{}", remedy(line)))
-            .collect(),
-        hints: sandbox.cache_problem().map(str::to_owned).into_iter().collect(),
-        ..Run::with_output(end, response.stdout, response.stderr)
-    })
+pub(super) async fn run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
+    let Loaded { grant, guest, path, profile } = loaded;
+    let call =
+        async |sandbox: &Arc<Sandbox>, event: &_, timeout| sandbox.call(guest, profile, event, timeout).await;
+    guest::run(job, grant, job.began, || format!("{}: ", path.display()), call).await
 }

@@ -4,7 +4,7 @@
 //! the artifact. Wasmtime would run damaged code without noticing; the checksum
 //! catches that. Against tampering, the guard is that the folder is private.
 
-use std::fs::{self, File};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -19,6 +19,11 @@ use crate::files;
 
 /// Past this size, the oldest entries make room.
 const MAX_BYTES: u64 = 2 << 30;
+
+/// Summing an interpreter takes longer than running it. So an entry past this size is summed
+/// once for each time that it is written to, and its stamp is kept in a file with this extension.
+const LARGE_BYTES: u64 = 2 << 20;
+const CHECKED: &str = "checked";
 
 pub(super) struct Cache {
     folder: PathBuf,
@@ -42,7 +47,7 @@ impl Cache {
     pub fn get(&self, engine: &Engine, sha256: &str, format: Format) -> Option<Compiled> {
         let name = self.name(sha256);
         let path = self.folder.join(&name);
-        files::open_ambient(&path).and_then(|file| verify(&file, &name)).ok().filter(|intact| *intact)?;
+        verify(&path, &name).ok().filter(|intact| *intact)?;
         // SAFETY: the folder is private to this user and outside every grant, so
         // `put` wrote the entry, and the checksum says that it is unchanged. Entries
         // are replaced by renaming, never rewritten, so the mapping cannot change.
@@ -67,6 +72,16 @@ impl Cache {
         }
     }
 
+    pub fn has(&self, sha256: &str) -> bool {
+        self.folder.join(self.name(sha256)).exists()
+    }
+
+    pub fn remove(&self, sha256: &str) {
+        let path = self.folder.join(self.name(sha256));
+        // What is left behind is pruned in time.
+        let _ = [path.with_extension(CHECKED), path].map(fs::remove_file);
+    }
+
     fn name(&self, sha256: &str) -> String {
         format!("{sha256}-{:016x}.cwasm", self.engine)
     }
@@ -78,10 +93,15 @@ fn checksum_for(name: &str) -> crc32fast::Hasher {
     checksum
 }
 
-fn verify(mut file: &File, name: &str) -> io::Result<bool> {
+fn verify(path: &Path, name: &str) -> io::Result<bool> {
+    let mut file = &files::open_ambient(path)?;
     let metadata: fs::Metadata = file.metadata()?;
     if !metadata.is_file() || !files::is_ours(&metadata) || metadata.mode() & 0o022 != 0 {
         return Ok(false);
+    }
+    let stamp = (metadata.len() > LARGE_BYTES).then(|| format!("{:?}", files::Stamp::from(&metadata)));
+    if stamp.is_some() && stamp == fs::read_to_string(path.with_extension(CHECKED)).ok() {
+        return Ok(true);
     }
     let mut checksum = checksum_for(name);
     let mut artifact = file.take(metadata.len().saturating_sub(4));
@@ -91,5 +111,10 @@ fn verify(mut file: &File, name: &str) -> io::Result<bool> {
     }
     let mut stored = [0; 4];
     file.read_exact(&mut stored)?;
-    Ok(stored == checksum.finalize().to_le_bytes())
+    let intact = stored == checksum.finalize().to_le_bytes();
+    if let Some(stamp) = stamp.filter(|_| intact) {
+        // Without it, the entry is only summed again.
+        let _ = fs::write(path.with_extension(CHECKED), stamp);
+    }
+    Ok(intact)
 }

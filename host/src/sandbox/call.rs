@@ -8,23 +8,25 @@ use wasmtime::{Store, UpdateDeadline};
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 
+use super::filesystem::Filesystem;
 use super::guest::Program;
 use super::limiter::Limiter;
 use super::output::{CHUNK, Capture};
 use super::refusals::Refusals;
 use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
-use super::{Guest, Profile, Refusal, Sandbox, failure, typed};
+use super::{Diverted, Guest, Profile, Refusal, Remedy, Sandbox, failure, typed};
 use crate::policy::{Capabilities, Limits};
 use crate::protocol::Event;
 use crate::protocol::read::Output;
 
-const MAX_RANDOM_BYTES: u64 = 1 << 20;
+pub(super) const MAX_RANDOM_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Response {
     pub stop: Stop,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub refusals: Vec<Refusal>,
+    pub diverted: Option<Diverted>,
 }
 
 /// How a guest ended.
@@ -33,8 +35,10 @@ pub(crate) enum Stop {
     /// A typed guest returned. The error says why its answer is void.
     Answered(Result<Output, String>),
     TimedOut,
-    /// It trapped, for this cause. The line would lift the limit that it ran into.
-    Trapped(String, Option<String>),
+    /// It could not go on, for this cause. The remedy would lift the limit that it ran into.
+    Trapped(String, Option<Remedy>),
+    /// A script's interpreter cannot be had, for this reason.
+    NoRuntime(String),
 }
 
 impl Sandbox {
@@ -53,7 +57,9 @@ impl Sandbox {
         wasi.args(&profile.args).envs(&profile.env).max_random_size(MAX_RANDOM_BYTES);
 
         let limiter = Limiter::new(limits.memory);
-        let component_state = |wasi, limiter| ComponentState::new(wasi, limiter, profile, event, &refusals);
+        let component_state = |wasi, limiter| {
+            ComponentState::new(wasi, limiter, profile, event, Filesystem::new(profile, event, &refusals))
+        };
 
         let _slot = self.slots.acquire().await;
         let _ticking = self.ticker.keep_ticking();
@@ -73,6 +79,7 @@ impl Sandbox {
                 stdout: stdout.take(),
                 stderr: stderr.take(),
                 refusals: [refusals.take(), exceeded].concat(),
+                diverted: None,
             }
         };
 
@@ -117,7 +124,7 @@ impl Sandbox {
         }
     }
 
-    fn store<T: AsMut<Limiter>>(&self, state: T, limits: &Limits) -> Store<T> {
+    pub(super) fn store<T: AsMut<Limiter>>(&self, state: T, limits: &Limits) -> Store<T> {
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| state.as_mut());
         store.set_max_component_handles(limits.handles);

@@ -5,6 +5,11 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmBacktraceDe
 /// Calls that may run at once.
 pub(super) const SLOTS: u32 = 64;
 
+/// How deep a script's interpreters may start one another.
+pub(super) const MAX_NESTING: u32 = 6;
+/// Interpreters started by others that may run at once.
+pub(super) const SIBLING_SLOTS: u32 = 128;
+
 pub(super) const MAX_STACK: usize = 2 << 20;
 pub(super) const MAX_MEMORIES: u32 = 4;
 pub(super) const MAX_TABLES: u32 = 8;
@@ -37,12 +42,13 @@ fn config() -> Config {
 }
 
 fn pool() -> PoolingAllocationConfig {
+    const INSTANCES: u32 = SLOTS + SIBLING_SLOTS;
     let mut pool = PoolingAllocationConfig::new();
-    pool.total_component_instances(SLOTS)
-        .total_stacks(SLOTS)
-        .total_core_instances(SLOTS * MAX_INSTANCES)
-        .total_memories(SLOTS * MAX_MEMORIES)
-        .total_tables(SLOTS * MAX_TABLES)
+    pool.total_component_instances(INSTANCES)
+        .total_stacks(INSTANCES)
+        .total_core_instances(INSTANCES * MAX_INSTANCES)
+        .total_memories(SLOTS * MAX_MEMORIES + SIBLING_SLOTS)
+        .total_tables(INSTANCES * MAX_TABLES)
         .max_memories_per_module(MAX_MEMORIES)
         .max_tables_per_module(MAX_TABLES)
         .table_elements(MAX_TABLE_ELEMENTS)

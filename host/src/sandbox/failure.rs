@@ -27,7 +27,7 @@ pub(super) fn exceeded(limiter: &Limiter, limits: &Limits) -> Vec<Refusal> {
 pub(super) fn explain(error: &wasmtime::Error, refused: Option<Refusal>, limits: &Limits) -> Stop {
     let cause = error.root_cause().to_string();
     // Wasmtime has no public types for running out of hostcall fuel or of handles.
-    let Refusal { what, line } = if error.is::<TooMuchOutput>() || cause.contains("fuel") {
+    let Refusal { what, remedy } = if error.is::<TooMuchOutput>() || cause.contains("fuel") {
         let kib = limits.output >> 10;
         Refusal::over_limit(format!("more than {kib} KiB of output"), "outputKb", kib)
     } else if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("handle limit")
@@ -45,9 +45,9 @@ pub(super) fn explain(error: &wasmtime::Error, refused: Option<Refusal>, limits:
             .map(|name| format!(" in {}", text::quoted(name)));
         let cause = text::excerpt(cause.trim_start_matches("wasm trap: "), 300);
         return Stop::Trapped(
-            format!("it trapped{}: {cause}; fix the hook and build it again", place.unwrap_or_default()),
+            format!("it trapped{}: {cause}; fix the hook", place.unwrap_or_default()),
             None,
         );
     };
-    Stop::Trapped(format!("it went over its limit, asking for {what}"), line)
+    Stop::Trapped(format!("it went over its limit, asking for {what}"), remedy)
 }

@@ -7,6 +7,7 @@ use wasmtime::{Engine, InstancePre, Module};
 use wasmtime_wasi::p2::bindings::{CommandPre, cli};
 use wasmtime_wasi::{I32Exit, p1, p2};
 
+use super::script::RuntimePre;
 use super::state::{ComponentState, ModuleState};
 use super::typed::{Hook, HookPre};
 use crate::text;
@@ -54,12 +55,28 @@ pub(super) enum Program {
 #[derive(Default)]
 pub(super) struct Linkers {
     components: OnceLock<Linker<ComponentState>>,
+    runtimes: OnceLock<Linker<ComponentState>>,
     modules: OnceLock<wasmtime::Linker<ModuleState>>,
 }
 
 const WELL_FORMED: &str = "the host's own interfaces link";
 
 impl Linkers {
+    pub fn link_runtime(
+        &self,
+        engine: &Engine,
+        compiled: Compiled,
+    ) -> Result<RuntimePre<ComponentState>, String> {
+        let Compiled::Component(component) = compiled else { return Err("it is not a component".into()) };
+        let linker = self.runtimes.get_or_init(|| runtime_linker(engine).expect(WELL_FORMED));
+        linker.instantiate_pre(&component).and_then(RuntimePre::new).map_err(|error| {
+            format!(
+                "it was not built for this version of hookcell ({})",
+                text::excerpt(&format!("{error:#}"), 200)
+            )
+        })
+    }
+
     pub fn link(&self, engine: &Engine, compiled: Compiled) -> Result<Program, String> {
         let describe = |error: wasmtime::Error| text::excerpt(&format!("{error:#}"), 400);
         let unlinked = |error| {
@@ -104,16 +121,27 @@ impl Linkers {
     }
 }
 
-fn component_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
+fn wasi_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
     let mut linker = Linker::new(engine);
     p2::add_to_linker_async(&mut linker)?;
-    Hook::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    #[cfg(feature = "net")]
-    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
     super::filesystem::add_to_linker(&mut linker)?;
     super::sockets::add_to_linker(&mut linker)?;
     cli::exit::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    Ok(linker)
+}
+
+fn component_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
+    let mut linker = wasi_linker(engine)?;
+    Hook::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    #[cfg(feature = "net")]
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    Ok(linker)
+}
+
+fn runtime_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
+    let mut linker = wasi_linker(engine)?;
+    super::script::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
     Ok(linker)
 }
 

@@ -12,7 +12,7 @@ pub(super) struct Limiter {
 }
 
 pub(super) struct Allowance {
-    left: usize,
+    pub left: usize,
     pub exceeded: bool,
 }
 

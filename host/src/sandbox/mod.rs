@@ -13,9 +13,12 @@ mod guest;
 #[cfg(feature = "net")]
 mod http;
 mod limiter;
+mod native;
 mod output;
 mod profile;
 mod refusals;
+mod runtimes;
+mod script;
 mod sockets;
 mod state;
 mod ticker;
@@ -30,14 +33,17 @@ use tokio::sync::{OnceCell, Semaphore};
 use wasmtime::Engine;
 
 use self::cache::Cache;
-pub(crate) use self::call::Stop;
+pub(crate) use self::call::{Response, Stop};
 pub(crate) use self::compiler::Budget;
 use self::compiler::Compiler;
 pub use self::compiler::compiler_main;
-pub(crate) use self::filesystem::PRIVATE_FOLDERS;
+pub(crate) use self::filesystem::{Diverted, PRIVATE_FOLDERS};
 use self::guest::{Linkers, Program};
-pub(crate) use self::profile::Profile;
-pub(crate) use self::refusals::Refusal;
+pub(crate) use self::profile::{Profile, ScriptProfile};
+pub(crate) use self::refusals::{Refusal, Remedy};
+use self::runtimes::Runtimes;
+pub(crate) use self::runtimes::Shelf;
+pub(crate) use self::script::Launch;
 use self::ticker::Ticker;
 use crate::{digest, lock};
 
@@ -64,6 +70,7 @@ impl Code {
 #[derive(Debug)]
 pub(crate) struct Options {
     pub cache: Option<PathBuf>,
+    pub shelf: Shelf,
     /// A program that calls [`compiler_main`].
     pub compiler: Option<PathBuf>,
     pub budget: Budget,
@@ -79,6 +86,9 @@ pub(crate) struct Sandbox {
     linkers: Linkers,
     /// Keeps calls within the pool.
     slots: Semaphore,
+    /// Apart from `slots`, so that parents cannot take up the room that their children need.
+    sibling_slots: Semaphore,
+    runtimes: Runtimes,
     /// By digest, so that hooks which share code compile it once.
     programs: Mutex<HashMap<String, Weak<OnceCell<Program>>>>,
 }
@@ -103,6 +113,8 @@ impl Sandbox {
             cache,
             linkers: Linkers::default(),
             slots: Semaphore::new(engine::SLOTS as usize),
+            sibling_slots: Semaphore::new(engine::SIBLING_SLOTS as usize),
+            runtimes: Runtimes::new(options.shelf.clone()),
             programs: Mutex::default(),
         })
     }

@@ -1,7 +1,9 @@
 //! All that one hook's guest gets, on every call.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::approval::Pins;
 use crate::policy::{Capabilities, FileRules, Limits};
 use crate::programs::Programs;
 use crate::user::User;
@@ -19,4 +21,13 @@ pub(crate) struct Profile {
     pub programs: Option<Programs>,
     pub may_ask: bool,
     pub user: Option<User>,
+    /// If it is a script.
+    pub script: Option<ScriptProfile>,
+}
+
+pub(crate) struct ScriptProfile {
+    /// The only code of the project's that it may run, if it has grants worth misusing.
+    pub pins: Option<Pins>,
+    /// The variables that a native run would have had.
+    pub withheld: HashSet<String>,
 }

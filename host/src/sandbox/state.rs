@@ -1,6 +1,7 @@
 //! What the host keeps for a guest during one call.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::p1::WasiP1Ctx;
@@ -11,6 +12,7 @@ use super::Profile;
 use super::filesystem::Filesystem;
 use super::limiter::Limiter;
 use super::refusals::Refusals;
+use super::script::Process;
 use crate::protocol::Event;
 
 /// WASI 0.2 reduces every non-zero exit to "failure". It counts as a block,
@@ -27,7 +29,10 @@ pub(super) struct ComponentState {
     pub files: Filesystem,
     #[cfg(feature = "net")]
     pub http: super::http::Http,
-    pub programs_run: usize,
+    /// Shared with the siblings of a script.
+    pub programs_run: Arc<AtomicUsize>,
+    /// If this is an interpreter.
+    pub process: Option<Process>,
 }
 
 pub(super) struct ModuleState {
@@ -41,11 +46,11 @@ impl ComponentState {
         limiter: Limiter,
         profile: &Arc<Profile>,
         event: &Event,
-        refusals: &Refusals,
+        files: Filesystem,
     ) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(profile.limits.handles);
-        let files = Filesystem::new(profile, event, refusals);
+        let refusals = &files.refusals.clone();
         Self {
             wasi: wasi.initial_cwd(files.cwd.to_string_lossy()).build(),
             table,
@@ -56,7 +61,8 @@ impl ComponentState {
             files,
             #[cfg(feature = "net")]
             http: super::http::Http::new(profile, refusals),
-            programs_run: 0,
+            programs_run: Arc::default(),
+            process: None,
         }
     }
 }

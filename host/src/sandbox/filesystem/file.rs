@@ -19,6 +19,8 @@ pub(super) struct OpenFile {
     pub file: File,
     pub readable: bool,
     pub writable: bool,
+    /// Whether it is `/dev/null`, where writes cost no quota.
+    pub discards: bool,
     pub private: bool,
     pub quota: Arc<Quota>,
     pub _slot: Slot,
@@ -35,6 +37,9 @@ impl OpenFile {
 
     /// With no `offset`, at the end, in one piece even if other processes append too.
     pub fn write_at(&self, bytes: &[u8], offset: Option<u64>) -> io::Result<()> {
+        if self.discards {
+            return Ok(());
+        }
         let length = self.writable_length()?;
         self.quota
             .add_bytes(offset.unwrap_or(length).saturating_add(bytes.len() as u64).saturating_sub(length))?;

@@ -3,7 +3,10 @@
 //! Every operation resolves its path, asks the rules about the result, and then
 //! walks to it without following any link. A path that is swapped in between fails.
 
+mod code;
 mod file;
+mod layer;
+mod listing;
 mod quota;
 mod wasi;
 
@@ -19,6 +22,7 @@ use cap_std::fs::{Dir, OpenOptions};
 use nix::errno::Errno;
 
 use self::file::OpenFile;
+use self::layer::Layer;
 use self::quota::Quota;
 pub(super) use self::wasi::add_to_linker;
 use super::refusals::Refusals;
@@ -33,11 +37,23 @@ pub(crate) const PRIVATE_FOLDERS: [(&str, &str); 3] =
 
 const MAX_PATH_BYTES: usize = 4096;
 
+/// The writes of one call that went to the hook's layer.
+#[derive(Clone, Debug)]
+pub(crate) struct Diverted {
+    /// The folder that mirrors `/`.
+    pub layer: PathBuf,
+    pub paths: Vec<PathBuf>,
+}
+
+/// A clone shares the quota, and is for a sibling.
+#[derive(Clone)]
 pub(super) struct Filesystem {
     rules: Arc<FileRules>,
     event: Event,
     may_read_transcript: bool,
-    refusals: Refusals,
+    pub refusals: Refusals,
+    /// Only scripts have one. To them, what they may not read looks absent.
+    layer: Option<Arc<Layer>>,
     quota: Arc<Quota>,
     pub cwd: PathBuf,
     /// Most calls touch no file, so these wait for one that does.
@@ -46,9 +62,20 @@ pub(super) struct Filesystem {
 }
 
 /// A path as the guest named it, and where that leads.
+#[derive(Clone)]
 struct Place {
     named: PathBuf,
     real: PathBuf,
+}
+
+impl Place {
+    fn at(real: PathBuf) -> Self {
+        Self { named: real.clone(), real }
+    }
+
+    fn is_null(&self) -> bool {
+        self.real == Path::new("/dev/null")
+    }
 }
 
 /// What a descriptor stands for. A folder is only a path, which is checked anew at each use.
@@ -67,6 +94,17 @@ struct Mode {
     folder: bool,
 }
 
+impl Mode {
+    const READ: Self =
+        Self { read: true, write: false, create: false, exclusive: false, truncate: false, folder: false };
+    const WRITE: Self = Self { read: false, write: true, ..Self::READ };
+    const REPLACE: Self = Self { create: true, truncate: true, ..Self::WRITE };
+
+    fn changes(self) -> bool {
+        self.write || self.create || self.truncate
+    }
+}
+
 impl Filesystem {
     pub fn new(profile: &Profile, event: &Event, refusals: &Refusals) -> Self {
         Self {
@@ -74,6 +112,12 @@ impl Filesystem {
             event: event.clone(),
             may_read_transcript: profile.granted.transcript,
             refusals: refusals.clone(),
+            layer: profile
+                .script
+                .as_ref()
+                .and(profile.files.private.as_deref())
+                .map(Layer::new)
+                .map(Arc::new),
             quota: Arc::new(Quota::new(profile, refusals)),
             cwd: working_directory(event, profile.files.project()),
             transcript: OnceCell::new(),
@@ -81,11 +125,20 @@ impl Filesystem {
         }
     }
 
+    pub fn diverted(&self) -> Option<Diverted> {
+        let layer = self.layer.as_ref()?;
+        Some(Diverted { layer: layer.copies.clone(), paths: layer.take_written() })
+            .filter(|diverted| !diverted.paths.is_empty())
+    }
+
     fn locate(&self, base: &Path, path: &str, follow: bool) -> io::Result<Place> {
         if base.as_os_str().len() + path.len() > MAX_PATH_BYTES {
             return Err(Errno::ENAMETOOLONG.into());
         }
-        let full = if base.parent().is_none() && self.is_meant_as_relative(Path::new(path)) {
+        let full = if base.parent().is_none()
+            && self.layer.is_none()
+            && self.is_meant_as_relative(Path::new(path))
+        {
             &self.cwd
         } else {
             base
@@ -95,15 +148,22 @@ impl Filesystem {
             Some((parent, name)) if !follow => files::resolve(parent)?.join(name),
             _ => files::resolve(&full)?,
         };
-        if let Some(private) = self
-            .rules
-            .private
-            .as_ref()
-            .filter(|private| real.starts_with(private) && self.private_made.set(()).is_ok())
-        {
-            PRIVATE_FOLDERS.iter().try_for_each(|(_, name)| files::private_dir(&private.join(name)))?;
+        if self.rules.is_private(&real) {
+            self.make_private_folders()?;
         }
         Ok(Place { named: files::normalize(&full), real })
+    }
+
+    fn make_private_folders(&self) -> io::Result<()> {
+        let Some(private) = self.rules.private.as_ref().filter(|_| self.private_made.set(()).is_ok()) else {
+            return Ok(());
+        };
+        let layer = self.layer.as_ref().map(|_| layer::COPIES);
+        PRIVATE_FOLDERS
+            .iter()
+            .map(|(_, name)| *name)
+            .chain(layer)
+            .try_for_each(|name| files::private_dir(&private.join(name)))
     }
 
     /// A WASI program starts in `/`, so `src/a` and `/src/a` reach the host alike. The first is
@@ -131,7 +191,7 @@ impl Filesystem {
     }
 
     fn may_read(&self, place: &Place) -> Result<(), Denial> {
-        if self.may_read_transcript && self.transcript() == Some(&place.real) {
+        if place.is_null() || (self.may_read_transcript && self.transcript() == Some(&place.real)) {
             return Ok(());
         }
         self.rules.read(&place.real, &place.named)
@@ -141,8 +201,17 @@ impl Filesystem {
         text::quoted(&self.rules.relative(&place.real).to_string_lossy())
     }
 
+    fn access(&self, access: &str, place: &Place) -> String {
+        format!("{access} access to {}", self.shown(place))
+    }
+
     fn refuse(&self, access: &str, place: &Place, denial: Denial) -> io::Error {
-        let what = format!("{access} access to {}", self.shown(place));
+        let looks_absent = self.layer.is_some() && access == "read";
+        let error = if looks_absent { Errno::ENOENT } else { Errno::EACCES };
+        if looks_absent && place.real.symlink_metadata().is_err() {
+            return error.into();
+        }
+        let what = self.access(access, place);
         self.refusals.add(match denial {
             Denial::Protected => Refusal::for_good(format!("{what}, which no grant allows")),
             Denial::NotGranted if access == "read" && self.transcript() == Some(&place.real) => {
@@ -152,7 +221,7 @@ impl Filesystem {
                 Refusal::for_lack_of(what, access, [self.rules.glob_for(&place.real, place.real.is_dir())])
             }
         });
-        Errno::EACCES.into()
+        error.into()
     }
 
     fn check_write(&self, place: &Place, folder: bool) -> io::Result<()> {
@@ -162,7 +231,7 @@ impl Filesystem {
     }
 
     /// Whether a refused path exists is as hidden as its contents.
-    fn stat(&self, place: &Place) -> io::Result<cap_std::fs::Metadata> {
+    fn stat_real(&self, place: &Place) -> io::Result<cap_std::fs::Metadata> {
         let metadata = match place.real.parent() {
             Some(_) => parent_of(place).and_then(|(parent, name)| parent.symlink_metadata(name)),
             None => files::open_real_dir(&place.real)?.dir_metadata(),
@@ -179,12 +248,25 @@ impl Filesystem {
         }
     }
 
-    fn open(&self, place: &Place, mode: Mode) -> io::Result<Node> {
-        let changes = mode.write || mode.create || mode.truncate;
+    fn open_real(&self, place: &Place, mode: Mode) -> io::Result<Node> {
+        let changes = mode.changes();
+        if place.is_null() {
+            let file = std::fs::File::options().read(true).write(true).open(&place.real)?;
+            let (quota, _slot) = (self.quota.clone(), self.quota.open_slot()?);
+            return Ok(Node::File(Arc::new(OpenFile {
+                file,
+                readable: true,
+                writable: false,
+                discards: true,
+                private: false,
+                quota,
+                _slot,
+            })));
+        }
         if changes {
             self.check_write(place, false)?;
         }
-        let existing = match self.stat(place) {
+        let existing = match self.stat_real(place) {
             Err(error) if mode.create && error.kind() == io::ErrorKind::NotFound => None,
             metadata => Some(metadata?),
         };
@@ -220,6 +302,7 @@ impl Filesystem {
             file,
             readable,
             writable: changes,
+            discards: false,
             private: self.rules.is_private(&place.real),
             quota: self.quota.clone(),
             _slot: slot,
@@ -246,7 +329,7 @@ impl Filesystem {
         Errno::EACCES.into()
     }
 
-    fn create_folder(&self, place: &Place) -> io::Result<()> {
+    fn create_real_folder(&self, place: &Place) -> io::Result<()> {
         if self.rules.sees(&place.real, true) && place.real.is_dir() {
             return Err(Errno::EEXIST.into());
         }
@@ -256,7 +339,7 @@ impl Filesystem {
         parent.create_dir(name)
     }
 
-    fn remove(&self, place: &Place, folder: bool) -> io::Result<()> {
+    fn remove_real(&self, place: &Place, folder: bool) -> io::Result<()> {
         self.check_write(place, false)?;
         let (parent, name) = parent_of(place)?;
         self.quota.removing(&parent, name, self.rules.is_private(&place.real), || {
@@ -264,7 +347,7 @@ impl Filesystem {
         })
     }
 
-    fn rename(&self, from: &Place, to: &Place) -> io::Result<()> {
+    fn rename_real(&self, from: &Place, to: &Place) -> io::Result<()> {
         self.check_write(from, false)?;
         self.check_write(to, false)?;
         let private = self.rules.is_private(&from.real);

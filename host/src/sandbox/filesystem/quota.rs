@@ -11,6 +11,7 @@ use std::time::Duration;
 use cap_std::fs::Dir;
 use nix::errno::Errno;
 
+use super::layer::{COPIES, DELETIONS};
 use crate::lock;
 use crate::policy::{FileRules, Limits};
 use crate::sandbox::refusals::Refusals;
@@ -121,14 +122,19 @@ impl Quota {
 
 /// Also clears out old temporary files, which would otherwise fill the quota for good.
 fn measure(private: &Path) -> Usage {
-    let temp = private.join("tmp");
+    let temp = [private.join("tmp"), private.join(COPIES).join("tmp")];
     let mut used = Usage::default();
-    let mut folders: Vec<_> = super::PRIVATE_FOLDERS.iter().map(|(_, name)| private.join(name)).collect();
+    let mut folders: Vec<_> = super::PRIVATE_FOLDERS
+        .iter()
+        .map(|(_, name)| *name)
+        .chain([COPIES, DELETIONS])
+        .map(|name| private.join(name))
+        .collect();
     while let Some(folder) = folders.pop() {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let Ok(metadata) = entry.metadata() else { continue };
             let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
-            if folder.starts_with(&temp)
+            if (folder.starts_with(&temp[0]) || folder == temp[1])
                 && age > Some(TEMP_LIFETIME)
                 && std::fs::remove_file(entry.path()).is_ok()
             {

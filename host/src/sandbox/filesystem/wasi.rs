@@ -5,11 +5,11 @@
 
 use std::fs::FileTimes;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use cap_std::fs::{FileType, Metadata, MetadataExt, ReadDir};
+use cap_std::fs::{FileType, Metadata, MetadataExt};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
@@ -20,18 +20,11 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::file::{Cursor, OpenFile};
-use super::quota::Slot;
+use super::listing::Listing;
 use super::{Mode, Node, Place, parent_of};
-use crate::files;
 use crate::sandbox::state::ComponentState;
 
 type Fd = Resource<Descriptor>;
-
-struct Listing {
-    folder: PathBuf,
-    entries: std::sync::Mutex<ReadDir>,
-    _slot: Slot,
-}
 
 pub(in crate::sandbox) fn add_to_linker(linker: &mut Linker<ComponentState>) -> wasmtime::Result<()> {
     types::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
@@ -72,7 +65,7 @@ impl ComponentState {
     fn metadata(&self, fd: &Fd) -> FsResult<Metadata> {
         Ok(match self.node(fd)? {
             Node::File(open) => Metadata::from_file(&open.file)?,
-            Node::Folder(path) => files::open_real_dir(path)?.dir_metadata()?,
+            Node::Folder(path) => self.files.stat(&Place::at(path.clone()))?,
         })
     }
 
@@ -164,15 +157,7 @@ impl types::HostDescriptor for ComponentState {
         accessed: NewTimestamp,
         modified: NewTimestamp,
     ) -> FsResult<()> {
-        let mode = Mode {
-            read: false,
-            write: true,
-            create: false,
-            exclusive: false,
-            truncate: false,
-            folder: false,
-        };
-        match self.files.open(&self.place(&fd, &path, flags)?, mode)? {
+        match self.files.open(&self.place(&fd, &path, flags)?, Mode::WRITE)? {
             Node::File(file) => set_times(&file, accessed, modified),
             Node::Folder(_) => Err(ErrorCode::IsDirectory.into()),
         }
@@ -198,7 +183,8 @@ impl types::HostDescriptor for ComponentState {
         Ok(match self.node(&fd)? {
             Node::Folder(_) => DescriptorFlags::READ | DescriptorFlags::MUTATE_DIRECTORY,
             Node::File(open) => {
-                flag(open.readable, DescriptorFlags::READ) | flag(open.writable, DescriptorFlags::WRITE)
+                flag(open.readable, DescriptorFlags::READ)
+                    | flag(open.writable || open.discards, DescriptorFlags::WRITE)
             }
         })
     }
@@ -243,10 +229,8 @@ impl types::HostDescriptor for ComponentState {
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
-        let folder = self.folder(&fd)?.to_owned();
-        let _slot = self.files.quota.open_slot()?;
-        let entries = files::open_real_dir(&folder)?.entries()?.into();
-        Ok(retag(&self.table.push(Listing { folder, entries, _slot })?))
+        let listing = self.files.list(self.folder(&fd)?)?;
+        Ok(retag(&self.table.push(listing)?))
     }
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
@@ -288,22 +272,12 @@ impl types::HostDescriptor for ComponentState {
 }
 
 impl types::HostDirectoryEntryStream for ComponentState {
-    /// A listing shows only what the guest may see.
     async fn read_directory_entry(
         &mut self,
         stream: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<DirectoryEntry>> {
-        let listing: &Listing = self.table.get(&retag(&stream))?;
-        for entry in &mut *crate::lock(&listing.entries) {
-            let entry = entry?;
-            let (Ok(name), file_type) = (entry.file_name().into_string(), entry.file_type()?) else {
-                continue;
-            };
-            if self.files.rules.sees(&listing.folder.join(&name), file_type.is_dir()) {
-                return Ok(Some(DirectoryEntry { type_: kind(file_type), name }));
-            }
-        }
-        Ok(None)
+        let entry = self.files.next_entry(self.table.get_mut(&retag(&stream))?)?;
+        Ok(entry.map(|(name, file_type)| DirectoryEntry { type_: kind(file_type), name }))
     }
 
     fn drop(&mut self, stream: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {

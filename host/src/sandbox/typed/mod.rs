@@ -3,12 +3,12 @@
 
 mod actions;
 mod events;
-mod programs;
 
 pub(super) use self::actions::lift;
 pub(super) use self::events::lower;
 use self::hookcell::hook as wit;
 use super::Refusal;
+use super::native::NotRun;
 use super::state::ComponentState;
 use crate::policy::Effect;
 
@@ -47,5 +47,20 @@ impl wit::user::Host for ComponentState {
         }
         let user = self.profile.user.as_ref().ok_or(wit::user::Error::Unavailable)?;
         user.ask(&self.profile.hook, &self.event, &message, &options).await.ok_or(wit::user::Error::Dismissed)
+    }
+}
+
+impl wit::programs::Host for ComponentState {
+    async fn run(
+        &mut self,
+        argv: Vec<String>,
+        stdin: Vec<u8>,
+    ) -> Result<wit::programs::Output, wit::programs::Error> {
+        match self.run_native(&argv, None, stdin).await {
+            Ok((exit_code, stdout, stderr)) => Ok(wit::programs::Output { exit_code, stdout, stderr }),
+            Err(NotRun::Denied) => Err(wit::programs::Error::Denied),
+            Err(NotRun::NotFound) => Err(wit::programs::Error::NotFound),
+            Err(NotRun::Failed) => Err(wit::programs::Error::Failed),
+        }
     }
 }

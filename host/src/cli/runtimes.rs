@@ -1,0 +1,208 @@
+//! `hookcell runtimes`: building the interpreters from the sources that this program carries.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use hookcell::{Host, Runtime, Trust};
+use sha2::{Digest, Sha256};
+
+use crate::tools::{self, PYTHON, RUST_TARGET};
+
+#[derive(rust_embed::Embed)]
+#[folder = "../runtimes"]
+#[exclude = "target/*"]
+#[exclude = "*__pycache__*"]
+#[exclude = "*_cache/*"]
+#[exclude = "*node_modules/*"]
+struct Sources;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell runtimes install           Build all three; the first time takes some minutes
+  hookcell runtimes install python    Build one")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Build and precompile the interpreters
+    Install(Install),
+    /// Show which are installed, and where
+    List,
+}
+
+#[derive(clap::Args)]
+struct Install {
+    /// bash, python or javascript [default: all]
+    #[arg(value_name = "NAME", value_parser = runtime)]
+    runtimes: Vec<Runtime>,
+
+    /// Take NAME.wasm from this folder instead of building it
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
+
+    /// Build in this folder, and keep it [default: one in the cache, removed afterwards]
+    #[arg(long, value_name = "DIR", conflicts_with = "from")]
+    build_dir: Option<PathBuf>,
+}
+
+fn runtime(name: &str) -> Result<Runtime> {
+    Runtime::ALL
+        .iter()
+        .copied()
+        .find(|runtime| runtime.to_string() == name)
+        .context("expected bash, python or javascript")
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    // Runtimes belong to no project, and an empty one rules out no folder.
+    let nowhere = tempfile::tempdir()?;
+    let host = crate::project::builder(nowhere.path(), Trust::Untrusted).discover(false).build()?;
+    match args.action {
+        Some(Action::Install(install)) => install.run(&host)?,
+        Some(Action::List) | None => {
+            for &runtime in Runtime::ALL {
+                let state = match host.runtime_path(runtime) {
+                    Some(path) if is_current(runtime, &path) => path.display().to_string(),
+                    Some(path) => format!(
+                        "{} (built from other sources; run `hookcell runtimes install`)",
+                        path.display()
+                    ),
+                    None => "not installed; run `hookcell runtimes install`".to_owned(),
+                };
+                writeln!(io::stdout(), "{runtime}: {state}")?;
+            }
+        }
+    }
+    Ok(0)
+}
+
+impl Install {
+    fn run(self, host: &Host) -> Result<()> {
+        let runtimes = if self.runtimes.is_empty() { Runtime::ALL } else { &self.runtimes };
+        let built = |runtime: Runtime| match &self.from {
+            Some(folder) => Some(folder.join(format!("{runtime}.wasm"))),
+            None => host.runtime_path(runtime).filter(|path| is_current(runtime, path)),
+        };
+        check_tools(runtimes.iter().copied().filter(|runtime| built(*runtime).is_none()))?;
+        let in_cache = host.cache_folder().map(|cache| cache.join("runtimes-build"));
+        let folder = self
+            .build_dir
+            .as_ref()
+            .or(in_cache.as_ref())
+            .context("there is no cache folder; pass --build-dir")?;
+        let folder = std::path::absolute(folder)?;
+
+        for &runtime in runtimes {
+            let path = built(runtime).map_or_else(|| build(runtime, &folder), Ok)?;
+            let component = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let sources = match self.from {
+                Some(_) => fs::read_to_string(path.with_extension("sources")).unwrap_or_default(),
+                None => fingerprint(runtime, &component),
+            };
+            tools::step("Precompiling", runtime)?;
+            crate::runtime()?.block_on(host.install_runtime(runtime, component))?;
+            let installed = host.runtime_path(runtime).context("it was installed, and is gone")?;
+            tools::write_if_changed(&installed.with_extension("sources"), sources.as_bytes())?;
+            tools::step("Installed", installed.display())?;
+        }
+        if self.build_dir.is_none() && folder.exists() {
+            fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Names every missing tool before any time is spent.
+fn check_tools(runtimes: impl Iterator<Item = Runtime>) -> Result<()> {
+    let mut missing = Vec::new();
+    for runtime in runtimes {
+        missing.extend(
+            (runtime != Runtime::Python)
+                .then(|| tools::cargo().err())
+                .flatten()
+                .map(|error| error.to_string()),
+        );
+        missing.extend(
+            (runtime != Runtime::Bash).then(|| PYTHON.find().err()).flatten().map(|error| error.to_string()),
+        );
+    }
+    missing.sort();
+    missing.dedup();
+    if !missing.is_empty() {
+        bail!("the runtimes cannot be built:\n  {}", missing.join("\n  "));
+    }
+    Ok(())
+}
+
+/// Binds a component to the sources that it was built from.
+fn fingerprint(runtime: Runtime, component: &[u8]) -> String {
+    let is_others = |name: &str| {
+        Runtime::ALL.iter().any(|other| *other != runtime && name.starts_with(&format!("{other}/")))
+    };
+    let files = Sources::iter().filter(|name| !is_others(name)).filter_map(|name| Sources::get(&name));
+    let digest = files.fold(Sha256::new(), |digest, file| digest.chain_update(file.metadata.sha256_hash()));
+    hex::encode(digest.chain_update(component).finalize())
+}
+
+fn is_current(runtime: Runtime, path: &Path) -> bool {
+    let recorded = fs::read_to_string(path.with_extension("sources")).ok();
+    recorded
+        .zip(fs::read(path).ok())
+        .is_some_and(|(recorded, component)| recorded == fingerprint(runtime, &component))
+}
+
+fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
+    tools::step("Building", format_args!("the {runtime} runtime in {}", folder.display()))?;
+    let sources = folder.join("sources");
+    for (name, file) in Sources::iter().filter_map(|name| Some((name.clone(), Sources::get(&name)?))) {
+        tools::write_if_changed(&sources.join(&*name), &file.data)?;
+    }
+    let (own, bin) = (sources.join(runtime.to_string()), folder.join("venv/bin"));
+    if own.join("requirements.txt").exists() {
+        let made = tools::run(PYTHON.command()?.args(["-I", "-m", "venv"]).arg(folder.join("venv")));
+        made.with_context(|| {
+            format!("Python cannot make an environment; install that with: {}", PYTHON.install)
+        })?;
+        let pip = ["install", "--disable-pip-version-check", "--requirement", "requirements.txt"];
+        tools::run(Command::new(bin.join("pip")).args(pip).current_dir(&own))?;
+    }
+
+    if runtime == Runtime::Python {
+        let output = folder.join("python.wasm");
+        // The component is a snapshot, and would keep whatever it saw of this environment.
+        let mut componentize = Command::new(bin.join("componentize-py"));
+        componentize.env_clear().current_dir(&own).args([
+            "-d",
+            "../wit",
+            "-w",
+            "runtime",
+            "componentize",
+            "app",
+            "-o",
+        ]);
+        return tools::run(componentize.arg(&output)).map(|()| output);
+    }
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut cargo = tools::cargo()?;
+    cargo.args([
+        "build",
+        "--locked",
+        "--release",
+        "--target",
+        RUST_TARGET,
+        "--package",
+        &format!("hookcell-{runtime}"),
+    ]);
+    cargo.current_dir(&sources).env("CARGO_TARGET_DIR", folder.join("target"));
+    cargo.env("PATH", std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&path)))?);
+    tools::run(
+        cargo.envs(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"].map(|name| (name, folder.join("zig")))),
+    )?;
+    Ok(folder.join(format!("target/{RUST_TARGET}/release/hookcell_{runtime}.wasm")))
+}

@@ -1,0 +1,52 @@
+//! The entries of a folder that a guest may see, from the disk and from its layer.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{FileType, ReadDir};
+
+use super::layer::Side;
+use super::quota::Slot;
+use super::{Filesystem, Place};
+use crate::files;
+
+pub(super) struct Listing {
+    folder: PathBuf,
+    /// What is left to read, last first.
+    sides: Vec<(Side, ReadDir)>,
+    /// Whether the layer has anything to say about this folder.
+    layered: bool,
+    _slot: Slot,
+}
+
+impl Filesystem {
+    pub(super) fn list(&self, folder: &Path) -> io::Result<Listing> {
+        let _slot = self.quota.open_slot()?;
+        let entries = |folder: &Path| files::open_real_dir(folder)?.entries();
+        let copies = self.layer.as_ref().and_then(|layer| entries(&layer.copy_of(folder).real).ok());
+        let layered = copies.is_some();
+        let mut sides = Vec::from_iter(copies.map(|copies| (Side::Copy, copies)));
+        if self.side(&Place::at(folder.to_owned())) == Side::Real {
+            sides.push((Side::Real, entries(folder)?));
+        }
+        Ok(Listing { folder: folder.to_owned(), sides, layered, _slot })
+    }
+
+    pub(super) fn next_entry(&self, listing: &mut Listing) -> io::Result<Option<(String, FileType)>> {
+        while let Some((side, entries)) = listing.sides.last_mut() {
+            for entry in entries {
+                let entry = entry?;
+                let (Ok(name), file_type) = (entry.file_name().into_string(), entry.file_type()?) else {
+                    continue;
+                };
+                let place = Place::at(listing.folder.join(&name));
+                let visible = *side == Side::Copy || self.rules.sees(&place.real, file_type.is_dir());
+                if visible && (!listing.layered || self.side(&place) == *side) {
+                    return Ok(Some((name, file_type)));
+                }
+            }
+            listing.sides.pop();
+        }
+        Ok(None)
+    }
+}

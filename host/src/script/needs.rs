@@ -1,0 +1,268 @@
+//! What a script will ask of the sandbox, as far as its text shows.
+//!
+//! This is advice for the user, and nothing is granted on its word alone.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::{Route, Runtime, route};
+use crate::config::{Body, CommandHook, Environment, Hook, Places, Shell};
+use crate::policy::{self, Capabilities, Effect};
+use crate::shell::Script;
+use crate::{approval, text};
+
+/// The git commands that only read, and so are worth proposing as grants.
+const GIT_READS: &[&str] = &[
+    "blame",
+    "branch",
+    "check-ignore",
+    "config",
+    "describe",
+    "diff",
+    "diff-files",
+    "diff-index",
+    "log",
+    "ls-files",
+    "merge-base",
+    "remote",
+    "rev-list",
+    "rev-parse",
+    "show",
+    "show-ref",
+    "status",
+    "symbolic-ref",
+    "worktree",
+];
+
+/// Shell words that go on to run their operand.
+const WRAPPERS: &[&str] = &["command", "exec", "nohup", "time", "timeout", "xargs"];
+
+const EFFECTS: &[(&str, Effect)] = &[
+    (r#"(permissionDecision|behavior|decision)\W{1,8}(allow|approve)\b"#, Effect::Allow),
+    ("updatedInput", Effect::RewriteInput),
+    ("updated(MCP)?ToolOutput", Effect::RewriteOutput),
+    ("CLAUDE_ENV_FILE", Effect::EnvFile),
+];
+
+const MAX_LISTED: usize = 32;
+
+#[derive(Debug)]
+pub(crate) struct Needs {
+    pub runtimes: BTreeSet<Runtime>,
+    /// The capabilities that it would use, as they are written in an entry.
+    pub capabilities: Value,
+    /// What only a native run has, as noun phrases.
+    pub native: BTreeSet<String>,
+}
+
+struct Reader<'a> {
+    needs: Needs,
+    /// The names of the hook's own files, folders and shell functions.
+    own: BTreeSet<&'a str>,
+}
+
+macro_rules! regex {
+    ($pattern:literal) => {{
+        static REGEX: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));
+        &*REGEX
+    }};
+}
+
+impl Needs {
+    /// `None` for a hook that is not a command.
+    pub fn of_hook(hook: &Hook, places: &Places, env: &Environment) -> Option<Self> {
+        let Body::Command(command) = &hook.handler.body else { return None };
+        Some(Self::of(command, &approval::texts(hook, places), env))
+    }
+
+    fn of(hook: &CommandHook, files: &[(PathBuf, String)], env: &Environment) -> Self {
+        let texts = || files.iter().map(|(_, text)| text.as_str()).chain([hook.command.as_str()]);
+        let functions = texts().flat_map(|text| {
+            firsts(regex!(r"(?m)(?:function\s+([\w:.-]+)|([\w:.-]+)\s*\(\s*\))\s*[({\n]"), text)
+        });
+        let names = files
+            .iter()
+            .flat_map(|(path, _)| path.iter())
+            .filter_map(|name| name.to_str()?.split('.').next());
+        let needs = Self { runtimes: BTreeSet::new(), capabilities: json!({}), native: BTreeSet::new() };
+        let mut reader = Reader { needs, own: functions.chain(names).collect() };
+
+        match (&hook.args, hook.shell) {
+            (Some(args), _) => {
+                reader.command(&[std::slice::from_ref(&hook.command), args].concat(), false, 0)
+            }
+            (None, Some(Shell::Powershell)) => reader.native("PowerShell".into()),
+            (None, _) => reader.shell(&hook.command, 0),
+        }
+        for (path, text) in files {
+            match language(path, text) {
+                Ok(runtime) => reader.code(runtime, text, 0),
+                Err(what) => reader.native(what),
+            }
+        }
+        texts().for_each(|text| reader.mentions(text, env));
+        reader.needs
+    }
+
+    /// The capabilities that it needs and that are not `granted`, if there are any.
+    pub fn beyond(&self, granted: &Capabilities) -> Option<Value> {
+        let (mut lacking, listed) = (self.capabilities.as_object()?.clone(), json!(granted));
+        let may_run = |argv: &Value| {
+            serde_json::from_value::<Vec<_>>(argv.clone())
+                .is_ok_and(|argv| granted.exec.iter().any(|pattern| pattern.matches(&argv)))
+        };
+        lacking.retain(|key, needed| match (needed, &listed[key]) {
+            (Value::Array(needed), Value::Array(listed)) => {
+                needed.retain(|item| !listed.contains(item) && !may_run(item));
+                !needed.is_empty()
+            }
+            (needed, listed) => needed != listed,
+        });
+        (!lacking.is_empty()).then(|| lacking.into())
+    }
+}
+
+/// The first group that took part in each match.
+fn firsts<'t>(regex: &'static Regex, text: &'t str) -> impl Iterator<Item = &'t str> {
+    regex.captures_iter(text).filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
+}
+
+fn language(path: &Path, text: &str) -> Result<Runtime, String> {
+    let shebang = text.trim_start_matches('\u{feff}').lines().next().and_then(|line| line.strip_prefix("#!"));
+    let argv: Vec<_> =
+        shebang.into_iter().flat_map(str::split_whitespace).chain(["x.py"]).map(String::from).collect();
+    match (path.extension().and_then(|extension| extension.to_str()), route(&argv)) {
+        (Some("py"), _) => Ok(Runtime::Python),
+        (Some("js" | "mjs" | "cjs" | "ts" | "mts" | "cts"), _) => Ok(Runtime::JavaScript),
+        (_, Route::Interpreter(runtime, _)) => Ok(runtime),
+        (None | Some("sh" | "bash"), _) if shebang.is_none() && !text.contains('\0') => Ok(Runtime::Bash),
+        _ => Err(format!(
+            "the program {}",
+            text::quoted(&path.file_name().unwrap_or_default().to_string_lossy())
+        )),
+    }
+}
+
+impl Reader<'_> {
+    fn native(&mut self, what: String) {
+        if self.needs.native.len() < MAX_LISTED {
+            self.needs.native.insert(what);
+        }
+    }
+
+    fn grant(&mut self, key: &str, value: Value) {
+        if self.needs.capabilities[key].as_array().is_none_or(|list| list.len() < MAX_LISTED) {
+            policy::unite(&mut self.needs.capabilities, &json!({key: value}));
+        }
+    }
+
+    fn code(&mut self, runtime: Runtime, text: &str, depth: usize) {
+        self.needs.runtimes.insert(runtime);
+        let (imports, network) = match runtime {
+            Runtime::Bash => return self.shell(text, depth),
+            // An indented import is usually an optional one.
+            Runtime::Python => (
+                regex!(r"(?m)^(?:import (\w+)[\w., ]*\r?$|from (\w+)[\w.]* import )"),
+                regex!(r"\burlopen\(|\bsocket\.socket\(|HTTPS?Connection\("),
+            ),
+            Runtime::JavaScript => (
+                regex!(
+                    r#"(?m)(?:^\S.*\brequire\(|^import\s|^(?:import (?:[^t]|t[^y]).*|\} )from )["'](?:node:)?([\w@][\w@/.:-]*)["']"#
+                ),
+                regex!(r"\bfetch\(|\bhttps?\.(?:request|get)\("),
+            ),
+        };
+        for name in firsts(imports, text) {
+            if !runtime.has(name) && !self.own.contains(name) {
+                self.native(format!("the module {}", text::quoted(name)));
+            }
+        }
+        if network.is_match(text) {
+            self.native("the network".into());
+        }
+
+        let call = regex!(
+            r#"(?:subprocess\.\w+|os\.system|os\.popen|\b(?:exec|execFile|spawn)(?:Sync)?)\(\s*((?:[\[\s,]*f?(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`))+)\s*(\]?)"#
+        );
+        for groups in call.captures_iter(text).take(256) {
+            let words: Vec<_> =
+                firsts(regex!(r#""([^"]*)"|'([^']*)'|`([^`]*)`"#), &groups[1]).map(String::from).collect();
+            match &words[..] {
+                [line] if !groups[1].starts_with('[') && line.contains(' ') => self.shell(line, depth + 1),
+                _ => {
+                    let literal = words.iter().take_while(|word| !word.contains('{')).count();
+                    self.command(&words[..literal], literal < words.len() || groups[2].is_empty(), depth + 1);
+                }
+            }
+        }
+    }
+
+    fn shell(&mut self, text: &str, depth: usize) {
+        for words in Script::parse(text).commands {
+            let literal: Vec<_> =
+                words.iter().take_while(|word| !word.dynamic).map(|word| word.text.clone()).collect();
+            let probes =
+                literal.get(1).is_some_and(|flag| flag.eq_ignore_ascii_case("-v")) && literal[0] == "command";
+            let is_wrapper = |word: &&String| {
+                WRAPPERS.contains(&word.as_str())
+                    || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            };
+            let start = literal.iter().take_while(is_wrapper).count();
+            // A variable hides the script's name, but not which interpreter it is for.
+            let open = literal.len() < words.len();
+            let script = (open && matches!(literal.get(start).map(String::as_str), Some("uv" | "bun")))
+                .then(|| words[literal.len()].text.clone());
+            if !probes {
+                self.command(&[&literal[start..], script.as_slice()].concat(), open, depth);
+            }
+        }
+    }
+
+    /// With `open`, more arguments follow that are not known.
+    fn command(&mut self, argv: &[String], open: bool, depth: usize) {
+        match route(argv) {
+            Route::Interpreter(runtime, argv) => {
+                self.needs.runtimes.insert(runtime);
+                if let [_, flag, code, ..] = &argv[..]
+                    && matches!(flag.as_str(), "-c" | "-e" | "-lc")
+                    && depth < 3
+                {
+                    self.code(runtime, code, depth + 1);
+                }
+            }
+            Route::Utility(_) => drop(self.needs.runtimes.insert(Runtime::Bash)),
+            Route::File(_) => {}
+            Route::Native(mut argv) => match &argv[..] {
+                [git, verb, ..] if git == "git" && GIT_READS.contains(&verb.as_str()) => {
+                    argv.extend(open.then(|| "**".to_owned()));
+                    self.grant("exec", json!([argv]));
+                }
+                [name, ..] if !self.own.contains(name.as_str()) => {
+                    self.native(format!("the program {}", text::quoted(name)))
+                }
+                _ => {}
+            },
+        }
+    }
+
+    fn mentions(&mut self, text: &str, env: &Environment) {
+        let variables =
+            regex!(r#"(?:\$\{?|\benv\.|\b(?:environ|getenv|env)(?:\.get)?[(\[]["'])([A-Z][A-Z0-9_]*)"#);
+        for name in firsts(variables, text).filter(|name| policy::is_withheld(name, env)) {
+            self.grant("env", json!([name]));
+        }
+        if text.contains("transcript_path") {
+            self.grant("transcript", true.into());
+        }
+        static PATTERNS: LazyLock<regex::RegexSet> = LazyLock::new(|| {
+            regex::RegexSet::new(EFFECTS.iter().map(|(pattern, _)| pattern)).expect("valid patterns")
+        });
+        for index in PATTERNS.matches(text) {
+            self.grant("effects", json!([EFFECTS[index].1]));
+        }
+    }
+}
