@@ -1,0 +1,52 @@
+//! `node`, `bun` and `tsx` for hooks, on QuickJS.
+//!
+//! Node's API is written in JavaScript, in `js/`. This crate starts the engine and gives that code
+//! the primitives that `js/native.d.ts` declares.
+
+mod builtins;
+mod codec;
+mod engine;
+mod exit;
+mod files;
+mod host;
+mod typescript;
+mod values;
+
+use rquickjs::{CatchResultExt, Context, Ctx, Function, Object, Result, Runtime};
+
+wit_bindgen::generate!({ path: "../wit", world: "runtime" });
+
+struct JavaScript;
+
+export!(JavaScript);
+
+impl Guest for JavaScript {
+    fn run(command: Command) -> u8 {
+        let runtime = Runtime::new().expect("there is memory for an engine");
+        engine::configure(&runtime);
+        let context = Context::full(&runtime).expect("there is memory for a context");
+        let code = context.with(|ctx| {
+            // `main` always ends by way of `exit`, so any other outcome is a failure.
+            let outcome = start(&ctx, command).catch(&ctx);
+            exit::code().unwrap_or_else(|| {
+                if let Err(error) = outcome {
+                    eprintln!("{error}");
+                }
+                1
+            })
+        });
+        // The instance is about to be thrown away whole, which is quicker than collecting it.
+        std::mem::forget((context, runtime));
+        code
+    }
+}
+
+fn start(ctx: &Ctx<'_>, command: Command) -> Result<()> {
+    let native = Object::new(ctx.clone())?;
+    codec::define(&native)?;
+    engine::define(&native)?;
+    files::define(&native)?;
+    host::define(&native, command)?;
+    builtins::install(ctx, native)?;
+    builtins::require::<Function>(ctx, "./main")?.call(())
+}
