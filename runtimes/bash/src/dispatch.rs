@@ -10,7 +10,7 @@ use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::{BashBuilder, Builtin, BuiltinRegistry, TraceEvent, TraceEventDetails, TraceMode};
 
 use crate::program::Program;
-use crate::{lookup, read, utilities};
+use crate::{arguments, lookup, read, utilities};
 
 /// Why the shell is about to touch files, which bashkit does not tell its filesystem.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ pub fn install(builder: BashBuilder, is_own: impl Fn(&str) -> bool + Send + Sync
         for name in registered.drain(..) {
             registry.remove(&name);
         }
-        let TraceEventDetails::CommandStart { command, argv, .. } = &event.details else { return };
+        let TraceEventDetails::CommandStart { command, argv, cwd } = &event.details else { return };
         let mut register = |name: &str, builtin: Arc<dyn Builtin>| {
             registry.insert_trusted(name, builtin);
             registered.push(name.into());
@@ -55,10 +55,12 @@ pub fn install(builder: BashBuilder, is_own: impl Fn(&str) -> bool + Send + Sync
             "command" | "type" => {
                 Intent::Lookup.set();
                 // bashkit would look for even these along `PATH`.
-                for path in args.iter().filter(|arg| arg.contains('/') && lookup::find(arg).is_some()) {
+                for path in args.iter().filter(|arg| arg.contains('/') && lookup::is_runnable(arg, cwd)) {
                     register(path, Arc::new(Program::new(path)));
                 }
             }
+            // Every job has finished by now, so bashkit would find none to disown.
+            "disown" => register(name, Arc::new(Program::new("true"))),
             "hash" => register(name, Arc::new(lookup::Hash)),
             "which" => register(name, Arc::new(lookup::Which)),
             "read" | "mapfile" | "readarray" => {
@@ -70,7 +72,7 @@ pub fn install(builder: BashBuilder, is_own: impl Fn(&str) -> bool + Send + Sync
             _ => register(name, Arc::new(Program::new(name))),
         }
     };
-    builder.trace_mode(TraceMode::Full).on_trace_event(Box::new(on_event)).before_tool(Box::new(divert_shell))
+    builder.trace_mode(TraceMode::Full).on_trace_event(Box::new(on_event)).before_tool(Box::new(correct))
 }
 
 /// Sees through `command` and `builtin` to the command that they run.
@@ -82,11 +84,7 @@ fn unwrap<'a>(name: &'a str, args: &'a [String]) -> (&'a str, &'a [String]) {
     }
 }
 
-/// No builtin can replace `bash`, so have it start `/bin/bash`, which is a [`Program`].
-fn divert_shell(mut event: ToolEvent) -> HookAction<ToolEvent> {
-    if utilities::is_shell(&event.name) {
-        let path = format!("/bin/{}", event.name);
-        event.args.splice(..0, ["-c".into(), r#""$@""#.into(), event.name.clone(), path]);
-    }
+fn correct(mut event: ToolEvent) -> HookAction<ToolEvent> {
+    arguments::correct(&event.name, &mut event.args);
     HookAction::Continue(event)
 }

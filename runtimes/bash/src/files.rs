@@ -11,6 +11,9 @@ use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, a
 use crate::dispatch::Intent;
 use crate::{code, lookup, system};
 
+/// A path at which nothing is or can be made.
+pub const NOWHERE: &str = "/dev/null/nothing";
+
 /// bashkit reads files whole, so an endless device has to end somewhere.
 const DEVICE_BYTES: usize = 8192;
 
@@ -25,7 +28,7 @@ impl FileSystem for Files {
         match device(path) {
             Some(content) => Ok(content),
             None if Intent::current() == Intent::Source => Ok(source(path)?),
-            None => Ok(fs::read(path)?),
+            None => Ok(fs::read(real(path)?)?),
         }
     }
 
@@ -38,11 +41,11 @@ impl FileSystem for Files {
     }
 
     async fn mkdir(&self, path: &Path, recursive: bool) -> Result<()> {
-        Ok(fs::DirBuilder::new().recursive(recursive).create(path)?)
+        Ok(fs::DirBuilder::new().recursive(recursive).create(real(path)?)?)
     }
 
     async fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
-        Ok(match fs::symlink_metadata(path)?.is_dir() {
+        Ok(match fs::symlink_metadata(real(path)?)?.is_dir() {
             true if recursive => fs::remove_dir_all(path),
             true => fs::remove_dir(path),
             false => fs::remove_file(path),
@@ -70,7 +73,7 @@ impl FileSystem for Files {
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        Ok(fs::rename(from, to)?)
+        Ok(fs::rename(real(from)?, real(to)?)?)
     }
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
@@ -91,8 +94,12 @@ impl FileSystem for Files {
     }
 
     async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {
-        Ok(File::options().write(true).open(path)?.set_modified(time)?)
+        Ok(File::options().read(true).write(!path.is_dir()).open(path)?.set_modified(time)?)
     }
+}
+
+fn real(path: &Path) -> io::Result<&Path> {
+    if path.starts_with(NOWHERE) { Err(io::Error::new(ErrorKind::NotFound, "not found")) } else { Ok(path) }
 }
 
 fn source(path: &Path) -> io::Result<Vec<u8>> {
@@ -117,7 +124,7 @@ fn device(path: &Path) -> Option<Vec<u8>> {
 }
 
 fn write(path: &Path, content: &[u8], options: &mut OpenOptions) -> io::Result<()> {
-    if path == "/dev/null" { Ok(()) } else { options.create(true).open(path)?.write_all(content) }
+    if path == "/dev/null" { Ok(()) } else { options.create(true).open(real(path)?)?.write_all(content) }
 }
 
 fn stat(path: &Path, ask: fn(&Path) -> io::Result<fs::Metadata>) -> io::Result<Metadata> {
@@ -131,7 +138,7 @@ fn stat(path: &Path, ask: fn(&Path) -> io::Result<fs::Metadata>) -> io::Result<M
     } else if device(path).is_some() {
         Ok(Metadata { mode: 0o666, ..Metadata::default() })
     } else {
-        Ok(convert(path, &ask(path)?))
+        Ok(convert(path, &ask(real(path)?)?))
     }
 }
 

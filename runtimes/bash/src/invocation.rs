@@ -7,9 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bashkit::{ExecOptions, StreamData};
 
-use crate::files::Files;
 use crate::system::{self, Need};
-use crate::{Command, code, shell, stdin, variables};
+use crate::{Command, code, repair, shell, stdin, variables};
 
 /// Runs a whole shell process and returns its exit code.
 pub async fn run(command: Command) -> u8 {
@@ -32,7 +31,7 @@ pub async fn run(command: Command) -> u8 {
         let _ = std::io::stderr().write_all(err.as_bytes());
     };
     let options = ExecOptions::new().arg0(&script.name).positional(script.args).streaming(Box::new(print));
-    let mut bash = shell::new(command.env, Path::new(&command.cwd), Arc::new(Files), None);
+    let mut bash = shell::new(command.env, Path::new(&command.cwd), None);
     let result = bash.exec_with_options(&script.text, options).await;
     // The instance is about to be thrown away whole.
     std::mem::forget(bash);
@@ -114,17 +113,17 @@ impl<'a> Options<'a> {
             [] if self.inline => {
                 return Err(Failure { message: "-c: option requires an argument".into(), code: 1 });
             }
-            [text] if self.inline => (shell, &[][..], code::prepare(text.as_bytes(), "-c")),
-            [text, name, args @ ..] if self.inline => (&**name, args, code::prepare(text.as_bytes(), "-c")),
+            [text] if self.inline => (shell, &[][..], code::inline(text.as_bytes())),
+            [text, name, args @ ..] if self.inline => (&**name, args, code::inline(text.as_bytes())),
             [file, args @ ..] if !self.from_stdin => (&**file, args, load(file, cwd)?),
-            args => (shell, args, code::prepare(&stdin::take_all(), "standard input")),
+            args => (shell, args, code::inline(&stdin::take_all())),
         };
         let text = match self.check_only {
             true if code::any_unparsable() => {
                 return Err(Failure { message: "syntax error".into(), code: 1 });
             }
             true => String::new(),
-            false => self.prelude + &text,
+            false => [repair::PROLOGUE, &self.prelude, &text, repair::EPILOGUE].concat(),
         };
         Ok(Script { name: name.into(), args: args.to_vec(), text })
     }

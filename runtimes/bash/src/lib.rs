@@ -3,6 +3,7 @@
 //! bashkit simulates a whole machine. This layer keeps its shell and its faithful
 //! utilities, and connects them to real files, real streams and the host's programs.
 
+mod arguments;
 mod code;
 mod dispatch;
 mod files;
@@ -11,6 +12,7 @@ mod invocation;
 mod lookup;
 mod program;
 mod read;
+mod repair;
 mod shell;
 mod stdin;
 mod utilities;

@@ -1,6 +1,7 @@
 //! Answers "is this program installed?".
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Mutex;
 
 use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
@@ -15,11 +16,15 @@ pub fn find(name: &str) -> Option<String> {
     if utilities::is_offered(name) || utilities::is_shell(name) {
         return Some(format!("/usr/bin/{name}"));
     }
-    let is_executable = || system::mode(name).is_some_and(|mode| mode & 0o111 != 0);
-    if utilities::at(name).is_some() || name.starts_with('/') && is_executable() {
-        return Some(name.into());
-    }
     ANSWERS.lock().unwrap().entry(name.into()).or_insert_with(|| system::which(name)).clone()
+}
+
+/// Whether `path`, which has a slash and so needs no search, can be run.
+pub fn is_runnable(path: &str, cwd: impl AsRef<Path>) -> bool {
+    let absolute = bashkit::normalize_path(&cwd.as_ref().join(path));
+    is_program(path)
+        || system::mode(&absolute.to_string_lossy()).is_some_and(|mode| mode & 0o111 != 0)
+        || system::which(&absolute.to_string_lossy()).is_some()
 }
 
 /// Whether a lookup gives `path`, so that `[ -x "$(command -v jq)" ]` must hold.
@@ -33,7 +38,7 @@ pub struct Which;
 #[async_trait]
 impl Builtin for Which {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        let paths: Vec<_> = names(&ctx).map(find).collect();
+        let paths: Vec<_> = names(&ctx).map(|name| locate(name, ctx.cwd)).collect();
         let found: String = paths.iter().flatten().map(|path| format!("{path}\n")).collect();
         Ok(ExecResult::with_code(found, i32::from(paths.is_empty() || paths.contains(&None))))
     }
@@ -45,11 +50,15 @@ pub struct Hash;
 #[async_trait]
 impl Builtin for Hash {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        let missing = names(&ctx).filter(|name| find(name).is_none());
+        let missing = names(&ctx).filter(|name| locate(name, ctx.cwd).is_none());
         let errors: String = missing.map(|name| format!("bash: hash: {name}: not found\n")).collect();
         let code = i32::from(!errors.is_empty());
         Ok(ExecResult::err(errors, code))
     }
+}
+
+fn locate(name: &str, cwd: &Path) -> Option<String> {
+    if name.contains('/') { is_runnable(name, cwd).then(|| name.into()) } else { find(name) }
 }
 
 fn names<'a>(ctx: &BuiltinContext<'a>) -> impl Iterator<Item = &'a str> {

@@ -1,5 +1,7 @@
 //! Runs what would be a separate process: it sees the exported variables and nothing else of the shell.
 
+use std::collections::HashMap;
+
 use bashkit::{Builtin, BuiltinContext, ExecOptions, ExecResult, Result, StreamData, async_trait};
 
 use crate::system::{self, Need};
@@ -21,6 +23,9 @@ const REJECTIONS: &[&str] = &[
 /// Portable scripts try BSD's options on these before GNU's, so a rejection is expected.
 const PROBED: &[&str] = &["base64", "date", "stat"];
 
+/// Where a utility sees the files of the shell that started it.
+const PARENT: &str = "/proc/parent";
+
 /// A utility, or anything that the host can start.
 pub struct Program {
     name: String,
@@ -39,11 +44,20 @@ impl Program {
         if name == "cat" && ctx.args.is_empty() {
             return Ok(ExecResult::ok(input.unwrap_or_default()));
         }
-        let mut options = ExecOptions::new().arg0(name).positional(ctx.args);
+        // The small shell has a `/dev/fd` of its own, which would hide this one's `<(...)`.
+        let reroot = |arg: &String| if is_substitution(arg) { format!("{PARENT}{arg}") } else { arg.clone() };
+        let mut options = ExecOptions::new().arg0(name).positional(ctx.args.iter().map(reroot));
         if let Some(input) = input {
             options = options.stdin(input);
         }
-        let mut shell = shell::new(ctx.env.clone(), ctx.cwd, ctx.fs, Some(name));
+        let mut env = ctx.env.clone();
+        if name == "date" {
+            drop_time_zone(&mut env);
+        }
+        let mut shell = shell::new(env, ctx.cwd, Some(name));
+        if ctx.args.iter().any(|arg| is_substitution(arg)) {
+            shell.mount(PARENT, ctx.fs)?;
+        }
         let result = shell.exec_with_options(r#""$0" "$@""#, options).await?;
         if !result.is_success() && !PROBED.contains(&name) {
             report_rejection(name, &result.stderr.text_lossy());
@@ -85,6 +99,17 @@ impl Builtin for Program {
 
 fn output(exit_code: i32, stdout: StreamData, stderr: StreamData) -> ExecResult {
     ExecResult { stdout, stderr, exit_code, ..ExecResult::default() }
+}
+
+fn is_substitution(arg: &str) -> bool {
+    arg.strip_prefix("/dev/fd/").and_then(|fd| fd.parse::<u32>().ok()).is_some_and(|fd| fd > 2)
+}
+
+/// There is no zone database, and the time in UTC is more use than bashkit's error.
+fn drop_time_zone(env: &mut HashMap<String, String>) {
+    if let Some(zone) = env.remove("TZ").filter(|zone| !zone.is_empty() && !zone.contains("UTC")) {
+        system::lacks(&Need::Feature(format!("the time zone {zone}")));
+    }
 }
 
 fn report_rejection(utility: &str, stderr: &str) {

@@ -66,6 +66,7 @@ impl Record {
                 "d" => record.delimiter = Some(value.bytes().next().unwrap_or(0)),
                 "n" => record.limit = value.parse().unwrap_or(usize::MAX),
                 "N" => (record.limit, record.delimiter) = (value.parse().unwrap_or(usize::MAX), None),
+                "t" if value == "0" => record.limit = 0,
                 "u" if value != "0" => return None,
                 _ => {}
             }

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bashkit::{Bash, Error, ExecutionLimits, FileSystem, MemoryLimits, SessionLimits};
+use bashkit::{Bash, Error, ExecutionLimits, MemoryLimits, SessionLimits};
 
+use crate::files::Files;
 use crate::system::{self, Need};
 use crate::{dispatch, utilities};
 
@@ -13,16 +14,11 @@ use crate::{dispatch, utilities};
 pub const UNLIMITED: usize = usize::MAX / 2;
 
 /// A shell with its builtins and at most one `utility`. It starts anything else as a program.
-pub fn new(
-    env: impl IntoIterator<Item = (String, String)>,
-    cwd: &Path,
-    files: Arc<dyn FileSystem>,
-    utility: Option<&str>,
-) -> Bash {
+pub fn new(env: impl IntoIterator<Item = (String, String)>, cwd: &Path, utility: Option<&str>) -> Bash {
     let utility = utility.map(str::to_owned);
     let is_own = move |name: &str| utilities::is_builtin(name) || utility.as_deref() == Some(name);
     let mut builder = Bash::builder()
-        .fs(files)
+        .fs(Arc::new(Files))
         .rootfs(false)
         // The host resolves links.
         .follow_symlinks(false)

@@ -5,8 +5,21 @@ use std::sync::Mutex;
 
 use crate::system::{self, Need};
 
-const SET_BY_SHELL: &[&str] =
-    &["EUID", "HOSTNAME", "IFS", "OLDPWD", "OSTYPE", "PPID", "PWD", "RANDOM", "SECONDS", "SHLVL", "UID"];
+const SET_BY_SHELL: &[&str] = &[
+    "EPOCHREALTIME",
+    "EPOCHSECONDS",
+    "EUID",
+    "HOSTNAME",
+    "IFS",
+    "OLDPWD",
+    "OSTYPE",
+    "PPID",
+    "PWD",
+    "RANDOM",
+    "SECONDS",
+    "SHLVL",
+    "UID",
+];
 
 /// Names that are inherited, assigned by code seen so far, or already reported.
 static KNOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());

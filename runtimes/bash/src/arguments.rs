@@ -1,0 +1,64 @@
+//! Corrects a command's expanded arguments where bashkit would misread them.
+
+use crate::files::NOWHERE;
+use crate::{repair, utilities};
+
+/// Called with every command that a shell runs.
+pub fn correct(name: &str, args: &mut Vec<String>) {
+    match name {
+        // No builtin can replace `bash`, so have it start `/bin/bash`, which is a program.
+        _ if utilities::is_shell(name) => {
+            args.splice(..0, ["-c".into(), r#""$@""#.into(), name.into(), format!("/bin/{name}")]);
+        }
+        "exec" if args.first().is_some_and(|program| !program.starts_with('-')) => *args = exec(args),
+        "eval" => {
+            if let Some(code) = args.first().and_then(|argument| repair::reveal(argument)) {
+                *args = vec![code];
+            }
+        }
+        "[" | "test" => {
+            for at in 1..args.len() {
+                if matches!(args[at - 1].as_str(), "-d" | "-e" | "-r" | "-s" | "-w" | "-x") {
+                    point_nowhere(&mut args[at..=at]);
+                }
+            }
+        }
+        "chmod" | "cp" | "du" | "install" | "ls" | "mkdir" | "mv" | "rmdir" | "stat" | "tar" | "touch"
+        | "tree" | "unlink" => point_nowhere(args),
+        "readlink" | "realpath" if args.contains(&String::new()) => *args = vec!["-e".into(), NOWHERE.into()],
+        "rm" => {
+            // The real one refuses these, and scripts count on it, as in `rm -rf "./$unset"`.
+            let is_refused = |path: &&mut String| {
+                matches!(path.trim_end_matches('/').rsplit('/').next(), Some("" | "." | ".."))
+            };
+            args.iter_mut().filter(is_refused).for_each(|path| *path = NOWHERE.into());
+        }
+        "find" => {
+            let roots = args.iter().take_while(|arg| !arg.starts_with('-') || arg.len() == 2).count();
+            point_nowhere(&mut args[..roots]);
+        }
+        "egrep" | "fgrep" | "grep" | "rg" => {
+            let pattern = args.iter().position(|arg| !arg.starts_with('-'));
+            if let Some(last) = args.len().checked_sub(1).filter(|&last| pattern.is_some_and(|at| at < last))
+            {
+                point_nowhere(&mut args[last..]);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// To bashkit an empty path is the working directory, so `rm -rf "$unset"` would remove it.
+fn point_nowhere(paths: &mut [String]) {
+    for path in paths.iter_mut().filter(|path| path.is_empty()) {
+        *path = NOWHERE.into();
+    }
+}
+
+/// bashkit's `exec` only returns from a function. A `DEBUG` trap stops whatever would run next.
+fn exec(argv: &[String]) -> Vec<String> {
+    let words: Vec<_> = argv.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
+    let run =
+        format!(r#"trap - ERR EXIT; set +e; command {}; trap "builtin exit $?" DEBUG; :"#, words.join(" "));
+    vec!["eval".into(), run]
+}
