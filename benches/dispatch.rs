@@ -3,6 +3,7 @@
 
 #[path = "../tests/support/guests.rs"]
 mod guests;
+mod scripts;
 
 use std::hint::black_box;
 use std::path::Path;
@@ -24,6 +25,9 @@ fn main() {
     runtime.block_on(async {
         if "guard".contains(&filter) {
             bench.guard().await;
+        }
+        if "scripts".contains(&filter) {
+            bench.scripts().await;
         }
         if "callback".contains(&filter) {
             bench.callback().await;

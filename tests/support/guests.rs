@@ -1,4 +1,4 @@
-//! The real guests, built once for the whole run.
+//! The real guests and interpreters, built once for the whole run.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -29,4 +29,21 @@ pub fn guest(name: &str) -> PathBuf {
     let candidates =
         [name.to_owned(), name.replace('-', "_")].map(|name| BUILT.join(name).with_extension("wasm"));
     candidates.into_iter().find(|path| path.exists()).unwrap()
+}
+
+/// The folder that `hookcell runtimes install` filled.
+pub fn installed_runtimes() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let tmp = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let mut install = Command::new(env!("CARGO_BIN_EXE_hookcell"));
+        install.args(["runtimes", "install"]).env("XDG_DATA_HOME", tmp.join("data")).current_dir("/");
+        match std::env::var_os("HOOKCELL_TEST_RUNTIMES") {
+            Some(built) => install.arg("--from").arg(built),
+            None => install.arg("--build-dir").arg(tmp.with_file_name("runtimes")),
+        };
+        let output = install.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        tmp.join("data/hookcell/runtimes")
+    });
+    &FOLDER
 }

@@ -1,6 +1,7 @@
 //! A throwaway project and home, and ways to send events to them.
 
 mod guests;
+mod scripts;
 mod server;
 
 use std::collections::BTreeMap;
@@ -12,8 +13,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub use guests::{guest, repository};
+pub use guests::{guest, installed_runtimes, repository};
 use hookcell::{Event, Host, HostBuilder, Trust};
+pub use scripts::{LANGUAGES, in_each_language};
 pub use serde_json::{Value, json};
 pub use server::{Received, Reply, Server};
 

@@ -180,7 +180,11 @@ fn show(review: &Review) -> io::Result<()> {
         }
     }
     if let Some(needs) = review.needs.as_ref().filter(|_| review.native && !review.approved) {
-        writeln!(out, "  With --sandboxed instead, it stays in the sandbox and gains only: {needs}")?;
+        let gains = if needs == "{}" { "nothing but its full timeout" } else { needs };
+        writeln!(
+            out,
+            "  Unapproved, it runs in the sandbox. With --sandboxed it stays there, and gains {gains}"
+        )?;
     }
     writeln!(out)
 }

@@ -14,6 +14,8 @@ use crate::files;
 
 const MAX_GLOB_BYTES: usize = 512;
 const MAX_GLOBS: usize = 128;
+/// Public data, which interpreters count as part of their library.
+const TIME_ZONES: &str = "/usr/share/zoneinfo";
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -179,7 +181,12 @@ impl FileRules {
         };
         let real = code.iter().map(|named| (named, files::real_path(named)));
         self.scripts = real.filter(|(named, real)| is_readable(named, real)).map(|(_, real)| real).collect();
-        self.landmarks = places.home.iter().cloned().chain([files::real_path(Path::new("/tmp"))]).collect();
+        self.landmarks = places
+            .home
+            .iter()
+            .cloned()
+            .chain([files::real_path(Path::new("/tmp")), TIME_ZONES.into()])
+            .collect();
         self
     }
 
@@ -205,6 +212,9 @@ impl FileRules {
             _ if self.is_private(real) => Ok(()),
             _ if self.is_hookcells(real) => Err(Denial::Protected),
             _ if self.reads_project && in_ceiling() => Ok(()),
+            _ if real.starts_with(TIME_ZONES) && self.landmarks.iter().any(|folder| folder == TIME_ZONES) => {
+                Ok(())
+            }
             _ if self.scripts.iter().any(|script| script == real) => Ok(()),
             _ if (!self.untrusted || in_ceiling()) && self.read.matches(real) => Ok(()),
             _ => Err(Denial::NotGranted),

@@ -4,8 +4,12 @@ use crate::config::Environment;
 use crate::select::wildcard;
 
 /// What every script gets, whatever the user's own values are.
-pub(crate) const FIXED_VARIABLES: [(&str, &str); 3] =
-    [("PATH", "/usr/local/bin:/usr/bin:/bin"), ("SHELL", "/bin/bash"), ("LANG", "C.UTF-8")];
+pub(crate) const FIXED_VARIABLES: [(&str, &str); 4] = [
+    ("PATH", "/usr/local/bin:/usr/bin:/bin"),
+    ("SHELL", "/bin/bash"),
+    ("LANG", "C.UTF-8"),
+    ("TMPDIR", "/tmp"),
+];
 
 /// Those that the sandbox sets itself, or that only say how text should look.
 const UNMISSED: &[&str] = &[

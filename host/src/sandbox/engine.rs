@@ -56,7 +56,7 @@ fn pool() -> PoolingAllocationConfig {
     // Resetting the few pages that a call dirtied is far cheaper than faulting
     // them in again, but only the kernel can say which they are.
     if PoolingAllocationConfig::is_pagemap_scan_available() {
-        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(2 << 20);
+        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(16 << 20);
     }
     pool
 }

@@ -8,7 +8,7 @@ use cap_std::fs::MetadataExt;
 use nix::errno::Errno;
 
 use super::layer::Side;
-use super::{Filesystem, Mode, Node, Place};
+use super::{Filesystem, Mode, Node};
 use crate::approval::Pins;
 use crate::sandbox::Refusal;
 use crate::{digest, files};
@@ -49,12 +49,14 @@ impl Filesystem {
         Ok(start)
     }
 
-    /// The permission bits. A guest cannot set any, so what it wrote counts as executable.
+    /// The permission bits. A guest cannot set any, so a file that it wrote is executable if it names an interpreter.
     pub fn mode(&self, cwd: &Path, path: &str) -> io::Result<u32> {
-        let place: Place = self.locate(cwd, path, true)?;
-        let mode = self.stat(&place)?.mode() & 0o7777;
-        let is_own = self.rules.is_private(&place.real) || self.side(&place) == Side::Copy;
-        Ok(if is_own { 0o755 } else { mode })
+        let place = self.locate(cwd, path, true)?;
+        let metadata = self.stat(&place)?;
+        if !self.rules.is_private(&place.real) && self.side(&place) != Side::Copy {
+            return Ok(metadata.mode() & 0o7777);
+        }
+        Ok(if metadata.is_dir() || self.first_line(cwd, path)?.starts_with(b"#!") { 0o755 } else { 0o644 })
     }
 }
 

@@ -113,15 +113,19 @@ impl Quota {
     }
 
     fn with<T>(&self, change: impl FnOnce(&mut Usage) -> T) -> T {
-        change(
-            lock(&self.used)
-                .get_or_insert_with(|| self.rules.private.as_deref().map(measure).unwrap_or_default()),
-        )
+        change(lock(&self.used).get_or_insert_with(|| {
+            self.rules
+                .private
+                .as_deref()
+                .map(|private| measure(private, self.rules.project()))
+                .unwrap_or_default()
+        }))
     }
 }
 
 /// Also clears out old temporary files, which would otherwise fill the quota for good.
-fn measure(private: &Path) -> Usage {
+fn measure(private: &Path, project: &Path) -> Usage {
+    let project = private.join(COPIES).join(project.strip_prefix("/").unwrap_or(project));
     let temp = [private.join("tmp"), private.join(COPIES).join("tmp")];
     let mut used = Usage::default();
     let mut folders: Vec<_> = super::PRIVATE_FOLDERS
@@ -134,14 +138,16 @@ fn measure(private: &Path) -> Usage {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let Ok(metadata) = entry.metadata() else { continue };
             let age = metadata.modified().ok().and_then(|time| time.elapsed().ok());
-            if (folder.starts_with(&temp[0]) || folder == temp[1])
-                && age > Some(TEMP_LIFETIME)
-                && std::fs::remove_file(entry.path()).is_ok()
+            let path = entry.path();
+            if age > Some(TEMP_LIFETIME)
+                && temp.iter().any(|temp| folder.starts_with(temp))
+                && !path.starts_with(&project)
+                && std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir(&path)).is_ok()
             {
                 continue;
             }
             used.entries += 1;
-            if metadata.is_dir() { folders.push(entry.path()) } else { used.bytes += metadata.len() }
+            if metadata.is_dir() { folders.push(path) } else { used.bytes += metadata.len() }
         }
     }
     used

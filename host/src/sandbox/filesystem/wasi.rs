@@ -157,7 +157,12 @@ impl types::HostDescriptor for ComponentState {
         accessed: NewTimestamp,
         modified: NewTimestamp,
     ) -> FsResult<()> {
-        match self.files.open(&self.place(&fd, &path, flags)?, Mode::WRITE)? {
+        let place = self.place(&fd, &path, flags)?;
+        // Copying a tree sets its folders' times, which nothing depends on.
+        if self.files.layer.is_some() && self.files.stat(&place)?.is_dir() {
+            return Ok(());
+        }
+        match self.files.open(&place, Mode::WRITE)? {
             Node::File(file) => set_times(&file, accessed, modified),
             Node::Folder(_) => Err(ErrorCode::IsDirectory.into()),
         }

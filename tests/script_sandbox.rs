@@ -1,0 +1,427 @@
+//! Files, variables, effects, programs and limits, through each interpreter.
+
+use crate::support::*;
+
+/// Runs the probe as an untrusted repository's hook.
+fn untrusted(world: &World, language: &str, steps: &[&str]) -> Value {
+    world.repo(hooks("PreToolUse", [world.script_probe("hooks", language, steps)])).run(&bash("ls"))
+}
+
+/// Runs the probe from the user's home folder, as their own sandboxed hook with these further keys.
+fn own(world: &World, language: &str, steps: &[&str], keys: Value) -> Value {
+    let hook = merged(world.script_probe("../home/hooks", language, steps), json!({"sandbox": true}));
+    world.try_hooks(&bash("ls"), [merged(hook, keys)])
+}
+
+fn denied(report: &Value) -> &Value {
+    &report["hooks"][0]["denied"]
+}
+
+#[test]
+fn a_script_reads_the_project_but_no_secret_and_nothing_outside() {
+    in_each_language(|world, language| {
+        world.write("src/a.txt", "source");
+        world.write(".env", "hunter2");
+        let key = world.write("../home/.ssh/id_rsa", "hunter2");
+        world.symlink("src/innocent", &key);
+        let report = untrusted(
+            &world,
+            language,
+            &["read:src/a.txt", "read:nothing", "read:/dev/null", "write:/dev/null"],
+        );
+        assert_eq!((lines(&report), denied(&report)), (vec!["ok source", "failed", "ok", "ok"], &json!([])));
+
+        let report = untrusted(
+            &world,
+            language,
+            &[
+                "read:.env",
+                "read:src/innocent",
+                "read:../home/.ssh/id_rsa",
+                "run:cat .env",
+                "move:.env:x",
+                "read:x",
+            ],
+        );
+        assert_eq!(lines(&report), ["failed"; 6]);
+        assert_has(&report["hooks"][0], json!({"sandboxed": true, "trusted": false, "status": "success"}));
+        assert_mentions(
+            denied(&report),
+            &["read access to `.env`", "id_rsa", "hookcell trust approve project:PreToolUse:1 --allow"],
+        );
+        assert!(!report.to_string().contains("hunter2"));
+    });
+}
+
+#[test]
+fn listed_capabilities_replace_the_ceiling_and_still_let_the_script_start() {
+    in_each_language(|world, language| {
+        world.write("src/a.txt", "source");
+        world.write("docs/b.txt", "manual");
+        world.write(".env", "hunter2");
+        world.write("../home/hooks/notes.txt", "private");
+        let steps = ["read:src/a.txt", "read:docs/b.txt", "read:.env", "read:../home/hooks/notes.txt"];
+        assert_eq!(
+            lines(&own(&world, language, &steps, json!({}))),
+            ["ok source", "ok manual", "failed", "failed"]
+        );
+        let report = own(&world, language, &steps, json!({"capabilities": {"read": ["src/**", ".env"]}}));
+        assert_eq!(lines(&report), ["ok source", "failed", "ok hunter2", "failed"]);
+        assert_mentions(denied(&report), &[r#""read": ["docs/b.txt"]"#]);
+    });
+}
+
+#[test]
+fn ungranted_writes_land_in_a_layer_that_only_the_hook_sees() {
+    in_each_language(|world, language| {
+        for name in ["kept", "log", "gone", "moved"] {
+            world.write(format!("d/{name}"), name);
+        }
+        let steps = [
+            "append:d/log",
+            "read:d/log",
+            "remove:d/gone",
+            "read:d/gone",
+            "move:d/moved:d/here",
+            "read:d/here",
+            "mkdir:d/a/b",
+            "write:d/a/b/c",
+            "list:d",
+            "write:no/folder",
+            "rmdir:d/a",
+            "write:../home/.bashrc",
+            "mkdir:.git/hooks",
+            "write:.git/hooks/pre-commit",
+        ];
+        let report = untrusted(&world, language, &steps);
+        let expected = [
+            "ok",
+            "ok log+",
+            "ok",
+            "failed",
+            "ok",
+            "ok moved",
+            "ok",
+            "ok",
+            "ok a,here,kept,log",
+            "failed",
+            "failed",
+            "ok",
+            "ok",
+            "ok",
+        ];
+        assert_eq!((lines(&report), denied(&report)), (expected.to_vec(), &json!([])));
+        assert_eq!(
+            ["log", "gone", "moved"].map(|name| world.read(format!("d/{name}"))),
+            ["log", "gone", "moved"]
+        );
+        assert!(!["d/here", "d/a", ".git", "../home/.bashrc"].iter().any(|path| world.exists(path)));
+
+        let copy =
+            format!("{}{}/d/log", report["hooks"][0]["layer"].as_str().unwrap(), world.project.display());
+        assert_eq!(world.read(&copy), "log+");
+        assert_mentions(
+            &world.cli(&["log"], "").stdout,
+            &[&format!("privately, at {}", report["hooks"][0]["layer"].as_str().unwrap())],
+        );
+        assert_eq!(lines(&world.run(&bash("ls")))[1], "ok log++", "the layer lasts");
+        assert_eq!(
+            lines(&untrusted(&world, language, &["read:d/log"])),
+            ["ok log"],
+            "another hook has its own"
+        );
+    });
+}
+
+#[test]
+fn tmp_is_layered_too_and_what_others_left_there_is_reported() {
+    in_each_language(|world, language| {
+        let left = tempfile::NamedTempFile::new_in("/tmp").unwrap();
+        let path = left.path().display();
+        let steps = [
+            format!("read:{path}"),
+            format!("append:{path}"),
+            format!("read:{path}"),
+            "env:TMPDIR".to_owned(),
+        ];
+        let report = untrusted(&world, language, &steps.each_ref().map(String::as_str));
+        assert_eq!(lines(&report), ["failed", "ok", "ok +", "ok /tmp"]);
+        assert_mentions(denied(&report), &[&format!("read access to `{path}`")]);
+        assert_eq!(world.read(left.path()), "");
+    });
+}
+
+#[test]
+fn a_change_to_the_real_file_shows_through_the_layer() {
+    in_each_language(|world, language| {
+        world.write("rules", "old");
+        assert_eq!(lines(&untrusted(&world, language, &["read:rules", "append:rules"])), ["ok old", "ok"]);
+        eventually(|| {
+            world.write("rules", "revised");
+            lines(&world.run(&bash("ls")))[0] == "ok revised"
+        });
+    });
+}
+
+#[test]
+fn granted_writes_are_real_and_protected_ones_never_are() {
+    in_each_language(|world, language| {
+        world.write("logs/old", "");
+        let steps = [
+            "write:logs/a",
+            "write:draft",
+            "move:draft:logs/b",
+            "mkdir:logs/.claude",
+            "write:logs/.claude/settings.json",
+            "link:logs/link",
+        ];
+        let report =
+            own(&world, language, &steps, json!({"capabilities": {"read": ["**"], "write": ["logs/**"]}}));
+        assert_eq!(lines(&report), ["ok", "ok", "ok", "ok", "ok", "failed"]);
+        assert_eq!([world.read("logs/a"), world.read("logs/b")], ["new", "new"]);
+        assert!(!["draft", "logs/.claude", "logs/link"].iter().any(|path| world.exists(path)));
+    });
+}
+
+#[test]
+fn variables_come_only_by_grant_and_a_withheld_one_is_reported() {
+    in_each_language(|world, language| {
+        let world = world.with_env("API_TOKEN", "hunter2");
+        let report =
+            untrusted(&world, language, &["token", "run:env | grep -c hunter2", "env:CLAUDE_PROJECT_DIR"]);
+        assert_eq!(lines(&report), ["ok", "failed", &format!("ok {}", world.project.display())]);
+        assert_mentions(denied(&report), &["the variable `API_TOKEN`", r#""env": ["API_TOKEN"]"#]);
+
+        world.repo(json!({}));
+        let report = own(
+            &world,
+            language,
+            &["token", "run:echo $API_TOKEN"],
+            json!({"capabilities": {"env": ["API_TOKEN"]}}),
+        );
+        assert_eq!((lines(&report), denied(&report)), (vec!["ok hunter2"; 2], &json!([])));
+    });
+}
+
+#[test]
+fn effects_need_their_grant() {
+    in_each_language(|world, language| {
+        let [allow, deny] = ["allow", "deny"].map(|decision| format!("say:{}", decides(decision)));
+        assert_eq!(
+            untrusted(&world, language, &[&deny])["reason"],
+            "[untrusted hook project:PreToolUse:1] because deny"
+        );
+        let report = untrusted(&world, language, &[&allow]);
+        assert_eq!(
+            (&report["decision"], &report["hooks"][0]["dropped_effects"]),
+            (&json!("none"), &json!(["allow"]))
+        );
+
+        world.repo(json!({}));
+        assert_eq!(own(&world, language, &[&allow], json!({}))["decision"], "none");
+        assert_eq!(
+            own(&world, language, &[&allow], json!({"capabilities": {"effects": ["allow"]}}))["decision"],
+            "allow"
+        );
+    });
+}
+
+#[test]
+fn the_environment_file_needs_its_effect() {
+    let world = World::new().with_runtimes();
+    let hook = merged(sh(r#"echo 'export A=1' >>"$CLAUDE_ENV_FILE""#), json!({"sandbox": true}));
+    let report = world.try_hooks(&sample("SessionStart"), [hook.clone()]);
+    assert_eq!(
+        (&report["exports"], &report["hooks"][0]["dropped_effects"]),
+        (&json!([]), &json!(["env-file"]))
+    );
+    let report = world.try_hooks(&sample("SessionStart"), [granted(hook, json!({"effects": ["env-file"]}))]);
+    assert_eq!(report["exports"], json!(["export A=1\n"]));
+}
+
+#[test]
+fn exit_codes_are_exact() {
+    in_each_language(|world, language| {
+        for (code, status) in
+            [(0, "success"), (1, "non_blocking_error"), (2, "blocking"), (200, "non_blocking_error")]
+        {
+            let report = untrusted(&world, language, &[&format!("exit:{code}")]);
+            assert_has(&report["hooks"][0], json!({"exit_code": code, "status": status}));
+        }
+    });
+}
+
+#[test]
+fn other_interpreters_are_siblings_under_the_same_grants() {
+    in_each_language(|world, language| {
+        world.write(".env", "hunter2");
+        let mut steps = Vec::new();
+        for sibling in LANGUAGES {
+            world.script_probe("hooks", sibling, &[]);
+            steps.push(format!("run:hooks/probe.{sibling} read:.env append:log | head -n 1"));
+        }
+        let steps: Vec<_> = steps.iter().map(String::as_str).chain(["read:log"]).collect();
+        assert_eq!(
+            lines(&untrusted(&world, language, &steps)),
+            ["ok failed", "ok failed", "ok failed", "ok +++"]
+        );
+    });
+}
+
+#[test]
+fn any_other_program_goes_through_the_exec_grant() {
+    in_each_language(|world, language| {
+        let steps = ["which:git", "run:git --version | cut -c1-11", "run:git init", "which:jq"];
+        let report = untrusted(&world, language, &steps);
+        assert_eq!(lines(&report), ["failed", "ok", "failed", "ok"]);
+        assert_eq!(report["hooks"][0]["status"], "success");
+        assert_mentions(
+            &report["warnings"],
+            &["the program `git`, which it looked for", r#""exec": [["git","--version"]]"#],
+        );
+
+        world.repo(json!({}));
+        let report = own(&world, language, &steps, json!({"capabilities": {"exec": [["git", "--version"]]}}));
+        assert_eq!(lines(&report), ["ok", "ok git version", "failed", "ok"]);
+        assert!(!world.exists(".git"));
+    });
+}
+
+#[test]
+fn a_missing_module_is_reported_though_the_script_exits_0() {
+    let world = World::new().with_runtimes();
+    for command in [
+        "python3 -c 'try: import yaml\nexcept ImportError: pass'",
+        "node -e 'try { require(\"yaml\") } catch {}'",
+    ] {
+        let report = world.repo(hooks("PreToolUse", [sh(command)])).run(&bash("ls"));
+        assert_eq!(report["hooks"][0]["exit_code"], 0);
+        assert_mentions(
+            &report["warnings"],
+            &["the module `yaml`", "to run it natively, run `hookcell trust approve"],
+        );
+    }
+}
+
+#[test]
+fn a_missing_script_is_a_failure_to_start_and_a_real_denial_after_it_stands() {
+    let world = World::new().with_runtimes();
+    let run = |command: &str| world.repo(hooks("PreToolUse", [sh(command)])).run(&bash("ls"));
+    for command in [
+        "python3 no.py",
+        "python3 no.py || python no.py",
+        "node no.js",
+        "bash no.sh",
+        "./no.sh",
+        "cd . && uv run no.py",
+    ] {
+        let report = run(command);
+        assert_eq!(
+            (&report["blocked"], &report["hooks"][0]["status"]),
+            (&json!(false), &json!("non_blocking_error")),
+            "{command}"
+        );
+        assert_mentions(&report["hooks"][0]["error"], &["could not start: there is no script", "no."]);
+    }
+    let report = run("python3 no.py || { echo forbidden >&2; exit 2; }");
+    assert_eq!(report["blocked"], true);
+    assert_mentions(denied(&report), &["no.py`, which is not there"]);
+}
+
+#[test]
+fn a_script_with_a_bom_and_crlf_runs_as_a_clean_one() {
+    let world = World::named("prój ect").with_runtimes();
+    for text in [
+        "#!/bin/bash\necho é\nexit 2\n",
+        "#!/usr/bin/env python3\nprint('é')\nexit(2)\n",
+        "#!/usr/bin/env node\nconsole.log('é')\nprocess.exit(2)\n",
+    ] {
+        world.script("guard", &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        let report = world.repo(hooks("PreToolUse", [sh(r#""$CLAUDE_PROJECT_DIR"/guard"#)])).run(&bash("ls"));
+        assert_has(&report["hooks"][0], json!({"stdout": "é\n", "exit_code": 2}));
+    }
+}
+
+#[test]
+fn time_is_limited_for_a_script_and_its_siblings_together() {
+    in_each_language(|world, language| {
+        assert_eq!(lines(&own(&world, language, &["sleep:0.05"], json!({"timeout": 60}))), ["ok"]);
+        for step in ["spin", "sleep:600", "run:python3 -c 'while True: pass'"] {
+            assert_eq!(
+                own(&world, language, &[step], json!({"timeout": 0.5}))["hooks"][0]["status"],
+                "cancelled",
+                "{step}"
+            );
+        }
+    });
+}
+
+#[test]
+fn memory_is_limited_for_a_script_and_its_siblings_together() {
+    in_each_language(|world, language| {
+        let limits = json!({"limits": {"memoryMb": 96}});
+        assert_eq!(lines(&own(&world, language, &["hog:1"], limits.clone())), ["ok"]);
+        assert_mentions(
+            &own(&world, language, &["hog:8"], limits)["warnings"],
+            &["more than 96 MiB of memory"],
+        );
+    });
+    let world = World::new().with_runtimes();
+    let take = "kept = bytearray(60 << 20)";
+    let run = |code: &str| {
+        let hook = json!({"type": "command", "command": "python3", "args": ["-c", code], "sandbox": true, "limits": {"memoryMb": 150}});
+        world.try_hooks(&bash("ls"), [hook])
+    };
+    let child = format!("import subprocess; subprocess.run(['python3', '-c', '{take}'], check=True)");
+    assert_eq!(run(&format!("{child}; {take}"))["hooks"][0]["exit_code"], 0);
+    assert_mentions(&run(&format!("{take}; {child}"))["warnings"], &["more than 150 MiB of memory"]);
+}
+
+#[test]
+fn output_and_disk_are_limited() {
+    in_each_language(|world, language| {
+        let limits = json!({"limits": {"outputKb": 64, "diskMb": 1}});
+        assert_eq!(lines(&own(&world, language, &["fill:512", "flood:32"], limits.clone())).len(), 33);
+        assert_mentions(
+            &own(&world, language, &["flood:128"], limits.clone())["hooks"][0]["error"],
+            &["more than 64 KiB of output"],
+        );
+        let report = own(&world, language, &["fill:2048"], limits);
+        assert_eq!(lines(&report), ["failed"]);
+        assert_mentions(denied(&report), &["more than 1 MiB of disk"]);
+    });
+}
+
+#[test]
+fn endless_recursion_ends_the_script_and_not_the_host() {
+    in_each_language(|world, language| {
+        let report = untrusted(&world, language, &["recurse"]);
+        assert!(
+            lines(&report) == ["failed"] || report["hooks"][0]["status"] == "non_blocking_error",
+            "{report}"
+        );
+    });
+}
+
+#[test]
+fn a_fork_bomb_is_stopped_and_the_other_hooks_are_heard() {
+    let world = World::new().with_runtimes();
+    world.user(hooks("PreToolUse", [says(decides("deny"))]));
+    let python = "#!/usr/bin/env python3\nimport subprocess\nfor _ in range(9): subprocess.run([__file__])\n";
+    let node =
+        "#!/usr/bin/env node\nfor (let i = 0; i < 9; i++) require('child_process').spawnSync(__filename)\n";
+    for text in ["#!/bin/bash\nfor i in 1 2 3 4 5 6 7 8 9; do ./bomb & done; wait\n", python, node] {
+        world.script("bomb", text);
+        let hook = merged(sh("./bomb"), json!({"sandbox": true, "timeout": 120}));
+        let report = world.repo(hooks("PreToolUse", [hook])).run_with(&["--trust"], &bash("ls"));
+        assert_eq!(report["reason"], "because deny");
+        assert_mentions(
+            &report["hooks"][1]["denied"],
+            &["nested more than 6 deep", "more than 256 interpreters"],
+        );
+    }
+    let report = world
+        .repo(hooks("PreToolUse", [merged(sh(":(){ :|:& };:; wait"), json!({"timeout": 2}))]))
+        .run(&bash("ls"));
+    assert_eq!((&report["reason"], &report["hooks"][1]["sandboxed"]), (&json!("because deny"), &json!(true)));
+}
