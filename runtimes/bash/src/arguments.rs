@@ -1,5 +1,7 @@
 //! Corrects a command's expanded arguments where bashkit would misread them.
 
+use std::borrow::Cow;
+
 use crate::files::NOWHERE;
 use crate::{repair, utilities};
 
@@ -46,6 +48,18 @@ pub fn correct(name: &str, args: &mut Vec<String>) {
         }
         _ => {}
     }
+}
+
+/// The utility to run for `name`, and its arguments. bashkit's `realpath` leaves links in
+/// place, which is what a guard calls it to undo, while its `readlink` resolves them.
+pub fn substitute<'a>(name: &'a str, args: &'a [String]) -> (&'a str, Cow<'a, [String]>) {
+    let is_shared = |arg: &String| !arg.starts_with('-') || matches!(arg.as_str(), "--" | "-e" | "-m" | "-q");
+    if name != "realpath" || !args.iter().all(is_shared) {
+        return (name, args.into());
+    }
+    // A withheld folder looks absent, so by default nothing has to exist.
+    let mode = (!args.iter().any(|arg| arg == "-e" || arg == "-m")).then(|| "-m".to_owned());
+    ("readlink", mode.into_iter().chain(args.iter().cloned()).collect())
 }
 
 /// To bashkit an empty path is the working directory, so `rm -rf "$unset"` would remove it.

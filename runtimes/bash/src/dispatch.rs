@@ -20,6 +20,8 @@ pub enum Intent {
     Source,
     /// `command -v` or `type` is searching `PATH`.
     Lookup,
+    /// The command is about links themselves, not what they point to.
+    Links,
 }
 
 static INTENT: Mutex<Intent> = Mutex::new(Intent::Data);
@@ -50,6 +52,9 @@ pub fn install(builder: BashBuilder, is_own: impl Fn(&str) -> bool + Send + Sync
             registered.push(name.into());
         };
         let (name, args) = unwrap(command, argv);
+        if minds_links(name, args) {
+            Intent::Links.set();
+        }
         match name {
             "source" | "." => Intent::Source.set(),
             "command" | "type" => {
@@ -81,6 +86,16 @@ fn unwrap<'a>(name: &'a str, args: &'a [String]) -> (&'a str, &'a [String]) {
     match (name, &args[options..]) {
         ("command" | "builtin", [name, args @ ..]) if !name.starts_with('-') => unwrap(name, args),
         _ => (name, args),
+    }
+}
+
+fn minds_links(name: &str, args: &[String]) -> bool {
+    let has = |option: &str| args.iter().any(|arg| arg == option);
+    match name {
+        "[" | "test" => has("-L") || has("-h"),
+        "pwd" => has("-P"),
+        "find" | "stat" => !has("-L"),
+        _ => matches!(name, "du" | "readlink" | "realpath" | "rm" | "unlink"),
     }
 }
 

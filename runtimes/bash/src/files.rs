@@ -53,11 +53,7 @@ impl FileSystem for Files {
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        Ok(stat(path, |path| fs::metadata(path))?)
-    }
-
-    async fn lstat(&self, path: &Path) -> Result<Metadata> {
-        Ok(stat(path, |path| fs::symlink_metadata(path))?)
+        Ok(stat(path)?)
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
@@ -69,7 +65,7 @@ impl FileSystem for Files {
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
-        Ok(self.stat(path).await.is_ok())
+        Ok(stat(path).is_ok())
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {
@@ -94,7 +90,11 @@ impl FileSystem for Files {
     }
 
     async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {
-        Ok(File::options().read(true).write(!path.is_dir()).open(path)?.set_modified(time)?)
+        // A folder cannot be opened for writing, which WASI asks of this.
+        if !path.is_dir() {
+            File::options().write(true).open(path)?.set_modified(time)?;
+        }
+        Ok(())
     }
 }
 
@@ -124,21 +124,30 @@ fn device(path: &Path) -> Option<Vec<u8>> {
 }
 
 fn write(path: &Path, content: &[u8], options: &mut OpenOptions) -> io::Result<()> {
-    if path == "/dev/null" { Ok(()) } else { options.create(true).open(real(path)?)?.write_all(content) }
+    match path.to_str() {
+        Some("/dev/null") => Ok(()),
+        Some("/dev/tty") => Err(io::Error::other("No such device or address")),
+        _ => options.create(true).open(real(path)?)?.write_all(content),
+    }
 }
 
-fn stat(path: &Path, ask: fn(&Path) -> io::Result<fs::Metadata>) -> io::Result<Metadata> {
+fn stat(path: &Path) -> io::Result<Metadata> {
     let text = path.to_string_lossy();
     let program = || Metadata { mode: 0o755, ..Metadata::default() };
     if Intent::current() == Intent::Lookup {
         let name = text.rsplit('/').next().unwrap_or_default();
         lookup::find(name).filter(|found| *found == text).map(|_| program()).ok_or(ErrorKind::NotFound.into())
+    } else if Intent::current() == Intent::Source {
+        // `source name` is searching `PATH`, whose folders would each be reported as withheld.
+        Err(ErrorKind::NotFound.into())
     } else if lookup::is_program(&text) {
         Ok(program())
     } else if device(path).is_some() {
         Ok(Metadata { mode: 0o666, ..Metadata::default() })
+    } else if Intent::current() == Intent::Links {
+        Ok(convert(path, &fs::symlink_metadata(real(path)?)?))
     } else {
-        Ok(convert(path, &ask(real(path)?)?))
+        Ok(convert(path, &fs::metadata(real(path)?)?))
     }
 }
 

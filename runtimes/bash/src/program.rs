@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bashkit::{Builtin, BuiltinContext, ExecOptions, ExecResult, Result, StreamData, async_trait};
 
 use crate::system::{self, Need};
-use crate::{Command, filters, shell, stdin, utilities};
+use crate::{Command, arguments, filters, shell, stdin, utilities};
 
 /// How bashkit's utilities word the rejection of something that they do not implement.
 const REJECTIONS: &[&str] = &[
@@ -38,7 +38,7 @@ impl Program {
 
     /// bashkit's utilities can be reached only through a shell, so each run gets a small one.
     async fn run_utility(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        let name = self.name.as_str();
+        let (name, args) = arguments::substitute(&self.name, ctx.args);
         let inherits = ctx.stdin.is_none() && filters::reads_stdin(name, ctx.args);
         let input = if inherits { Some(StreamData::from(stdin::take_all())) } else { ctx.stdin.cloned() };
         if name == "cat" && ctx.args.is_empty() {
@@ -46,7 +46,7 @@ impl Program {
         }
         // The small shell has a `/dev/fd` of its own, which would hide this one's `<(...)`.
         let reroot = |arg: &String| if is_substitution(arg) { format!("{PARENT}{arg}") } else { arg.clone() };
-        let mut options = ExecOptions::new().arg0(name).positional(ctx.args.iter().map(reroot));
+        let mut options = ExecOptions::new().arg0(name).positional(args.iter().map(reroot));
         if let Some(input) = input {
             options = options.stdin(input);
         }
@@ -65,7 +65,7 @@ impl Program {
         Ok(output(result.exit_code, result.stdout, result.stderr))
     }
 
-    async fn spawn(&self, ctx: BuiltinContext<'_>) -> ExecResult {
+    fn spawn(&self, ctx: &BuiltinContext<'_>) -> ExecResult {
         let name = &self.name;
         let command = Command {
             argv: [name].into_iter().chain(ctx.args).cloned().collect(),
@@ -74,8 +74,6 @@ impl Program {
         };
         let input = ctx.stdin_bytes().map(<[u8]>::to_vec).or_else(stdin::buffered);
         let result = system::spawn(&command, input.as_deref());
-        // Lets an enclosing `timeout` notice that its time is up.
-        tokio::task::yield_now().await;
         let (reason, code) = match result {
             Ok(done) => return output(done.code.into(), done.stdout.into(), done.stderr.into()),
             Err(system::Error::NotFound) if name.contains('/') => ("No such file or directory", 127),
@@ -89,11 +87,7 @@ impl Program {
 #[async_trait]
 impl Builtin for Program {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        if utilities::is_offered(&self.name) {
-            self.run_utility(ctx).await
-        } else {
-            Ok(self.spawn(ctx).await)
-        }
+        if utilities::is_offered(&self.name) { self.run_utility(ctx).await } else { Ok(self.spawn(&ctx)) }
     }
 }
 

@@ -20,7 +20,8 @@ pub fn new(env: impl IntoIterator<Item = (String, String)>, cwd: &Path, utility:
     let mut builder = Bash::builder()
         .fs(Arc::new(Files))
         .rootfs(false)
-        // The host resolves links.
+        // The host follows links. bashkit would ask about every ancestor of a missing file, and
+        // each that is withheld would be reported.
         .follow_symlinks(false)
         // Programs run to their end anyway, and a streaming pipe would hide from `Program`
         // whether its input is the pipe or the shell's own.
