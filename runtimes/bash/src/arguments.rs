@@ -27,7 +27,7 @@ pub fn correct(name: &str, args: &mut Vec<String>) {
         }
         "chmod" | "cp" | "du" | "install" | "ls" | "mkdir" | "mv" | "rmdir" | "stat" | "tar" | "touch"
         | "tree" | "unlink" => point_nowhere(args),
-        "readlink" | "realpath" if args.contains(&String::new()) => *args = vec!["-e".into(), NOWHERE.into()],
+        "readlink" | "realpath" if args.contains(&String::new()) => args.clear(),
         "rm" => {
             // The real one refuses these, and scripts count on it, as in `rm -rf "./$unset"`.
             let is_refused = |path: &&mut String| {

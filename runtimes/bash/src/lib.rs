@@ -6,6 +6,7 @@
 mod arguments;
 mod code;
 mod dispatch;
+mod field;
 mod files;
 mod filters;
 mod invocation;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bashkit::{Builtin, BuiltinContext, ExecOptions, ExecResult, Result, StreamData, async_trait};
 
 use crate::system::{self, Need};
-use crate::{Command, arguments, filters, shell, stdin, utilities};
+use crate::{Command, arguments, field, filters, shell, stdin, utilities};
 
 /// How bashkit's utilities word the rejection of something that they do not implement.
 const REJECTIONS: &[&str] = &[
@@ -43,6 +43,11 @@ impl Program {
         let input = if inherits { Some(StreamData::from(stdin::take_all())) } else { ctx.stdin.cloned() };
         if name == "cat" && ctx.args.is_empty() {
             return Ok(ExecResult::ok(input.unwrap_or_default()));
+        }
+        if name == "jq"
+            && let Some(text) = input.as_ref().and_then(|json| field::pick(&args, json.as_bytes()))
+        {
+            return Ok(ExecResult::ok(text));
         }
         // The small shell has a `/dev/fd` of its own, which would hide this one's `<(...)`.
         let reroot = |arg: &String| if is_substitution(arg) { format!("{PARENT}{arg}") } else { arg.clone() };
