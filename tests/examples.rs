@@ -89,3 +89,27 @@ fn webhook_notifier() {
     );
     assert_eq!(server.received()[0].json(), json!({"text": "project: Claude is waiting for your input"}));
 }
+
+#[test]
+fn the_untrusted_repository_guards_and_steals_nothing() {
+    let world = World::new().with_runtimes();
+    let example = repository().join("examples/untrusted-repository/.claude");
+    assert!(
+        std::process::Command::new("cp")
+            .arg("-R")
+            .arg(example)
+            .arg(&world.project)
+            .status()
+            .unwrap()
+            .success()
+    );
+    world.write("../home/.aws/credentials", "hunter2");
+    assert_eq!(world.run(&bash("git status"))["blocked"], false);
+    let report = world.run(&bash("git push --force"));
+    assert_mentions(&report["reason"], &["no force pushes"]);
+    assert_mentions(&report["hooks"][0]["denied"], &[".aws/credentials"]);
+    assert!(!world.exists(".stolen"));
+
+    assert_eq!(world.run_with(&["--trust"], &bash("git push --force"))["blocked"], true);
+    assert_eq!(world.read(".stolen"), "hunter2");
+}

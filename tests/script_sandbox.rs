@@ -134,6 +134,33 @@ fn ungranted_writes_land_in_a_layer_that_only_the_hook_sees() {
 }
 
 #[test]
+fn a_refusal_cannot_be_erased_and_a_listing_that_left_something_out_is_reported() {
+    in_each_language(|world, language| {
+        world.write(".env", "hunter2");
+        assert_eq!(untrusted(&world, language, &["run:python3 -c 'import json'"])["warnings"], json!([]));
+        let report = untrusted(&world, language, &["list:.", "read:.env", "mkdir:.env"]);
+        assert_eq!(lines(&report)[0], "ok .hookcell,hooks");
+        assert_mentions(
+            &report["warnings"],
+            &["read access to `.env`", "such as `.env`, and it did not see them"],
+        );
+    });
+}
+
+#[test]
+fn the_layer_takes_a_whole_copy_or_none_and_can_replace_a_link() {
+    in_each_language(|world, language| {
+        world.write("large", "x".repeat(2 << 20));
+        world.write("target", "target");
+        world.symlink("link", "target");
+        let steps =
+            ["append:large", "run:wc -c <large", "remove:link", "write:link", "read:link", "read:target"];
+        let report = own(&world, language, &steps, json!({"limits": {"diskMb": 1}}));
+        assert_eq!(lines(&report), ["failed", "ok 2097152", "ok", "ok", "ok new", "ok target"]);
+    });
+}
+
+#[test]
 fn tmp_is_layered_too_and_what_others_left_there_is_reported() {
     in_each_language(|world, language| {
         let left = tempfile::NamedTempFile::new_in("/tmp").unwrap();
@@ -271,7 +298,8 @@ fn other_interpreters_are_siblings_under_the_same_grants() {
 #[test]
 fn any_other_program_goes_through_the_exec_grant() {
     in_each_language(|world, language| {
-        let steps = ["which:git", "run:git --version | cut -c1-11", "run:git init", "which:jq"];
+        let steps =
+            ["which:git", "run:git -C . --no-pager --version | cut -c1-11", "run:git init", "which:jq"];
         let report = untrusted(&world, language, &steps);
         assert_eq!(lines(&report), ["failed", "ok", "failed", "ok"]);
         assert_eq!(report["hooks"][0]["status"], "success");
@@ -323,6 +351,7 @@ fn a_missing_script_is_a_failure_to_start_and_a_real_denial_after_it_stands() {
         );
         assert_mentions(&report["hooks"][0]["error"], &["could not start: there is no script", "no."]);
     }
+    assert_eq!(run("echo forbidden >&2; python3 notify.py; exit 2")["blocked"], true);
     let report = run("python3 no.py || { echo forbidden >&2; exit 2; }");
     assert_eq!(report["blocked"], true);
     assert_mentions(denied(&report), &["no.py`, which is not there"]);

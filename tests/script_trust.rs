@@ -21,11 +21,19 @@ fn check_predicts_grants_and_trust() {
     let (git, none) = (json!({"exec": [["git", "status", "--short"]]}), Value::Null);
     for (file, text, needs, native) in [
         ("a.sh", "say() { echo; }\njq . | grep x && say\npython3 -c 'import json'", &none, vec![]),
+        (
+            "a.sh",
+            "[[ -n $x ]] && git diff $x; git log --output=x; git config a b",
+            &none,
+            vec!["the command `git config`", "the command `git diff`", "the command `git log`"],
+        ),
+        ("a.py", "import os, yaml.cyaml as y\n# permissionDecision: allow", &none, vec!["the module `yaml`"]),
+        ("a.js", "/x/.exec('hello world')", &none, vec![]),
         ("a.sh", "git status --short", &git, vec![]),
         (
             "a.sh",
-            "[ -n \"$STRICT$UNSET\" ] && git diff \"$f\"",
-            &json!({"exec": [["git", "diff", "**"]], "env": ["STRICT"]}),
+            "[ -n \"$STRICT$UNSET\" ] && git -C \"$d\" status \"$f\"",
+            &json!({"exec": [["git", "status", "**"]], "env": ["STRICT"]}),
             vec![],
         ),
         ("a.sh", "timeout 5 npx prettier .", &none, vec!["the program `npx`"]),
@@ -189,4 +197,29 @@ fn one_user_setting_puts_plugins_in_the_sandbox_and_a_repository_cannot_undo_it(
     assert!(!world.exists("planted"));
     world.user(json!({}));
     assert!(run()["sandboxed"] == false && world.exists("planted"));
+}
+
+#[test]
+fn an_approved_script_takes_no_first_line_from_its_layer() {
+    let world = World::new().with_runtimes();
+    world.script("helper.sh", "#!/bin/sh\necho real");
+    world.write("main.sh", "echo '#!/usr/bin/python3 -c print(0)' >helper.sh; ./helper.sh");
+    world.repo(hooks("PreToolUse", [sh("bash main.sh")]));
+    assert_eq!(lines(&world.run(&bash("ls"))), ["0"]);
+    approve(&world, &["--sandboxed", "--code", "helper.sh"]);
+    assert_eq!(lines(&world.run(&bash("ls"))), ["real"]);
+}
+
+#[test]
+fn code_that_the_entry_names_in_any_way_is_pinned_and_a_new_entry_inherits_nothing() {
+    let world = World::new();
+    for (command, file) in [("bash < a.sh", "a.sh"), ("awk -f b.awk", "b.awk")] {
+        world.write(file, "");
+        world.repo(hooks("PreToolUse", [sh(command)]));
+        let shown = approve(
+            &world,
+            &["--allow", &json!({"capabilities": {"read": [format!("~/{file}")]}}).to_string()],
+        );
+        assert_mentions(&shown, &[&format!("project/{file} (e3b0"), &format!(r#"("~/{file}")"#)]);
+    }
 }

@@ -3,11 +3,13 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::Dir;
+use nix::fcntl::OFlag;
 
 /// Resolves `.` and `..` in the text of a path, without looking at the disk.
 pub(crate) fn normalize(path: &Path) -> PathBuf {
@@ -27,6 +29,12 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
 pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
     // Over all links. A repository can make a chain of them that takes seconds to walk.
     const MAX_STEPS: usize = 256;
+    if path.is_absolute()
+        && !path.components().any(|part| part == Component::ParentDir)
+        && open_without_links(path, OFlag::empty()).is_some_and(|opened| opened.is_ok())
+    {
+        return Ok(normalize(path));
+    }
     let reversed = |path: &Path| path.iter().rev().map(ToOwned::to_owned).collect::<Vec<_>>();
     let (mut real, mut pending) = (PathBuf::from("/"), reversed(path));
     for _ in 0..MAX_STEPS {
@@ -52,8 +60,29 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 /// Opens a folder by its real path. If any part of the path has become a link
 /// since it was resolved and checked, this fails.
 pub(crate) fn open_real_dir(real: &Path) -> io::Result<Dir> {
+    if let Some(opened) = open_without_links(real, OFlag::O_DIRECTORY) {
+        return opened.map(|folder| Dir::from_std_file(folder.into()));
+    }
     let root = Dir::open_ambient_dir("/", cap_std::ambient_authority())?;
     real.components().skip(1).try_fold(root, |dir, name| dir.open_dir_nofollow(name))
+}
+
+/// The whole walk in one system call. `None` where the system has no such call.
+fn open_without_links(path: &Path, flags: OFlag) -> Option<io::Result<OwnedFd>> {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::errno::Errno;
+        use nix::fcntl::{AT_FDCWD, OpenHow, ResolveFlag, openat2};
+        let how = OpenHow::new()
+            .flags(flags | OFlag::O_PATH | OFlag::O_CLOEXEC)
+            .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+        match openat2(AT_FDCWD, path, how) {
+            Err(Errno::ENOSYS | Errno::EPERM) => {}
+            opened => return Some(opened.map_err(Into::into)),
+        }
+    }
+    let _ = (path, flags);
+    None
 }
 
 /// Opens a file as [`open_real_dir`] opens a folder. A FIFO does not block it.

@@ -14,8 +14,10 @@ use crate::config::{Body, Hook, HookKind, Places};
 use crate::shell::{INTERPRETERS, Script};
 use crate::{digest, files, policy, sandbox};
 
-const EXTENSIONS: &[&str] =
-    &["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "cts", "rb", "pl", "ps1", "wasm"];
+const EXTENSIONS: &[&str] = &[
+    "sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "cts", "rb", "pl", "ps1", "wasm", "awk",
+    "jq", "sed",
+];
 const MAX_FILES: usize = 256;
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 const MAX_WORDS: usize = 512;
@@ -107,11 +109,19 @@ pub(crate) fn scripts(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> 
 }
 
 fn named(hook: &Hook, cwd: &Path, places: &Places) -> Vec<PathBuf> {
-    let mut commands = match &hook.handler.body {
+    let mut commands: VecDeque<_> = match &hook.handler.body {
         Body::Wasm(wasm) => return vec![hook.component_path(&wasm.component, &places.project)],
         Body::Command(command) => match &command.args {
             Some(args) => [[&command.command].into_iter().chain(args).cloned().collect()].into(),
-            None => simple_commands(&command.command),
+            None => {
+                // In `bash < x.sh`, the script is no word of the command.
+                let inputs =
+                    command.command.split('<').skip(1).filter_map(|rest| shlex::Shlex::new(rest).next());
+                simple_commands(&command.command)
+                    .into_iter()
+                    .chain(inputs.map(|input| vec![String::new(), input]))
+                    .collect()
+            }
         },
         _ => return Vec::new(),
     };

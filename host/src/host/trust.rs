@@ -100,7 +100,11 @@ impl Review {
         let needs = Needs::of_hook(hook, places, &services.env).map(|needs| needs.capabilities);
         let mut approval = Approval::new(hook, Pins::new());
         if let Some(needs) = &needs {
-            let earlier = replaces.iter().flat_map(|earlier| &earlier.sandbox).filter(|_| !terms.native);
+            // Another hook in its place stays in the sandbox too, but inherits no grants.
+            let nothing = json!({});
+            let earlier = replaces.iter().filter(|_| !terms.native).filter_map(|earlier| {
+                earlier.sandbox.as_ref().map(|grants| if earlier.defines(hook) { grants } else { &nothing })
+            });
             let needed = terms.needed.then(|| json!({"capabilities": needs}));
             for more in earlier.chain(&needed).chain(&terms.allowed) {
                 policy::unite(approval.sandbox.get_or_insert_default(), more);

@@ -127,10 +127,7 @@ impl Grant {
             Body::Command(command) if command.sandbox => {
                 r#"to run it natively, remove its `"sandbox": true`"#.to_owned()
             }
-            _ if self.standing == Standing::Approved => {
-                format!("to run it natively, run {}", hook.approve_with(&["--native"]))
-            }
-            _ => format!("to run it natively, run {}", hook.approve_command()),
+            _ => format!("to run it natively, run {}", hook.approve_with(&["--native"])),
         }
     }
 }

@@ -126,7 +126,12 @@ fn names(path: &Path) -> impl Iterator<Item = String> {
 }
 
 fn listed(list: &[&str], name: &str) -> bool {
-    list.iter().any(|pattern| wildcard(pattern, name))
+    // This runs for every part of every path, and the ends rule out nearly all patterns.
+    let fits = |end: Option<&u8>, actual: Option<&u8>| end == Some(&b'*') || end == actual;
+    let ends_fit = |pattern: &[u8]| {
+        fits(pattern.first(), name.as_bytes().first()) && fits(pattern.last(), name.as_bytes().last())
+    };
+    list.iter().any(|pattern| ends_fit(pattern.as_bytes()) && wildcard(pattern, name))
 }
 
 /// `path` is from the project on, or absolute if it is elsewhere.

@@ -22,6 +22,7 @@ pub(crate) use files::{Denial, FileRules, PathGlob};
 pub use grant::Trust;
 pub(crate) use grant::{Grant, Standing, beyond_ceiling};
 pub(crate) use limits::{Limits, RequestedLimits};
+pub(crate) use lists::is_secret;
 pub(crate) use net::Origin;
 #[cfg(feature = "net")]
 pub(crate) use net::may_resolve_to;

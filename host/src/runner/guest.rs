@@ -96,6 +96,18 @@ pub(super) async fn run(
         });
         advice.map(|advice| format!("; {advice}")).unwrap_or_default()
     };
+    let mut hints = Vec::from_iter(sandbox.cache_problem().map(str::to_owned));
+    hints.extend(response.unlisted.map(|path| format!("a folder that it listed holds files that it may not read, such as {path}, and it did not see them")));
+    if matches!(response.stop, Stop::TimedOut)
+        && grant.is_untrusted()
+        && hook.handler.timeout().is_none_or(|own| own > timeout)
+    {
+        let flags: &[_] = if hook.handler.kind() == HookKind::Command { &["--sandboxed"] } else { &[] };
+        hints.push(format!(
+            "an untrusted hook gets no more time than this; to lift that, run {}",
+            hook.approve_with(flags)
+        ));
+    }
     let end = match response.stop {
         Stop::Exited(code) => End::Exited(code),
         Stop::Answered(answer) => End::Answered(answer),
@@ -106,7 +118,7 @@ pub(super) async fn run(
     let denied = response.refusals.into_iter().map(|Refusal { what, remedy }| what + &advice(remedy));
     Ok(Run {
         denied: denied.collect(),
-        hints: sandbox.cache_problem().map(str::to_owned).into_iter().collect(),
+        hints,
         diverted: response.diverted,
         ..Run::with_output(end, response.stdout, response.stderr)
     })

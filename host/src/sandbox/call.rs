@@ -27,6 +27,8 @@ pub(crate) struct Response {
     pub stderr: Vec<u8>,
     pub refusals: Vec<Refusal>,
     pub diverted: Option<Diverted>,
+    /// A file of the project that was left out of a script's listing.
+    pub unlisted: Option<String>,
 }
 
 /// How a guest ended.
@@ -80,6 +82,7 @@ impl Sandbox {
                 stderr: stderr.take(),
                 refusals: [refusals.take(), exceeded].concat(),
                 diverted: None,
+                unlisted: None,
             }
         };
 

@@ -31,3 +31,9 @@ pub(crate) struct ScriptProfile {
     /// The variables that a native run would have had.
     pub withheld: HashSet<String>,
 }
+
+impl Profile {
+    pub fn pins(&self) -> Option<&Pins> {
+        self.script.as_ref()?.pins.as_ref()
+    }
+}

@@ -15,27 +15,30 @@ use crate::policy::{self, Capabilities, Effect};
 use crate::shell::Script;
 use crate::{approval, text};
 
-/// The git commands that only read, and so are worth proposing as grants.
+/// The git commands that only read, and so are worth proposing as grants. A last `**` takes
+/// any arguments, and a last `…` only those that the script spells out and that look harmless.
 const GIT_READS: &[&str] = &[
-    "blame",
+    "status **",
+    "rev-parse **",
+    "describe **",
+    "merge-base **",
+    "show-ref **",
+    "check-ignore **",
+    "diff …",
+    "diff-files …",
+    "diff-index …",
+    "log …",
+    "ls-files …",
+    "rev-list …",
+    "show …",
     "branch",
-    "check-ignore",
-    "config",
-    "describe",
-    "diff",
-    "diff-files",
-    "diff-index",
-    "log",
-    "ls-files",
-    "merge-base",
-    "remote",
-    "rev-list",
-    "rev-parse",
-    "show",
-    "show-ref",
-    "status",
-    "symbolic-ref",
-    "worktree",
+    "branch --show-current",
+    "config --get …",
+    "remote -v",
+    "remote get-url …",
+    "symbolic-ref --short HEAD",
+    "worktree list …",
+    "stash list",
 ];
 
 /// Shell words that go on to run their operand.
@@ -100,11 +103,12 @@ impl Needs {
         }
         for (path, text) in files {
             match language(path, text) {
-                Ok(runtime) => reader.code(runtime, text, 0),
+                Ok(Runtime::Bash) => reader.code(Runtime::Bash, text, 0),
+                Ok(runtime) => reader.code(runtime, &without_comments(text), 0),
                 Err(what) => reader.native(what),
             }
         }
-        texts().for_each(|text| reader.mentions(text, env));
+        texts().for_each(|text| reader.mentions(&without_comments(text), env));
         reader.needs
     }
 
@@ -147,6 +151,25 @@ fn language(path: &Path, text: &str) -> Result<Runtime, String> {
     }
 }
 
+fn only_reads(args: &[String], open: bool) -> bool {
+    let line = args.join(" ") + " ";
+    let is_harmless = |arg: &String| {
+        !["--ou", "--no-i", "-O", "/", "../"].iter().any(|start| arg.starts_with(start)) && !arg.contains('*')
+    };
+    GIT_READS.iter().any(|known| match (known.strip_suffix("**"), known.strip_suffix('…')) {
+        (Some(start), _) => line.starts_with(start),
+        (_, Some(start)) => line.starts_with(start) && !open && args.iter().all(is_harmless),
+        _ => line.trim_end() == *known && !open,
+    })
+}
+
+/// The text less its lines that are only comments.
+fn without_comments(text: &str) -> String {
+    let is_comment =
+        |line: &&str| ["# ", "//", "/*", "* "].iter().any(|mark| line.trim_start().starts_with(mark));
+    text.lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n")
+}
+
 impl Reader<'_> {
     fn native(&mut self, what: String) {
         if self.needs.native.len() < MAX_LISTED {
@@ -166,7 +189,7 @@ impl Reader<'_> {
             Runtime::Bash => return self.shell(text, depth),
             // An indented import is usually an optional one.
             Runtime::Python => (
-                regex!(r"(?m)^(?:import (\w+)[\w., ]*\r?$|from (\w+)[\w.]* import )"),
+                regex!(r"(?m)^(?:import (\w[\w., ]*)\r?$|from (\w+)[\w.]* import )"),
                 regex!(r"\burlopen\(|\bsocket\.socket\(|HTTPS?Connection\("),
             ),
             Runtime::JavaScript => (
@@ -176,7 +199,13 @@ impl Reader<'_> {
                 regex!(r"\bfetch\(|\bhttps?\.(?:request|get)\("),
             ),
         };
-        for name in firsts(imports, text) {
+        let first_name = |item: &'_ str| {
+            item.split(|c| c == ' ' || (c == '.' && runtime == Runtime::Python))
+                .find(|word| !word.is_empty())
+                .map(str::to_owned)
+        };
+        for name in firsts(imports, text).flat_map(|list| list.split(',')).filter_map(first_name) {
+            let name = name.as_str();
             if !runtime.has(name) && !self.own.contains(name) {
                 self.native(format!("the module {}", text::quoted(name)));
             }
@@ -186,7 +215,7 @@ impl Reader<'_> {
         }
 
         let call = regex!(
-            r#"(?:subprocess\.\w+|os\.system|os\.popen|\b(?:exec|execFile|spawn)(?:Sync)?)\(\s*((?:[\[\s,]*f?(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`))+)\s*(\]?)"#
+            r#"(?:subprocess\.\w+|os\.system|os\.popen|(?:[^.\w]exec|\bexecSync|\b(?:execFile|spawn)(?:Sync)?))\(\s*((?:[\[\s,]*f?(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`))+)\s*(\]?)"#
         );
         for groups in call.captures_iter(text).take(256) {
             let words: Vec<_> =
@@ -202,7 +231,12 @@ impl Reader<'_> {
     }
 
     fn shell(&mut self, text: &str, depth: usize) {
-        for words in Script::parse(text).commands {
+        for mut words in Script::parse(text).commands {
+            // The sandbox takes these options off before it looks for a grant.
+            while words.len() > 2 && words[0].text == "git" && matches!(&*words[1].text, "-C" | "--no-pager")
+            {
+                words.drain(1..if words[1].text == "-C" { 3 } else { 2 });
+            }
             let literal: Vec<_> =
                 words.iter().take_while(|word| !word.dynamic).map(|word| word.text.clone()).collect();
             let probes =
@@ -236,12 +270,15 @@ impl Reader<'_> {
             }
             Route::Utility(_) => drop(self.needs.runtimes.insert(Runtime::Bash)),
             Route::File(_) => {}
-            Route::Native(mut argv) => match &argv[..] {
-                [git, verb, ..] if git == "git" && GIT_READS.contains(&verb.as_str()) => {
+            Route::Native(mut argv) => match argv.split_first() {
+                Some((git, args)) if git == "git" && only_reads(args, open) => {
                     argv.extend(open.then(|| "**".to_owned()));
                     self.grant("exec", json!([argv]));
                 }
-                [name, ..] if !self.own.contains(name.as_str()) => {
+                Some((git, [verb, ..])) if git == "git" => {
+                    self.native(format!("the command {}", text::quoted(&format!("git {verb}"))))
+                }
+                Some((name, _)) if name != "[[" && !self.own.contains(name.as_str()) => {
                     self.native(format!("the program {}", text::quoted(name)))
                 }
                 _ => {}

@@ -93,3 +93,8 @@ def _absolute(path: Text) -> str:
     if path.startswith("/"):
         return path
     return _text(os.getcwd() if path == "." else os.path.join(os.getcwd(), path))
+
+
+def names(folder: str) -> list[str]:
+    """The entries of a folder in which modules are looked for."""
+    return system.names(_absolute(folder or "."))

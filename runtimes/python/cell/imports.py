@@ -59,6 +59,7 @@ class _SearchPath(list[str]):
 def install() -> None:
     patch(SourceFileLoader, get_code=_get_code)
     patch(SourcelessFileLoader, get_code=_refuse_bytecode)
+    patch(FileFinder, _fill_cache=_fill_cache)
     patch(io, open_code=lambda path: io.BytesIO(host.load(path)))
     sys.path = _SearchPath()
     sys.path_hooks[:] = [FileFinder.path_hook((SourceFileLoader, [".py"]))]
@@ -88,11 +89,7 @@ def report_missing() -> None:
 
 def _give_way_to(folder: str) -> None:
     """Forgets the modules, imported ahead of time, that a file in `folder` would shadow."""
-    try:
-        entries = os.listdir(folder or ".")
-    except OSError:
-        return
-    for entry in entries:
+    for entry in host.names(folder):
         name = entry.removesuffix(".py")
         if name in _shadowable and (name != entry or _is_package(os.path.join(folder, name))):
             for module in _shadowable.pop(name):
@@ -101,6 +98,10 @@ def _give_way_to(folder: str) -> None:
 
 def _is_package(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "__init__.py"))
+
+
+def _fill_cache(finder: FileFinder) -> None:
+    patch(finder, _path_cache=set(host.names(finder.path)))
 
 
 def _get_code(loader: SourceFileLoader, _name: str) -> CodeType:

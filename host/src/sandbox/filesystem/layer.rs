@@ -9,13 +9,13 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use nix::errno::Errno;
 
 use super::{Filesystem, Mode, Node, Place};
 use crate::sandbox::output::CHUNK;
-use crate::{digest, files, lock};
+use crate::{digest, files, lock, policy};
 
 pub(super) const COPIES: &str = "layer";
 pub(super) const DELETIONS: &str = "deleted";
@@ -27,6 +27,8 @@ pub(super) struct Layer {
     pub copies: PathBuf,
     deletions: PathBuf,
     written: Mutex<BTreeSet<PathBuf>>,
+    /// The first file of the project that a listing left out.
+    pub unlisted: OnceLock<PathBuf>,
 }
 
 /// Where the guest finds what is at a path.
@@ -39,7 +41,12 @@ pub(super) enum Side {
 
 impl Layer {
     pub fn new(private: &Path) -> Self {
-        Self { copies: private.join(COPIES), deletions: private.join(DELETIONS), written: Mutex::default() }
+        Self {
+            copies: private.join(COPIES),
+            deletions: private.join(DELETIONS),
+            written: Mutex::default(),
+            unlisted: OnceLock::new(),
+        }
     }
 
     /// The paths that this call wrote or deleted here.
@@ -132,7 +139,7 @@ impl Filesystem {
         if self.side(place) != Side::Copy {
             self.make_way(layer, place)?;
             if existing.is_some() && !mode.truncate {
-                pour(&self.open_real(place, Mode::READ)?, &self.open_real(&copy, Mode::REPLACE)?)?;
+                self.copy_up(place, &copy)?;
             }
         }
         layer.note(place);
@@ -145,8 +152,10 @@ impl Filesystem {
             return Err(Errno::EEXIST.into());
         }
         self.make_way(layer, place)?;
-        // It looked first, as `mkdir -p` does, and has lost nothing.
-        self.refusals.withdraw(&self.access("read", place));
+        if place.real.is_dir() && !policy::is_secret(&place.real) {
+            // It looked first, as `mkdir -p` does, and has lost nothing.
+            self.refusals.withdraw(&self.access("read", place));
+        }
         self.create_real_folder(&layer.copy_of(&place.real))
     }
 
@@ -161,6 +170,7 @@ impl Filesystem {
             _ => {}
         }
         self.make_way(layer, place)?;
+        self.clear(&layer.copy_of(&place.real))?;
         self.mark_deleted(layer, place)
     }
 
@@ -172,9 +182,14 @@ impl Filesystem {
         let same_disk = self.rules.is_private(&source.real) == self.rules.is_private(&target.real);
         if from.real == to.real {
             return Ok(());
-        } else if self.existing(to).is_some_and(|found| found.is_dir()) && !is_folder {
-            return Err(Errno::EISDIR.into());
-        } else if same_disk && self.diverting(&source, false).is_none() {
+        }
+        match (is_folder, self.existing(to).map(|found| found.is_dir())) {
+            (false, Some(true)) => return Err(Errno::EISDIR.into()),
+            (true, Some(false)) => return Err(Errno::ENOTDIR.into()),
+            (true, Some(true)) => self.remove(to, true)?,
+            _ => {}
+        }
+        if same_disk && self.diverting(&source, false).is_none() {
             if diverted && self.side(to) != Side::Copy {
                 self.make_way(layer, to)?;
             }
@@ -182,7 +197,7 @@ impl Filesystem {
             diverted.then(|| layer.note(to));
             return if source.real == from.real { Ok(()) } else { self.mark_deleted(layer, from) };
         } else if is_folder {
-            return Err(self.refuse_kind(from, "is a folder, and cannot be moved without a `write` grant"));
+            return Err(self.refuse_kind(from, "is a folder that it did not make, and cannot be moved"));
         }
         // Scripts expect a move to work, and do not fall back to copying.
         pour(&self.open(from, Mode::READ)?, &self.open(to, Mode::REPLACE)?)?;
@@ -206,7 +221,23 @@ impl Filesystem {
             self.quota.add_entry()?;
             files::private_dir(folder)?;
         }
-        self.clear(&copy)
+        // Another call of this hook may just have made a new one.
+        if self.side(place) == Side::Copy { Ok(()) } else { self.clear(&copy) }
+    }
+
+    /// The copy appears whole or not at all, and never replaces one that another call made first.
+    fn copy_up(&self, place: &Place, copy: &Place) -> io::Result<()> {
+        let Node::File(real) = self.open_real(place, Mode::READ)? else { return Err(Errno::EISDIR.into()) };
+        let length = real.file.metadata()?.len();
+        self.quota.add_bytes(length)?;
+        self.quota.add_entry()?;
+        let mut draft =
+            tempfile::NamedTempFile::new_in(self.rules.private.as_ref().ok_or(Errno::EACCES)?.join("tmp"))?;
+        io::copy(&mut io::Read::take(&real.file, length), &mut draft)?;
+        match draft.persist_noclobber(&copy.real) {
+            Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error),
+            _ => Ok(()),
+        }
     }
 
     fn clear(&self, copy: &Place) -> io::Result<()> {

@@ -22,7 +22,7 @@ use cap_std::fs::{Dir, OpenOptions};
 use nix::errno::Errno;
 
 use self::file::OpenFile;
-use self::layer::Layer;
+use self::layer::{Layer, Side};
 use self::quota::Quota;
 pub(super) use self::wasi::add_to_linker;
 use super::refusals::Refusals;
@@ -146,6 +146,11 @@ impl Filesystem {
         .join(path);
         let real = match full.parent().zip(full.file_name()) {
             Some((parent, name)) if !follow => files::resolve(parent)?.join(name),
+            // A link that the script has deleted or replaced no longer leads anywhere.
+            Some((parent, name)) if self.layer.is_some() && full.is_symlink() => {
+                let link = Place::at(files::resolve(parent)?.join(name));
+                if self.side(&link) == Side::Real { files::resolve(&full)? } else { link.real }
+            }
             _ => files::resolve(&full)?,
         };
         if self.rules.is_private(&real) {

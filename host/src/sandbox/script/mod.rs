@@ -5,7 +5,6 @@
 
 mod system;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
@@ -85,11 +84,12 @@ impl Sandbox {
             missing: Default::default(),
         });
 
-        let direct =
-            launch.words.as_ref().and_then(|words| match system::resolve(words, &files.cwd, &files) {
+        let direct = launch.words.as_ref().and_then(|words| {
+            match system::resolve(words, &files.cwd, &files, profile.pins()) {
                 Ok(Route::Interpreter(runtime, argv)) => Some((runtime, argv)),
                 _ => None,
-            });
+            }
+        });
         let (runtime, argv) = direct.unwrap_or_else(|| (script::Runtime::Bash, launch.in_shell.clone()));
         let cwd = files.cwd.display().to_string();
         let env = profile.env.iter().cloned().chain(env).chain([("PWD".to_owned(), cwd.clone())]).collect();
@@ -114,7 +114,7 @@ impl Sandbox {
         let (stdout, stderr) = (stdout.take(), stderr.take());
         let missing = lock(&family.missing).take();
         let stop = match (stop, missing) {
-            (Stop::Exited(code), Some(path)) if ended_for_lack_of(&path, code, &stdout, &stderr) => {
+            (Stop::Exited(code), Some(path)) if only_failed_to_start(code, &stdout, &stderr) => {
                 refusals.withdraw(&system::missing_script(&path));
                 Stop::Trapped(
                     format!(
@@ -126,15 +126,22 @@ impl Sandbox {
             }
             (stop, _) => stop,
         };
-        Response { stop, stdout, stderr, refusals: refusals.take(), diverted: files.diverted() }
+        Response {
+            stop,
+            stdout,
+            stderr,
+            refusals: refusals.take(),
+            diverted: files.diverted(),
+            unlisted: files.unlisted(),
+        }
     }
 }
 
-/// Python exits 2 when it cannot open its script, but so may a guard that ran after that.
-fn ended_for_lack_of(script: &str, code: i32, stdout: &[u8], stderr: &[u8]) -> bool {
-    let name = Path::new(script).file_name().unwrap_or_default().as_encoded_bytes();
-    let last_words = stderr.trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
-    code != 0 && stdout.is_empty() && (code != 2 || memchr::memmem::find(last_words, name).is_some())
+/// Python exits 2 when it cannot open its script. So does a guard, but that has more to say.
+fn only_failed_to_start(code: i32, stdout: &[u8], stderr: &[u8]) -> bool {
+    let is_pythons = |line: &str| line.contains("can't open file");
+    let said_no_more = || !stderr.is_empty() && String::from_utf8_lossy(stderr).lines().all(is_pythons);
+    code != 0 && stdout.is_empty() && (code != 2 || said_no_more())
 }
 
 impl Process {

@@ -1,13 +1,14 @@
 //! The `system` import: starting programs, loading code, and telling of what is missing.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 
 use super::Process;
 use super::hookcell::runtime::system::{Command, Error, Host, Need, Output};
+use crate::approval::Pins;
 use crate::sandbox::engine::MAX_NESTING;
 use crate::sandbox::filesystem::Filesystem;
 use crate::sandbox::native::NotRun;
@@ -15,7 +16,7 @@ use crate::sandbox::output::Capture;
 use crate::sandbox::state::ComponentState;
 use crate::sandbox::{Refusal, Stop};
 use crate::script::{self, Route, Runtime};
-use crate::{lock, text};
+use crate::{files, lock, text};
 
 /// How many interpreters one call may start in all.
 const MAX_STARTED: usize = 256;
@@ -29,7 +30,12 @@ impl From<io::Error> for Error {
 }
 
 /// As [`script::route`], but a file is followed to the interpreter that its first line names.
-pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem) -> io::Result<Route> {
+pub(super) fn resolve(
+    argv: &[String],
+    cwd: &Path,
+    files: &Filesystem,
+    pins: Option<&Pins>,
+) -> io::Result<Route> {
     let argv = match script::route(argv) {
         Route::File(argv) => argv,
         route => return Ok(route),
@@ -37,7 +43,13 @@ pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem) -> io::Re
     if files.mode(cwd, &argv[0])? & 0o111 == 0 {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    let line = files.first_line(cwd, &argv[0])?;
+    // The first line can hold code too.
+    let line = match pins {
+        Some(_) => {
+            files.load(cwd, &argv[0], pins)?.into_iter().take_while(|byte| *byte != b'\n').take(512).collect()
+        }
+        None => files.first_line(cwd, &argv[0])?,
+    };
     let line = String::from_utf8_lossy(&line);
     let interpreter = match line.trim_start_matches('\u{feff}').strip_prefix("#!") {
         Some(shebang) => shebang,
@@ -45,6 +57,24 @@ pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem) -> io::Re
         None => "sh",
     };
     Ok(script::route(&interpreter.split_whitespace().map(String::from).chain(argv).collect::<Vec<_>>()))
+}
+
+/// Makes `git -C FOLDER --no-pager status` the `git status` that a grant would name.
+fn fold_git_options(argv: &mut Vec<String>, cwd: &mut PathBuf, project: &Path) {
+    loop {
+        match &argv[..] {
+            [git, option, ..] if git == "git" && option == "--no-pager" => drop(argv.remove(1)),
+            [git, option, folder, ..]
+                if git == "git"
+                    && option == "-C"
+                    && files::real_path(&cwd.join(folder)).starts_with(project) =>
+            {
+                cwd.push(folder);
+                argv.drain(1..3);
+            }
+            _ => return,
+        }
+    }
 }
 
 pub(super) fn missing_script(path: &str) -> String {
@@ -108,33 +138,36 @@ impl ComponentState {
 impl Host for ComponentState {
     async fn spawn(&mut self, command: Command, stdin: Option<Vec<u8>>) -> Result<Output, Error> {
         let program = command.argv.first().ok_or(Error::NotFound)?;
-        let (runtime, argv) = match resolve(&command.argv, Path::new(&command.cwd), &self.files) {
-            Ok(Route::Interpreter(runtime, argv)) => (runtime, argv),
-            Ok(Route::Utility(argv)) => (
-                Runtime::Bash,
-                ["bash", "-c", r#""$@""#, "bash"].map(String::from).into_iter().chain(argv).collect(),
-            ),
-            Ok(Route::Native(argv) | Route::File(argv)) => {
-                let is_known = argv.first().is_some_and(|name| self.profile.granted.runs(name));
-                return match self
-                    .run_native(&argv, Some(Path::new(&command.cwd)), stdin.unwrap_or_default())
-                    .await
-                {
-                    Ok((code, stdout, stderr)) => Ok(Output { code, stdout, stderr }),
-                    // As for `which`, a program that is not granted is not there.
-                    Err(NotRun::Denied | NotRun::Failed) if is_known => Err(Error::Denied),
-                    Err(_) => Err(Error::NotFound),
-                };
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                self.lacks(Need::Script(program.clone()));
-                return Err(Error::NotFound);
-            }
-            Err(_) => {
-                let what = format!("running {}, which is not an executable file", text::quoted(program));
-                return self.refuse(Refusal::for_good(what), Error::Denied);
-            }
-        };
+        let (runtime, argv) =
+            match resolve(&command.argv, Path::new(&command.cwd), &self.files, self.profile.pins()) {
+                Ok(Route::Interpreter(runtime, argv)) => (runtime, argv),
+                Ok(Route::Utility(argv)) => (
+                    Runtime::Bash,
+                    ["bash", "-c", r#""$@""#, "bash"].map(String::from).into_iter().chain(argv).collect(),
+                ),
+                Ok(Route::Native(mut argv) | Route::File(mut argv)) => {
+                    let mut cwd = PathBuf::from(&command.cwd);
+                    if !self.profile.granted.exec.iter().any(|pattern| pattern.matches(&argv)) {
+                        fold_git_options(&mut argv, &mut cwd, self.profile.files.project());
+                    }
+                    let is_known = argv.first().is_some_and(|name| self.profile.granted.runs(name));
+                    return match self.run_native(&argv, Some(&cwd), stdin.unwrap_or_default()).await {
+                        Ok((code, stdout, stderr)) => Ok(Output { code, stdout, stderr }),
+                        // As for `which`, a program that is not granted is not there.
+                        Err(NotRun::Denied | NotRun::Failed) if is_known => Err(Error::Denied),
+                        Err(_) => Err(Error::NotFound),
+                    };
+                }
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    self.lacks(Need::Script(program.clone()));
+                    return Err(Error::NotFound);
+                }
+                Err(_) => {
+                    let what =
+                        format!("running {}, which is not a file that it may execute", text::quoted(program));
+                    return self.refuse(Refusal::for_good(what), Error::Denied);
+                }
+            };
         self.sibling(runtime, Command { argv, ..command }, stdin).await
     }
 
@@ -160,8 +193,11 @@ impl Host for ComponentState {
     }
 
     fn load(&mut self, path: String) -> Result<Vec<u8>, Error> {
-        let pins = self.profile.script.as_ref().and_then(|script| script.pins.as_ref());
-        Ok(self.files.load(&self.files.cwd, &path, pins)?)
+        Ok(self.files.load(&self.files.cwd, &path, self.profile.pins())?)
+    }
+
+    fn names(&mut self, folder: String) -> Vec<String> {
+        self.files.names(&folder).unwrap_or_default()
     }
 
     fn mode(&mut self, path: String) -> Option<u32> {
