@@ -18,6 +18,10 @@ impl Bench {
             .unwrap();
         std::fs::create_dir_all(project.join(".claude")).unwrap();
         let (python, python_version) = python();
+        // In an empty environment, since whatever packages are installed would slow the native run.
+        let venv = self.folder.path().join("venv").display().to_string();
+        says(&python, &["-m", "venv", "--without-pip", &venv]);
+        let python = format!("{venv}/bin/python3");
         let node = which::which("node").expect("node").display().to_string();
 
         for (extension, program, version) in [

@@ -166,6 +166,17 @@ fn an_approved_script_runs_no_code_that_was_not_approved() {
 }
 
 #[test]
+fn an_approval_covers_the_scripts_that_a_wrapper_starts_and_needs_no_pin_for_json() {
+    let world = World::new().with_runtimes();
+    world.write("hooks/run.sh", r#"node "$(dirname "$0")/real.js""#);
+    world.write("hooks/real.js", "console.log(require('../package.json').name)");
+    world.write("package.json", "\u{feff}{\"name\": \"app\"}");
+    world.repo(hooks("PreToolUse", [sh("bash hooks/run.sh")]));
+    assert_mentions(&approve(&world, &["--sandboxed"]), &["real.js"]);
+    assert_eq!(lines(&world.run(&bash("ls"))), ["app"]);
+}
+
+#[test]
 fn a_users_own_script_needs_approval_if_the_project_supplies_it() {
     let world = World::new().with_runtimes().with_env("API_TOKEN", "t");
     let sandboxed =
@@ -206,7 +217,7 @@ fn an_approved_script_takes_no_first_line_from_its_layer() {
     world.write("main.sh", "echo '#!/usr/bin/python3 -c print(0)' >helper.sh; ./helper.sh");
     world.repo(hooks("PreToolUse", [sh("bash main.sh")]));
     assert_eq!(lines(&world.run(&bash("ls"))), ["0"]);
-    approve(&world, &["--sandboxed", "--code", "helper.sh"]);
+    approve(&world, &["--sandboxed"]);
     assert_eq!(lines(&world.run(&bash("ls"))), ["real"]);
 }
 

@@ -1,7 +1,7 @@
 //! Finding the files that are a hook's code.
 //!
 //! For a command this is a reading, not a trace: the scripts that its line
-//! names, and the files beside them that their import lines name. What those go on
+//! names, and the files beside them that they import or name. What those go on
 //! to call is not pinned.
 
 use std::collections::{HashSet, VecDeque};
@@ -173,8 +173,21 @@ fn is_code(path: &Path) -> bool {
         .is_some_and(|extension| EXTENSIONS.contains(&extension))
 }
 
-/// Adds the code in and near `folder` whose name stands on an import line of `text`.
+/// Adds the code in and near `folder` whose name stands on an import line of `text`, or anywhere with its extension.
 fn imports(text: &str, folder: &Path, found: &mut Vec<PathBuf>) {
+    let words = text
+        .split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c))
+        .filter(|word| is_code(Path::new(word)));
+    for word in HashSet::<_>::from_iter(words.take(MAX_WORDS)) {
+        // The start of the path may be a variable's name, or lead to this very folder.
+        let endings =
+            [word].into_iter().chain(word.match_indices('/').map(|(at, _)| &word[at + 1..])).take(MAX_BASES);
+        let mut paths = endings
+            .filter(|ending| !ending.starts_with('/'))
+            .map(|ending| files::normalize(&folder.join(ending)));
+        found.extend(paths.find(|path| path.is_file()));
+    }
+
     let mut continued = false;
     let is_import = |line: &&str| {
         let starts = ["import", "require", "from ", "source ", " . "].iter().any(|word| line.contains(word))

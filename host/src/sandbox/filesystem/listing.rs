@@ -58,8 +58,10 @@ impl Filesystem {
                 };
                 let place = Place::at(listing.folder.join(&name));
                 let visible = *side == Side::Copy || self.rules.sees(&place.real, file_type.is_dir());
-                if let Some(layer) =
-                    self.layer.as_ref().filter(|_| !visible && listing.reported && place.real.starts_with(self.rules.project()))
+                if let Some(layer) = self
+                    .layer
+                    .as_ref()
+                    .filter(|_| !visible && listing.reported && place.real.starts_with(self.rules.project()))
                 {
                     layer.unlisted.get_or_init(|| place.real.clone());
                 }
