@@ -1,0 +1,18 @@
+// sdk/hookcell.d.ts has the rest: ask, allow, context, updateInput, config, run and more.
+import { deny, hook, toolCall } from "#hookcell";
+
+// Return an action, an array of them, or nothing for no opinion.
+export const handler = hook((_ctx, event) => {
+  // hooks.json chooses the events that arrive here, and wit/events.wit describes them.
+  if (event.tag !== "pre-tool-use") return;
+  const call = toolCall(event);
+  if (call?.toolName !== "Bash" || typeof call.input.command !== "string") return;
+
+  const words = new Set(call.input.command.split(/\s+/));
+  if (words.has("push") && (words.has("--force") || words.has("-f"))) {
+    return deny("force push is not allowed");
+  }
+  if (words.has("rm") && words.has("-rf")) {
+    return deny("rm -rf is not allowed");
+  }
+});
