@@ -3,6 +3,7 @@
 
 #[path = "../tests/support/guests.rs"]
 mod guests;
+mod languages;
 mod scripts;
 
 use std::hint::black_box;
@@ -28,6 +29,9 @@ fn main() {
         }
         if "scripts".contains(&filter) {
             bench.scripts().await;
+        }
+        if "languages".contains(&filter) {
+            bench.languages().await;
         }
         if "callback".contains(&filter) {
             bench.callback().await;

@@ -35,3 +35,22 @@ fn every_event_and_report_key_is_documented() {
         assert_mentions(&page("cli.md"), &[&format!("`{key}`")]);
     }
 }
+
+#[test]
+fn every_effect_and_every_command_is_documented() {
+    let schema = hookcell::json_schema();
+    let effects = schema["$defs"]["Effect"]["oneOf"].as_array().unwrap();
+    let listed = page("events.md");
+    let listed = listed.split("## ").find(|section| section.starts_with("Effects")).unwrap();
+    assert_eq!(listed.matches("\n| `").count(), effects.len());
+    effects.iter().for_each(|effect| {
+        assert_mentions(listed, &[&format!("| `{}` |", effect["const"].as_str().unwrap())])
+    });
+
+    let help = World::new().cli(&["--help"], "").stdout;
+    let commands =
+        help.split("\n\n").find(|section| section.starts_with("Commands:")).unwrap().lines().skip(1);
+    for command in commands.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
+        assert_mentions(&page("cli.md"), &[&format!("`{command}")]);
+    }
+}

@@ -3,6 +3,7 @@
 
 mod approvals;
 mod audit;
+mod authoring;
 mod background;
 mod bad_input;
 mod cache;
@@ -20,6 +21,7 @@ mod file_model;
 mod files;
 mod guests_and_exits;
 mod http;
+mod languages;
 mod limits;
 mod models;
 mod network;

@@ -82,16 +82,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use crate::approval::{Approval, ApprovalError};
 pub use crate::audit::{AuditEntry, AuditedHook};
-pub use crate::config::{Diagnostic, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema};
+pub use crate::config::{
+    Diagnostic, Folders, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema,
+};
 pub use crate::host::{
     BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, Review, RuntimeError,
-    SessionHook, Terms,
+    Selection, SessionHook, Terms,
 };
 pub use crate::outcome::{BackgroundResult, HookOutput, HookReport, Outcome, Permission, Status};
 pub use crate::policy::Trust;
 pub use crate::protocol::{Decision, ElicitationAnswer, Event, EventError, EventKind};
 pub use crate::runner::{Call, McpCall, Response};
-pub use crate::sandbox::compiler_main;
+pub use crate::sandbox::{GuestKind, InspectError, Inspection, compiler_main};
 pub use crate::script::Runtime;
 pub use crate::user::Question;
 

@@ -47,3 +47,21 @@ pub fn installed_runtimes() -> &'static Path {
     });
     &FOLDER
 }
+
+/// A `PATH` with the toolchain of every language, which are installed once for the whole run.
+pub fn toolchain_path() -> &'static str {
+    static PATH: LazyLock<String> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("toolchains");
+        let output = Command::new(repository().join("scripts/toolchains")).arg(&folder).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        format!("{}/bin:{}", folder.display(), std::env::var("PATH").unwrap())
+    });
+    &PATH
+}
+
+/// `hookcell build`, with the user's own set-up for reaching registries and one target folder.
+pub fn build(folder: &Path) -> std::process::Output {
+    let mut build = Command::new(env!("CARGO_BIN_EXE_hookcell"));
+    build.arg("build").current_dir(folder).env("PATH", toolchain_path());
+    build.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-hooks")).output().unwrap()
+}

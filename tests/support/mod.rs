@@ -13,7 +13,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub use guests::{guest, installed_runtimes, repository};
+pub use guests::{build, guest, installed_runtimes, repository};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use scripts::{LANGUAGES, in_each_language};
 pub use serde_json::{Value, json};

@@ -9,6 +9,9 @@ use hookcell::{Diagnostic, HookInfo, Mode, Severity};
 use crate::project::Project;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell check
+  hookcell check --project ~/src/just-cloned")]
 pub struct Args {
     #[command(flatten)]
     project: Project,

@@ -8,6 +8,9 @@ use serde_json::json;
 use crate::project::Project;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell log -n 5
+  hookcell log --all --json")]
 pub struct Args {
     #[command(flatten)]
     project: Project,

@@ -47,3 +47,8 @@ impl Project {
 pub fn builder(project: &Path, trust: Trust) -> HostBuilder {
     Host::builder(project, trust).one_shot(true)
 }
+
+/// A host for a command that is about no project, so that no folder is refused for being inside one.
+pub fn without_project() -> anyhow::Result<Host> {
+    Ok(builder(tempfile::tempdir()?.path(), Trust::Untrusted).discover(false).build()?)
+}

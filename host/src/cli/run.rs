@@ -11,6 +11,9 @@ use crate::project::Project;
 use crate::supervisor::{self, Role};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell run < event.json
+  hookcell fire Stop --print | hookcell run --json --settings hooks.json")]
 pub struct Args {
     #[command(flatten)]
     project: Project,

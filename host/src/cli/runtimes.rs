@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use hookcell::{Host, Runtime, Trust};
+use hookcell::{Host, Runtime};
 use sha2::{Digest, Sha256};
 
 use crate::tools::{self, PYTHON, RUST_TARGET};
@@ -60,9 +60,7 @@ fn runtime(name: &str) -> Result<Runtime> {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    // Runtimes belong to no project, and an empty one rules out no folder.
-    let nowhere = tempfile::tempdir()?;
-    let host = crate::project::builder(nowhere.path(), Trust::Untrusted).discover(false).build()?;
+    let host = crate::project::without_project()?;
     match args.action {
         Some(Action::Install(install)) => install.run(&host)?,
         Some(Action::List) | None => {
@@ -90,7 +88,7 @@ impl Install {
             None => host.runtime_path(runtime).filter(|path| is_current(runtime, path)),
         };
         check_tools(runtimes.iter().copied().filter(|runtime| built(*runtime).is_none()))?;
-        let in_cache = host.cache_folder().map(|cache| cache.join("runtimes-build"));
+        let in_cache = host.folders().cache.map(|cache| cache.join("runtimes-build"));
         let folder = self
             .build_dir
             .as_ref()

@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::style::GOOD;
+
 pub const RUST_TARGET: &str = "wasm32-wasip2";
 
 /// A program, and the command that installs it.
@@ -59,8 +61,7 @@ pub fn run(command: &mut Command) -> Result<()> {
 
 /// Announces a step, as Cargo does.
 pub fn step(verb: &str, what: impl std::fmt::Display) -> io::Result<()> {
-    let style = anstyle::AnsiColor::Green.on_default().bold();
-    writeln!(anstream::stderr(), "{style}{verb:>12}{style:#} {what}")
+    writeln!(anstream::stderr(), "{GOOD}{verb:>12}{GOOD:#} {what}")
 }
 
 /// Writes a file and its folders. One that is already right keeps its time, so that nothing is rebuilt for it.

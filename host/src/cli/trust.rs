@@ -137,7 +137,7 @@ fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
     let mut chosen = Vec::new();
     for review in reviews {
         show(&review)?;
-        if !review.approved && (yes || confirm(&review.id)?) {
+        if !review.approved && (yes || crate::confirm(&format!("Approve {}?", review.id))?) {
             chosen.push(review);
         }
     }
@@ -145,14 +145,6 @@ fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
         host.approve(&chosen)?;
     }
     Ok(writeln!(io::stdout(), "Approved {}.", chosen.len())?)
-}
-
-fn confirm(id: &str) -> io::Result<bool> {
-    write!(io::stdout(), "Approve {id}? [y/N] ")?;
-    io::stdout().flush()?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim(), "y" | "Y" | "yes"))
 }
 
 fn state(review: &Review) -> &'static str {

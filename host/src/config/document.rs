@@ -95,6 +95,33 @@ impl SettingsFile {
         Ok(())
     }
 
+    /// Sets one field of the hooks that `picked` picks, and says how many there were.
+    pub fn set_in_hooks(
+        &mut self,
+        mut picked: impl FnMut(&Value) -> bool,
+        key: &str,
+        value: &Value,
+    ) -> usize {
+        let Ok(tree) = self.tree() else { return 0 };
+        let events = tree.object_value().and_then(|root| root.object_value("hooks"));
+        let groups = events.iter().flat_map(CstObject::properties).filter_map(|event| event.array_value());
+        let lists = groups
+            .flat_map(|groups| groups.elements())
+            .filter_map(|group| group.as_object()?.array_value("hooks"));
+        let hooks = lists
+            .flat_map(|hooks| hooks.elements())
+            .filter(|hook| picked(&json::lossy_value(&hook.to_string())));
+        let hooks: Vec<_> = hooks.filter_map(|hook| hook.as_object()).collect();
+        for hook in &hooks {
+            match hook.get(key) {
+                Some(field) => field.set_value(input(value)),
+                None => drop(hook.append(key, input(value))),
+            }
+        }
+        self.store(&tree);
+        hooks.len()
+    }
+
     /// Removes the hooks that `unwanted` picks, along with the groups and events
     /// that this leaves empty, and says how many there were.
     pub fn remove_hooks(&mut self, mut unwanted: impl FnMut(&Value) -> bool) -> usize {

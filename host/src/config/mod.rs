@@ -20,6 +20,7 @@ pub use handler::HookKind;
 pub(crate) use handler::HttpHook;
 pub(crate) use handler::{Body, CommandHook, Handler, McpToolHook, ModelHook, Shell, WasmHook};
 pub(crate) use hook::Hook;
+pub use places::Folders;
 pub(crate) use places::{Environment, Places};
 pub use schema::json_schema;
 pub(crate) use settings::session_hook;

@@ -25,6 +25,20 @@ impl Environment {
     }
 }
 
+/// The user's folders, as real paths. One is `None` if there is none, or it is inside the project.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Folders {
+    /// Claude Code's own, usually `~/.claude`.
+    pub claude: Option<PathBuf>,
+    /// The one with the user's `hooks.json`.
+    pub config: Option<PathBuf>,
+    /// For interpreters, approvals, state and the audit log.
+    pub data: Option<PathBuf>,
+    /// For what can be made again.
+    pub cache: Option<PathBuf>,
+}
+
 /// Real paths, all of them. A folder is `None` where there is none or it was refused.
 #[derive(Debug)]
 pub(crate) struct Places {

@@ -3,6 +3,7 @@
 mod builder;
 mod check;
 mod dispatch;
+mod explain;
 mod registry;
 mod runtimes;
 mod session_hook;
@@ -18,12 +19,13 @@ use tokio_util::task::TaskTracker;
 
 pub use self::builder::{BuildError, HostBuilder};
 pub use self::check::{CheckReport, HookInfo, Mode};
+pub use self::explain::Selection;
 use self::registry::Registry;
 pub use self::runtimes::RuntimeError;
 pub use self::session_hook::{HookId, SessionHook};
 pub use self::trust::{Review, Terms};
 use crate::audit::{self, AuditEntry};
-use crate::config::SettingsError;
+use crate::config::{Folders, Places, SettingsError};
 use crate::lock;
 use crate::outcome::{BackgroundResult, HookReport, Outcome};
 use crate::protocol::Event;
@@ -94,6 +96,12 @@ impl Host {
     /// The project's real path.
     pub fn project(&self) -> &std::path::Path {
         &self.shared.services.places.project
+    }
+
+    /// Where this host keeps and looks for the user's things.
+    pub fn folders(&self) -> Folders {
+        let Places { claude, config, data, cache, .. } = &self.shared.services.places;
+        Folders { claude: claude.clone(), config: config.clone(), data: data.clone(), cache: cache.clone() }
     }
 
     /// The audit trail of all projects, oldest first. See [`HostBuilder::audit`].

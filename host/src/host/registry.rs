@@ -10,7 +10,7 @@ use super::{HookId, SessionHook};
 use crate::config::{Config, Hook, Inputs, Places, SettingsError};
 use crate::files::Stamp;
 use crate::policy::Standing;
-use crate::protocol::{Event, EventKind, Quirks};
+use crate::protocol::{Event, Quirks};
 use crate::runner::{Entry, Services};
 use crate::select::{Match, ToolCall};
 use crate::{lock, text};
@@ -140,10 +140,7 @@ impl Snapshot {
     /// The hooks that match, in configuration order and without repeats.
     pub fn select(&self, event: &Event, call: &ToolCall<'_>, warnings: &mut Vec<String>) -> Vec<Selected> {
         let traits = event.traits();
-        let mut subject = traits.subject.and_then(|field| event.str(field)).unwrap_or_default();
-        if event.kind() == EventKind::FileChanged {
-            subject = subject.rsplit('/').next().unwrap_or(subject);
-        }
+        let subject = event.subject();
         let alias = (traits.has(Quirks::GATE) && subject == "Monitor").then_some("Bash");
 
         let mut selected = Vec::new();

@@ -1,6 +1,6 @@
 //! Installing the interpreters that run `command` hooks in the sandbox.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Host;
 use crate::sandbox::Code;
@@ -15,11 +15,6 @@ pub struct RuntimeError {
 }
 
 impl Host {
-    /// The folder for what hookcell can make again, if there is one outside the project.
-    pub fn cache_folder(&self) -> Option<&Path> {
-        self.shared.services.places.cache.as_deref()
-    }
-
     /// The component that this host uses as `runtime`, if it has one.
     pub fn runtime_path(&self, runtime: Runtime) -> Option<PathBuf> {
         self.shared.services.shelf().find(runtime).map(|(path, _)| path)

@@ -154,6 +154,16 @@ impl Event {
         self
     }
 
+    /// What a matcher tests.
+    pub(crate) fn subject(&self) -> &str {
+        let subject = self.traits().subject.and_then(|field| self.str(field)).unwrap_or_default();
+        if self.kind() == EventKind::FileChanged {
+            subject.rsplit('/').next().unwrap_or(subject)
+        } else {
+            subject
+        }
+    }
+
     pub(crate) fn traits(&self) -> Traits {
         self.0.kind.traits()
     }

@@ -214,3 +214,65 @@ impl EventKind {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OUTPUTS: &[(Accepts, &str)] = &[
+        (Accepts::CONTEXT, "context"),
+        (Accepts::HALT, "halt"),
+        (Accepts::MESSAGE, "message"),
+        (Accepts::DEFER, "defer"),
+        (Accepts::ASK, "ask"),
+        (Accepts::BEHAVIOR, "nested"),
+        (Accepts::OUTPUT, "updatedToolOutput"),
+        (Accepts::RETRY, "retry"),
+        (Accepts::PROMPT, "updatedPrompt"),
+        (Accepts::SUPPRESS_PROMPT, "suppressOriginalPrompt"),
+        (Accepts::TITLE, "sessionTitle"),
+        (Accepts::LAUNCH, "reloadSkills"),
+        (Accepts::WATCH, "watchPaths"),
+        (Accepts::ELICITATION, "action"),
+        (Accepts::WORKTREE, "worktreePath"),
+        (Accepts::COMPACTION, "instructions"),
+        (Accepts::DISPLAY, "displayContent"),
+    ];
+
+    #[test]
+    fn the_manual_says_what_the_table_says() {
+        let rows = || {
+            include_str!("../../../docs/events.md")
+                .lines()
+                .map(|line| line.split('|').map(str::trim).collect::<Vec<_>>())
+        };
+        for kind in EventKind::ALL {
+            let row = rows().find(|row| {
+                row.get(1).is_some_and(|names| names.split(", ").any(|name| name == kind.name()))
+            });
+            let [_, _, subject, exit_two, outputs, kinds, timeout, _] = row.unwrap()[..] else {
+                panic!("{kind}")
+            };
+            let traits = kind.traits();
+            assert_eq!(subject.split('`').nth(1), traits.subject, "{kind}");
+            let verb = match traits.exit_two {
+                ExitTwo::Denies => "denies",
+                ExitTwo::Blocks => "blocks",
+                ExitTwo::Fails => "fails",
+                ExitTwo::TellsUser => "tells",
+                ExitTwo::Ignored => "ignored",
+            };
+            assert!(exit_two.starts_with(verb), "{kind}");
+            for (accepts, word) in OUTPUTS {
+                let listed = outputs.split(|c: char| !c.is_alphabetic()).any(|listed| listed == *word);
+                assert_eq!(listed, traits.accepts.contains(*accepts), "{kind}: {word}");
+            }
+            assert_eq!(outputs.contains('†'), traits.plain_text != PlainText::Nothing, "{kind}");
+            assert_eq!(
+                (kinds, timeout.parse()),
+                (&"MHPA"[..traits.runs as usize], Ok(traits.timeout.as_secs_f64())),
+                "{kind}"
+            );
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod filesystem;
 mod guest;
 #[cfg(feature = "net")]
 mod http;
+mod inspect;
 mod limiter;
 mod native;
 mod output;
@@ -39,6 +40,7 @@ use self::compiler::Compiler;
 pub use self::compiler::compiler_main;
 pub(crate) use self::filesystem::{Diverted, PRIVATE_FOLDERS};
 use self::guest::{Linkers, Program};
+pub use self::inspect::{GuestKind, InspectError, Inspection};
 pub(crate) use self::profile::{Profile, ScriptProfile};
 pub(crate) use self::refusals::{Refusal, Remedy};
 use self::runtimes::Runtimes;

@@ -1,0 +1,67 @@
+//! `hookcell inspect`: what a file is, before anyone runs it.
+
+use std::io::{self, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use hookcell::{GuestKind, Inspection};
+
+/// The imports that do nothing until a capability is granted.
+const CAPABILITIES: &[(&str, &str)] = &[
+    ("wasi:filesystem/types", "files, with `read` or `write`"),
+    ("wasi:http/outgoing-handler", "requests, with `net`"),
+    ("wasi:cli/environment", "variables, with `env`"),
+    ("wasi:sockets/", "never granted"),
+    ("hookcell:hook/programs", "native programs, with `exec`"),
+    ("hookcell:hook/user", "questions, with the effect `ask-user`"),
+];
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell inspect guard.wasm
+  hookcell inspect guard.wasm --json | jq -r .sha256")]
+pub struct Args {
+    /// A component or module
+    file: PathBuf,
+
+    /// Print the description as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// A guest's bytes, and what they are.
+pub fn read(path: &Path) -> Result<(Vec<u8>, Inspection)> {
+    let read = || {
+        let file = std::fs::File::options().read(true).custom_flags(nix::libc::O_NONBLOCK).open(path)?;
+        ensure!(file.metadata()?.is_file(), "it is not a regular file");
+        let mut bytes = Vec::new();
+        file.take(Inspection::MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        let inspection = Inspection::of(&bytes)?;
+        Ok((bytes, inspection))
+    };
+    read().with_context(|| crate::check::printable_path(path))
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let (_, guest) = read(&args.file)?;
+    if args.json {
+        return crate::print_json(&guest).map(|()| 0);
+    }
+    let kind = match guest.kind {
+        GuestKind::Typed => "typed component",
+        GuestKind::Command => "command-style component",
+        _ => "WASI preview 1 module, command-style",
+    };
+    let mut out = io::stdout().lock();
+    writeln!(
+        out,
+        "kind:     {kind}\ncontract: {}\nsize:     {} bytes\nsha256:   {}\nimports:",
+        guest.contract, guest.size, guest.sha256
+    )?;
+    for import in &guest.imports {
+        let note = CAPABILITIES.iter().find(|(prefix, _)| import.starts_with(prefix));
+        writeln!(out, "  {import}{}", note.map(|(_, note)| format!(" ({note})")).unwrap_or_default())?;
+    }
+    Ok(0)
+}

@@ -1,0 +1,84 @@
+//! `hookcell new`: a working guard, with its own copy of the SDK and the contract.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Language;
+use crate::tools;
+
+#[derive(rust_embed::Embed)]
+#[folder = "../templates"]
+#[exclude = "*__pycache__*"]
+struct Templates;
+
+#[derive(rust_embed::Embed)]
+#[folder = "../guest-sdk"]
+#[exclude = "*__pycache__*"]
+#[exclude = "*node_modules/*"]
+struct Sdks;
+
+#[derive(rust_embed::Embed)]
+#[folder = "../wit"]
+struct Contract;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell new my-guard --lang python
+  cd my-guard && hookcell build && hookcell test && hookcell add my-guard.wasm")]
+pub struct Args {
+    /// The folder to make, whose name is the hook's
+    name: PathBuf,
+
+    /// The language to write it in
+    #[arg(long, short, default_value = "rust")]
+    lang: Language,
+}
+
+/// The files under `from`, as they are to stand under `to`.
+fn files<E: rust_embed::RustEmbed>(from: &str, to: &str) -> Vec<(String, Vec<u8>)> {
+    let file =
+        |name: &str| Some((format!("{to}{}", name.strip_prefix(from)?), E::get(name)?.data.into_owned()));
+    E::iter().filter_map(|name| file(&name)).collect()
+}
+
+pub fn run(Args { name: folder, lang }: Args) -> Result<u8> {
+    let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    ensure!(
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)),
+        "{name:?} cannot name a hook; start with a letter, and use only ASCII letters, digits, `-` and `_`"
+    );
+    let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    ensure!(is_free, "{} already exists and is not an empty folder; choose another name", folder.display());
+
+    let (sdk, ignored) = match lang {
+        Language::Rust => (
+            [files::<Sdks>("Cargo.toml", "sdk/Cargo.toml"), files::<Sdks>("src/", "sdk/src/")].concat(),
+            "/target\n",
+        ),
+        Language::Python => {
+            (files::<Sdks>("python/hookcell_sdk/", "hookcell_sdk/"), "/bindings\n__pycache__\n.mypy_cache\n")
+        }
+        Language::Js | Language::Ts => (files::<Sdks>("javascript/sdk/", "sdk/"), "/build\n/node_modules\n"),
+        Language::Go | Language::C => (Vec::new(), ""),
+    };
+    let contract = if sdk.is_empty() { Vec::new() } else { files::<Contract>("", "wit/") };
+    let write = |path: &str, bytes: &[u8]| tools::write_if_changed(&folder.join(path), bytes);
+    sdk.iter().chain(&contract).try_for_each(|(path, bytes)| write(path, bytes))?;
+    for (path, bytes) in
+        [files::<Templates>("shared/", ""), files::<Templates>(&format!("{lang}/"), "")].concat()
+    {
+        let text = String::from_utf8(bytes).context("a template is not text")?;
+        write(path.trim_end_matches(".in"), text.replace("{{name}}", name).as_bytes())?;
+    }
+    write(".gitignore", format!("/{name}.wasm\n{ignored}").as_bytes())?;
+
+    tools::step("Created", format_args!("the {lang} hook `{name}`"))?;
+    tools::step("Next", format_args!("cd {} && hookcell build && hookcell test", quoted(&folder)))?;
+    Ok(0)
+}
+
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+}
