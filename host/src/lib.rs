@@ -83,7 +83,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use crate::approval::{Approval, ApprovalError};
 pub use crate::audit::{AuditEntry, AuditedHook};
 pub use crate::config::{
-    Diagnostic, Folders, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema,
+    Diagnostic, Duty, Folders, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema,
 };
 pub use crate::host::{
     BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, Review, RuntimeError,
@@ -95,6 +95,7 @@ pub use crate::protocol::{Decision, ElicitationAnswer, Event, EventError, EventK
 pub use crate::runner::{Call, McpCall, Response};
 pub use crate::sandbox::{GuestKind, InspectError, Inspection, compiler_main};
 pub use crate::script::Runtime;
+pub use crate::select::anchored_rule;
 pub use crate::user::Question;
 
 /// Every lock here guards data that is valid between any two statements, so a

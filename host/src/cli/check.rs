@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anyhow::Result;
 use hookcell::{Diagnostic, HookInfo, Mode, Severity};
 
+use crate::claude::install;
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -41,6 +42,9 @@ pub fn run(args: Args) -> Result<u8> {
     }
     for diagnostic in &report.diagnostics {
         writeln!(out, "{}\n", render(diagnostic))?;
+    }
+    if install::is_outdated() {
+        writeln!(out, "note: {}\n", install::OUTDATED)?;
     }
     let errors =
         report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hookcell::SettingsFile;
+use hookcell::{EventKind, SettingsFile};
 use serde_json::Value;
 
 /// A file that is not there counts as empty.
@@ -61,4 +61,24 @@ pub fn handlers(settings: &mut Value) -> impl Iterator<Item = &mut Value> {
         .filter_map(|group| group.get_mut("hooks")?.as_array_mut())
         .flatten()
         .filter(|hook| hook.is_object())
+}
+
+pub fn value(file: &SettingsFile) -> Value {
+    serde_json::from_str(file.to_string().trim_start_matches('\u{feff}')).unwrap_or_default()
+}
+
+/// A handler, with its event and its group's matcher.
+pub type Entry = (EventKind, Option<String>, Value);
+
+/// Every handler of a known event in a settings file.
+pub fn entries(settings: &Value) -> Vec<Entry> {
+    let mut found = Vec::new();
+    for &event in EventKind::ALL {
+        for group in settings["hooks"][event.name()].as_array().into_iter().flatten() {
+            let matcher = group["matcher"].as_str().map(str::to_owned);
+            let handlers = group["hooks"].as_array().into_iter().flatten();
+            found.extend(handlers.map(|handler| (event, matcher.clone(), handler.clone())));
+        }
+    }
+    found
 }

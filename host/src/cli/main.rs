@@ -2,11 +2,13 @@
 
 mod author;
 mod check;
+mod claude;
 mod edit;
 mod log;
 mod project;
 mod run;
 mod runtimes;
+mod serve;
 mod style;
 mod supervisor;
 mod tools;
@@ -21,6 +23,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[derive(Parser)]
 #[command(name = "hookcell", version)]
 #[command(after_help = "Examples:
+  hookcell wrap -- claude                Work in a repository that you do not trust
   hookcell check                         What would run in this project, and how
   hookcell fire PreToolUse               Try the hooks on a sample event
   hookcell new my-guard --lang python    Start a hook of your own")]
@@ -37,6 +40,14 @@ enum Command {
     Check(check::Args),
     /// Review, approve, list and revoke a repository's hooks
     Trust(trust::Args),
+    /// Start Claude Code with this project's hooks in the sandbox
+    Wrap(claude::wrap::Args),
+    /// Have Claude Code run the hooks in hookcell's own files
+    Install(claude::install::Args),
+    /// Undo `install`
+    Uninstall(claude::install::Args),
+    /// Stay resident, and answer events over stdio or loopback HTTP
+    Serve(serve::Args),
     /// Install and list the interpreters that run scripts in the sandbox
     Runtimes(runtimes::Args),
     /// Show the audit trail of decisions, refusals and timings
@@ -64,13 +75,17 @@ enum Command {
 
 fn main() -> ExitCode {
     hookcell::compiler_main();
-    let command = Cli::parse().command;
+    let command = parse();
     // An event that `run` could not judge is refused, as a hook refuses: a guard must not fail open.
     let failure = if matches!(command, Command::Run(_)) { 2 } else { 1 };
     let result = match command {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::run(args),
         Command::Trust(args) => trust::run(args),
+        Command::Wrap(args) => claude::wrap::run(args),
+        Command::Install(args) => claude::install::install(args),
+        Command::Uninstall(args) => claude::install::uninstall(args),
+        Command::Serve(args) => serve::run(args),
         Command::Runtimes(args) => runtimes::run(args),
         Command::Log(args) => log::run(args),
         Command::New(args) => author::new::run(args),
@@ -87,6 +102,18 @@ fn main() -> ExitCode {
         let _ = writeln!(io::stderr(), "hookcell: {error:#}");
         failure
     }))
+}
+
+/// `run` starts for every event, and should not pay for building the other commands.
+fn parse() -> Command {
+    #[derive(Parser)]
+    enum OnlyRun {
+        Run(run::Args),
+    }
+    match std::env::args_os().nth(1).is_some_and(|name| name == "run").then(OnlyRun::try_parse) {
+        Some(Ok(OnlyRun::Run(args))) => Command::Run(args),
+        _ => Cli::parse().command,
+    }
 }
 
 fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {

@@ -1,8 +1,11 @@
-//! The options that say which project and which settings a command is about.
+//! The options that say which project and which hooks a command is about.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use hookcell::{Host, HostBuilder, Trust};
+use hookcell::{Duty, Host, HostBuilder, Trust};
+
+use crate::claude::{Agent, WRAPPED};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,30 +25,64 @@ pub struct Project {
     /// Read managed settings from this folder instead of the system's
     #[arg(long, global = true, value_name = "DIR")]
     managed_dir: Option<PathBuf>,
+
+    /// Leave out the hooks that this agent runs itself
+    #[arg(long, global = true, value_name = "AGENT", hide = true)]
+    bridge: Option<Agent>,
+
+    /// The agent loads none of the project's settings
+    #[arg(long, global = true, hide = true)]
+    wrapped: bool,
+
+    /// Use this value whatever the environment says. An empty one unsets the variable
+    #[arg(long, global = true, value_name = "NAME=VALUE", hide = true)]
+    env: Vec<String>,
 }
 
 impl Project {
     /// `cwd` is the agent's working directory, if an event gives one.
-    pub fn builder(self, trusted: bool, cwd: Option<&str>) -> HostBuilder {
-        let project = self
-            .project
-            .or_else(|| {
-                std::env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from)
-            })
-            .or_else(|| {
-                cwd.map(Path::new).filter(|cwd| cwd.is_absolute() && cwd.is_dir()).map(Path::to_owned)
-            })
-            .unwrap_or_else(|| ".".into());
-        let builder = builder(&project, if trusted { Trust::Trusted } else { Trust::Untrusted });
+    pub fn folder(&self, cwd: Option<&str>) -> PathBuf {
+        let named =
+            || std::env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let cwd = || cwd.map(PathBuf::from).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
+        self.project.clone().or_else(named).or_else(cwd).unwrap_or_else(|| ".".into())
+    }
+
+    pub fn builder(&self, trusted: bool, cwd: Option<&str>) -> HostBuilder {
+        self.builder_for(&self.folder(cwd), trusted)
+    }
+
+    pub fn builder_for(&self, project: &Path, trusted: bool) -> HostBuilder {
+        let duty = match self.bridge {
+            None => Duty::All,
+            Some(_) if self.wrapped || std::env::var_os(WRAPPED).is_some() => Duty::BesideWrappedClaude,
+            Some(_) => Duty::BesideClaude,
+        };
+        let builder = builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted })
+            .duty(duty)
+            .env(self.environment());
         let builder = self.settings.iter().fold(builder, HostBuilder::settings_file);
         let builder = self.plugin_dir.iter().fold(builder, HostBuilder::plugin_dir);
         self.managed_dir.iter().fold(builder, HostBuilder::managed_dir)
     }
+
+    /// Hooks do not inherit the token of a resident host.
+    fn environment(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        let fixed = || self.env.iter().filter_map(|pair| pair.split_once('='));
+        let inherited = std::env::vars_os()
+            .filter(move |(name, _)| name != crate::serve::TOKEN && fixed().all(|(fixed, _)| name != fixed));
+        inherited.chain(
+            fixed().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.into(), value.into())),
+        )
+    }
 }
 
-/// A host for one command.
+/// A host for one command. A release package has its runtimes beside the program.
 pub fn builder(project: &Path, trust: Trust) -> HostBuilder {
-    Host::builder(project, trust).one_shot(true)
+    let bundled = std::env::current_exe()
+        .ok()
+        .and_then(|program| Some(program.parent()?.with_file_name("share/hookcell/runtimes")));
+    bundled.iter().fold(Host::builder(project, trust).one_shot(true), HostBuilder::bundled_runtimes)
 }
 
 /// A host for a command that is about no project, so that no folder is refused for being inside one.

@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use hookcell::{Event, Outcome};
+use hookcell::{Event, Host, Outcome};
+use serde_json::json;
 
 use crate::project::Project;
 use crate::supervisor::{self, Role};
@@ -29,11 +30,29 @@ pub struct Args {
     /// How long the agent waits for this command, if less than the event's default
     #[arg(long, value_name = "SECONDS")]
     agent_timeout: Option<u32>,
+
+    /// What to do about `asyncRewake` hooks, when the agent has a handler just for them
+    #[arg(long, hide = true)]
+    rewaking: Option<Rewaking>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Rewaking {
+    Skip,
+    /// Wait for them, and answer as one such hook.
+    Only,
 }
 
 pub fn run(args: Args) -> Result<u8> {
     let event = read_event().context("stdin")?;
     let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
+    let builder = match args.rewaking {
+        Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),
+        Some(Rewaking::Only) => {
+            return rewake(&builder.filter(|hook| hook["asyncRewake"] == true).build()?, event);
+        }
+        None => builder,
+    };
     let timeout = args.agent_timeout.map(|seconds| Duration::from_secs(seconds.into()));
     let host = timeout.into_iter().fold(builder, hookcell::HostBuilder::agent_timeout).build()?;
 
@@ -57,6 +76,36 @@ pub fn run(args: Args) -> Result<u8> {
     // Unmapping compiled code piece by piece is slower than exiting.
     std::mem::forget(host);
     Ok(code)
+}
+
+fn rewake(host: &Host, event: Event) -> Result<u8> {
+    let (name, mut results) = (event.name().to_owned(), host.background_results());
+    let outcome = crate::runtime()?.block_on(async {
+        let outcome = host.dispatch(event).await;
+        host.background_idle().await;
+        outcome
+    });
+    let mut context: Vec<_> = outcome.additional_context().map(str::to_owned).collect();
+    let (mut messages, mut wakes) = (outcome.notices().to_vec(), Vec::new());
+    while let Ok(result) = results.try_recv() {
+        context.extend(result.additional_context);
+        messages.extend(result.system_messages.into_iter().chain(result.warnings));
+        wakes.extend(result.rewake);
+    }
+    if !wakes.is_empty() {
+        writeln!(io::stderr(), "{}", [wakes, context].concat().join("\n\n"))?;
+        return Ok(2);
+    }
+    let mut answer = json!({});
+    if !context.is_empty() {
+        answer["hookSpecificOutput"] =
+            json!({"hookEventName": name, "additionalContext": context.join("\n\n")});
+    }
+    if !messages.is_empty() {
+        answer["systemMessage"] = messages.join("\n").into();
+    }
+    writeln!(io::stdout(), "{answer}")?;
+    Ok(0)
 }
 
 fn read_event() -> Result<Event> {

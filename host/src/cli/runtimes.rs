@@ -105,7 +105,7 @@ impl Install {
             };
             tools::step("Precompiling", runtime)?;
             crate::runtime()?.block_on(host.install_runtime(runtime, component))?;
-            let installed = host.runtime_path(runtime).context("it was installed, and is gone")?;
+            let installed = host.folders().data.unwrap_or_default().join(format!("runtimes/{runtime}.wasm"));
             tools::write_if_changed(&installed.with_extension("sources"), sources.as_bytes())?;
             tools::step("Installed", installed.display())?;
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::settings::{Reader, Settings, Tally};
-use super::{Diagnostic, Findings, Hook, Places, Scope, Severity, Source, document};
+use super::{Diagnostic, Duty, Findings, Hook, Places, Scope, Severity, Source, document};
 use crate::approval::Store;
 use crate::files::{self, Stamp};
 use crate::policy::{self, Trust};
@@ -27,6 +27,9 @@ pub(crate) struct Inputs {
     pub files: Vec<PathBuf>,
     pub inline: Vec<Value>,
     pub plugin_dirs: Vec<PathBuf>,
+    pub duty: Duty,
+    /// Picks the hooks to keep, by their entries.
+    pub filter: Option<fn(&Value) -> bool>,
 }
 
 /// Everything that the files say, merged.
@@ -34,6 +37,8 @@ pub(crate) struct Inputs {
 pub(crate) struct Config {
     /// In configuration order.
     pub hooks: Vec<Arc<Hook>>,
+    /// Those that the agent runs itself.
+    pub others: Vec<Arc<Hook>>,
     /// Whether the user vouches for everything in the project.
     pub project_is_trusted: bool,
     pub approvals: Store,
@@ -74,6 +79,10 @@ impl AllowList {
         }
     }
 
+    pub fn is_set(&self) -> bool {
+        self.entries.is_some()
+    }
+
     pub fn allows(&self, source: &Source, matches: impl Fn(&str) -> bool) -> bool {
         let binding = self.entries.as_ref().filter(|_| self.binds_managed || !source.is_managed());
         binding.is_none_or(|entries| entries.iter().any(|entry| matches(entry)))
@@ -86,7 +95,14 @@ impl Config {
         let stamps = approvals.path().map(|path| (path.to_owned(), Stamp::of(path))).into_iter().collect();
         let config =
             Self { project_is_trusted: inputs.trust == Trust::Trusted, approvals, stamps, ..Self::default() };
-        let mut loader = Loader { places, config, sandbox_plugins: false, tally: Tally::default() };
+        let mut loader = Loader {
+            places,
+            config,
+            sandbox_plugins: false,
+            duty: inputs.duty,
+            agents_files: Vec::new(),
+            tally: Tally::default(),
+        };
         let refusals =
             places.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why));
         loader.config.diagnostics.extend(refusals);
@@ -121,7 +137,11 @@ impl Config {
         // Lowest precedence first. Only the managed files are out of place.
         read.sort_by_key(|(source, _)| source.is_managed());
         loader.merge(read, &inputs.plugin_dirs);
-        loader.config
+        let Loader { mut config, agents_files, .. } = loader;
+        inputs.duty.divide(&mut config);
+        config.hooks.retain(|hook| inputs.filter.is_none_or(|keeps| keeps(&hook.definition)));
+        config.diagnostics.retain(|diagnostic| !agents_files.contains(&diagnostic.file));
+        config
     }
 
     /// The setting that switches off the hooks of `source`, if one does.
@@ -139,6 +159,9 @@ pub(super) struct Loader<'a> {
     pub config: Config,
     /// Whether the user treats plugins as they would a repository.
     pub sandbox_plugins: bool,
+    duty: Duty,
+    /// The files whose mistakes are for the agent to report.
+    agents_files: Vec<PathBuf>,
     tally: Tally,
 }
 
@@ -180,6 +203,7 @@ impl Loader<'_> {
         if absent && !required {
             return None;
         }
+        self.agents_files.extend((!self.duty.covers(&source)).then(|| source.path.clone()));
         let parsed =
             self.bytes(&source).map_err(|error| error_in(&source.path, &format!("cannot read it: {error}")));
         match parsed.and_then(|bytes| document::parse(bytes, &source.path)) {

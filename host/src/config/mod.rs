@@ -3,6 +3,7 @@
 mod diagnostic;
 mod discover;
 mod document;
+mod duty;
 mod handler;
 mod hook;
 mod places;
@@ -15,6 +16,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use diagnostic::{Findings, JsonPath, lossy};
 pub(crate) use discover::{Config, Inputs, PermissionRule};
 pub use document::{SettingsError, SettingsFile};
+pub use duty::Duty;
 pub use handler::HookKind;
 #[cfg(feature = "net")]
 pub(crate) use handler::HttpHook;

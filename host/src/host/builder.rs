@@ -12,7 +12,7 @@ use tokio_util::task::TaskTracker;
 
 use super::registry::Registry;
 use super::{Host, Shared};
-use crate::config::{Environment, Inputs, Places};
+use crate::config::{Duty, Environment, Inputs, Places};
 use crate::model::{self, Model};
 use crate::policy::Trust;
 use crate::runner::{Embedder, McpCall, McpTools, Services};
@@ -34,6 +34,8 @@ pub struct HostBuilder {
     embedder: Embedder,
     one_shot: bool,
     audited: bool,
+    shares_sessions: bool,
+    neighbours: Vec<Arc<Services>>,
 }
 
 /// Why a [`Host`] could not be built. Bad configuration is never the reason: it
@@ -64,6 +66,8 @@ impl Host {
                 files: Vec::new(),
                 inline: Vec::new(),
                 plugin_dirs: Vec::new(),
+                duty: Duty::All,
+                filter: None,
             },
             env: None,
             managed_dir: None,
@@ -74,6 +78,8 @@ impl Host {
             embedder: Embedder::default(),
             one_shot: false,
             audited: false,
+            shares_sessions: false,
+            neighbours: Vec::new(),
         }
     }
 }
@@ -105,6 +111,32 @@ impl HostBuilder {
     /// Also runs the hooks of the plugin in this folder, as the user's own choice.
     pub fn plugin_dir(mut self, path: impl AsRef<Path>) -> Self {
         self.inputs.plugin_dirs.push(absolute(path.as_ref()));
+        self
+    }
+
+    /// Which hooks are this host's to run, if Claude Code runs some itself. The default is all.
+    pub fn duty(mut self, duty: Duty) -> Self {
+        self.inputs.duty = duty;
+        self
+    }
+
+    /// Leaves out the hooks in files for whose entry `keeps` is false.
+    pub fn filter(mut self, keeps: fn(&Value) -> bool) -> Self {
+        self.inputs.filter = Some(keeps);
+        self
+    }
+
+    /// Uses the engine, the instance pool and the compiled code of another project's host, if
+    /// both have the same folders. A program with many hosts saves most of their memory so.
+    pub fn share_sandbox(mut self, other: &Host) -> Self {
+        self.neighbours.push(other.shared.services.clone());
+        self
+    }
+
+    /// Keeps session state on disk, as a [one-shot](Self::one_shot) host does, for sessions
+    /// whose events go to several processes. The default is `false`.
+    pub fn share_sessions(mut self, share: bool) -> Self {
+        self.shares_sessions = share;
         self
     }
 
@@ -210,8 +242,11 @@ impl HostBuilder {
             .get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
             .and_then(|cap| cap.parse().ok())
             .unwrap_or(DEFAULT_STOP_CAP);
-        let sessions =
-            Sessions::new(places.data.as_deref().filter(|_| self.one_shot), &places.project, stop_cap);
+        let sessions = Sessions::new(
+            places.data.as_deref().filter(|_| self.one_shot || self.shares_sessions),
+            &places.project,
+            stop_cap,
+        );
         let sandbox = sandbox::Options {
             cache: places.cache.clone(),
             shelf: sandbox::Shelf {
@@ -224,7 +259,7 @@ impl HostBuilder {
         };
         let embedder =
             Embedder { model: self.embedder.model.or_else(|| model::from_env(&env)), ..self.embedder };
-        let services = Services::new(places, env, embedder, sandbox);
+        let services = Services::new(places, env, embedder, sandbox, &self.neighbours);
 
         let registry = Registry::new(self.inputs, &services, self.reload_interval.filter(|_| !self.one_shot));
         let (background, cancelled) = (TaskTracker::new(), CancellationToken::new());

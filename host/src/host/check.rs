@@ -50,6 +50,12 @@ pub struct HookInfo {
     pub file: PathBuf,
     /// Its command, URL, prompt or component, cut to a line.
     pub summary: String,
+    /// Its `timeout` in seconds, if it sets one.
+    pub timeout: Option<f64>,
+    /// Whether it has `"onFailure": "block"`.
+    pub fails_closed: bool,
+    /// Whether it has `asyncRewake`.
+    pub rewakes: bool,
     /// How it would run.
     pub mode: Mode,
     /// Why it would not run, or would get less than it asks for.
@@ -143,6 +149,9 @@ impl HookInfo {
             scope: hook.source.scope,
             file: hook.source.path.clone(),
             summary: line(&hook.handler.summary()),
+            timeout: hook.handler.timeout().map(|timeout| timeout.as_secs_f64()),
+            fails_closed: hook.handler.fails_closed(),
+            rewakes: hook.handler.runs_in_background() && hook.handler.options.async_rewake,
             mode,
             note: note.map(|note| text::excerpt(note, 1000)),
             needs: None,

@@ -25,10 +25,10 @@ pub use self::runtimes::RuntimeError;
 pub use self::session_hook::{HookId, SessionHook};
 pub use self::trust::{Review, Terms};
 use crate::audit::{self, AuditEntry};
-use crate::config::{Folders, Places, SettingsError};
+use crate::config::{Config, Folders, Places, Scope, SettingsError};
 use crate::lock;
 use crate::outcome::{BackgroundResult, HookReport, Outcome};
-use crate::protocol::Event;
+use crate::protocol::{Decision, Event};
 use crate::runner::Services;
 use crate::session::Sessions;
 
@@ -102,6 +102,27 @@ impl Host {
     pub fn folders(&self) -> Folders {
         let Places { claude, config, data, cache, .. } = &self.shared.services.places;
         Folders { claude: claude.clone(), config: config.clone(), data: data.clone(), cache: cache.clone() }
+    }
+
+    /// The project's deny or ask rules, [anchored](crate::anchored_rule), for an agent that does not
+    /// load its settings. Its `!` rules are left out, since they could take back someone else's.
+    pub fn project_rules(&self, list: Decision) -> Vec<String> {
+        let config = self.config();
+        let rules = config.rules.iter().filter(|rule| {
+            rule.decision == list
+                && !rule.negated
+                && matches!(rule.source.scope, Scope::Project | Scope::Local)
+        });
+        rules.map(|rule| crate::anchored_rule(rule.rule.text(), self.project())).collect()
+    }
+
+    /// Whether any settings have `allowedHttpHookUrls`.
+    pub fn restricts_urls(&self) -> bool {
+        self.config().http_urls.is_set()
+    }
+
+    fn config(&self) -> Arc<Config> {
+        self.shared.registry.snapshot(&self.shared.services, tokio::time::Instant::now()).files.config.clone()
     }
 
     /// The audit trail of all projects, oldest first. See [`HostBuilder::audit`].

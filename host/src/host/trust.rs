@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::time::Instant;
 
 use super::Host;
 use crate::approval::{Approval, ApprovalError, Pins};
@@ -241,9 +240,5 @@ impl Host {
         });
         self.reload();
         count
-    }
-
-    fn config(&self) -> std::sync::Arc<Config> {
-        self.shared.registry.snapshot(&self.shared.services, Instant::now()).files.config.clone()
     }
 }

@@ -102,7 +102,8 @@ fn common(
 fn code_and_settings(config: &Config, places: &Places) -> Vec<PathBuf> {
     let settings = config.stamps.iter().map(|(path, _)| path.clone());
     // An unapproved hook could name any path, and so take it out of other hooks' grants.
-    let chosen = config.hooks.iter().filter(|hook| !hook.source.untrusted);
+    let hooks = || config.hooks.iter().chain(&config.others);
+    let chosen = hooks().filter(|hook| !hook.source.untrusted);
     let scripts = chosen.flat_map(|hook| approval::scripts(hook, &places.project, places));
     let approved = config
         .approvals
@@ -110,7 +111,7 @@ fn code_and_settings(config: &Config, places: &Places) -> Vec<PathBuf> {
         .unwrap_or_default()
         .iter()
         .flat_map(|approval| approval.code.keys().map(PathBuf::from));
-    let plugins = config.hooks.iter().filter_map(|hook| Some(hook.source.plugin.as_ref()?.root.clone()));
+    let plugins = hooks().filter_map(|hook| Some(hook.source.plugin.as_ref()?.root.clone()));
     settings.chain(scripts).chain(approved).chain(plugins).collect()
 }
 

@@ -40,7 +40,7 @@ pub(crate) struct Services {
     pub(super) untrusted_slots: Semaphore,
     sandbox_options: sandbox::Options,
     /// Started by the first hook that needs it.
-    sandbox: OnceLock<Result<Arc<Sandbox>, String>>,
+    sandbox: Arc<OnceLock<Result<Arc<Sandbox>, String>>>,
     /// The code that has been loaded since the configuration was, as it was then.
     loaded_files: Mutex<Vec<(PathBuf, Stamp)>>,
 }
@@ -51,7 +51,10 @@ impl Services {
         env: Environment,
         embedder: Embedder,
         sandbox_options: sandbox::Options,
+        neighbours: &[Arc<Self>],
     ) -> Self {
+        // A folder that one project holds, and so could have filled, is refused only for that project.
+        let alike = neighbours.iter().find(|other| other.sandbox_options == sandbox_options);
         Self {
             places,
             env,
@@ -61,7 +64,7 @@ impl Services {
             model_slots: Semaphore::new(MODEL_SLOTS),
             untrusted_slots: Semaphore::new(UNTRUSTED_SLOTS),
             sandbox_options,
-            sandbox: OnceLock::new(),
+            sandbox: alike.map(|other| other.sandbox.clone()).unwrap_or_default(),
             loaded_files: Mutex::default(),
         }
     }

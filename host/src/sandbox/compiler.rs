@@ -75,7 +75,7 @@ fn precompile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Vec<u8>> {
 }
 
 /// What one compilation may use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Budget {
     pub seconds: u64,
     pub memory_mb: u64,

@@ -69,7 +69,7 @@ impl Code {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Options {
     pub cache: Option<PathBuf>,
     pub shelf: Shelf,

@@ -28,7 +28,7 @@ struct Manifest {
 }
 
 /// Where the interpreters are.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Shelf {
     /// The user's own, which is where they are installed.
     pub own: Option<PathBuf>,

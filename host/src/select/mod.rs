@@ -9,6 +9,7 @@ mod rule;
 pub(crate) use call::ToolCall;
 pub(crate) use matcher::Matcher;
 pub(crate) use path::Anchors;
+pub use rule::anchored_rule;
 pub(crate) use rule::{Match, Purpose, Rule};
 
 /// Whether `text` is `pattern`, in which `*` stands for any run of characters.

@@ -54,6 +54,23 @@ enum Specifier {
     Other,
 }
 
+/// A permission rule with its `/path` made absolute, so that it means the same in any
+/// settings file as in one whose rules start from `folder`. Other rules stay as they are.
+pub fn anchored_rule(rule: &str, folder: &std::path::Path) -> String {
+    let Some((tool, pattern)) = rule.trim().split_once('(') else { return rule.to_owned() };
+    let (negation, path) = pattern.strip_prefix('!').map_or(("", pattern), |path| ("!", path));
+    let takes_paths =
+        EDITING_TOOLS.iter().chain(READING_TOOLS).any(|known| *known == tool.trim_start_matches('!'));
+    if !takes_paths || !path.starts_with('/') || path.starts_with("//") {
+        return rule.to_owned();
+    }
+    // Claude Code takes no escaped `?` or backslash, and a `?` matches either.
+    let literal =
+        |c: char| "*[]".contains(c).then_some('\\').into_iter().chain([if c == '\\' { '?' } else { c }]);
+    let folder: String = folder.to_string_lossy().trim_end_matches('/').chars().flat_map(literal).collect();
+    format!("{tool}({negation}/{folder}{path}")
+}
+
 impl Rule {
     pub fn parse(rule: &str, anchors: &Anchors, purpose: Purpose) -> Result<Self, String> {
         let rule = rule.trim();

@@ -8,6 +8,7 @@ use hookcell::EventKind;
 use serde_json::{Value, json};
 
 use super::{inspect, samples};
+use crate::claude::install;
 use crate::{edit, tools};
 
 #[derive(clap::Args)]
@@ -87,10 +88,7 @@ pub fn run(args: Args) -> Result<u8> {
 
     let is_ours = |hook: &Value| hook["type"] == "wasm" && hook["component"] == name;
     let renewed = file.set_in_hooks(is_ours, "sha256", &json!(guest.sha256));
-    let present = entries(
-        &serde_json::from_str(file.to_string().trim_start_matches('\u{feff}')).unwrap_or_default(),
-        is_ours,
-    );
+    let present = entries(&edit::value(&file), is_ours);
     let is_new =
         |entry: &Entry| !present.iter().any(|old| (old.event, &old.matcher) == (entry.event, &entry.matcher));
     let mut added = if renewed == 0 || args.event.is_some() || args.matcher.is_some() {
@@ -118,6 +116,9 @@ pub fn run(args: Args) -> Result<u8> {
     }
     if renewed > 0 {
         tools::step("Renewed", format_args!("{name:?} and its pin in {}", path.display()))?;
+    }
+    if install::is_outdated() {
+        tools::step("Note", install::OUTDATED)?;
     }
     Ok(0)
 }
@@ -151,21 +152,9 @@ impl Args {
 }
 
 fn entries(settings: &Value, is_wanted: impl Fn(&Value) -> bool) -> Vec<Entry> {
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let mut found = Vec::new();
-    for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-        for (group, event) in list(groups).into_iter().zip(std::iter::repeat(EventKind::from_name(event))) {
-            let matcher = group["matcher"].as_str().map(str::to_owned);
-            let handlers =
-                list(&group["hooks"]).into_iter().filter(|hook| hook["type"] == "wasm" && is_wanted(hook));
-            found.extend(handlers.filter(|_| event != EventKind::Unknown).map(|handler| Entry {
-                event,
-                matcher: matcher.clone(),
-                handler,
-            }));
-        }
-    }
-    found
+    let found =
+        edit::entries(settings).into_iter().filter(|(_, _, hook)| hook["type"] == "wasm" && is_wanted(hook));
+    found.map(|(event, matcher, handler)| Entry { event, matcher, handler }).collect()
 }
 
 /// A hook in the user's own file gets all that it asks for, and this may be a stranger's.

@@ -1,0 +1,221 @@
+//! `hookcell wrap`: Claude Code with only the user's settings, and the project's hooks in the sandbox.
+//!
+//! This process becomes the agent, so terminal, signals and exit code need no passing on.
+//! The resident host is its child, and ends when the agent does.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use hookcell::EventKind::{self, *};
+use hookcell::{CheckReport, Duty, Host, Mode, Scope, Trust};
+use nix::unistd::Pid;
+use serde_json::{Value, json};
+
+use super::arguments::Arguments;
+use super::bridge::{self, Bridge, Slot, WRAPPED};
+use super::install::write_private;
+use crate::{edit, project};
+
+/// The agent runs no `http` hook on these, or their answer is an exit code, plain text or a file.
+const NEED_A_PROCESS: &[EventKind] = &[
+    SessionStart,
+    Setup,
+    SessionEnd,
+    CwdChanged,
+    FileChanged,
+    PreCompact,
+    PostCompact,
+    WorktreeCreate,
+    WorktreeRemove,
+    Interrupt,
+    PreSkillShellCommand,
+];
+
+/// What else a project can have, and the agent leaves alone under `--setting-sources user`.
+const NOT_LOADED: &[(&str, &[&str])] = &[
+    ("other settings", &[".claude/settings.json", ".claude/settings.local.json"]),
+    ("MCP servers", &[".mcp.json"]),
+    ("skills", &[".claude/skills"]),
+    ("subagents", &[".claude/agents"]),
+    ("commands", &[".claude/commands"]),
+    ("CLAUDE.md", &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules"]),
+];
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookcell wrap -- claude
+  hookcell wrap -- claude -p 'explain this repository'
+  alias claude='hookcell wrap -- claude'")]
+pub struct Args {
+    /// Start the agent in this folder
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    project: PathBuf,
+
+    /// Claude Code, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub fn run(Args { project, mut command }: Args) -> Result<u8> {
+    let name = command.remove(0);
+    let agent = which::which(&name).ok().with_context(|| {
+        format!("cannot find {name:?}; install it with: npm install --global @anthropic-ai/claude-code")
+    })?;
+    let host = project::builder(&project, Trust::Untrusted).duty(Duty::BesideWrappedClaude).build()?;
+    std::env::set_current_dir(host.project())?;
+    let folders = host.folders();
+    let arguments = Arguments::read(command, host.project(), folders.claude.as_deref())?;
+    let users = folders
+        .claude
+        .as_ref()
+        .and_then(|folder| edit::read_json(&folder.join("settings.json")).ok())
+        .unwrap_or_default();
+    let mut bridge = Bridge::new(&folders, &users)?;
+    bridge.flags.extend(
+        ["--wrapped", "--project", host.project().to_str().context("the project's path is not UTF-8")?]
+            .map(String::from),
+    );
+
+    let report = crate::runtime()?.block_on(host.check());
+    let mut settings = arguments.settings;
+    add_rules(&mut settings, &host, arguments.anchor.as_deref())?;
+    add_hooks(&mut settings, &host, &bridge, &users, bridge::slots(&report.hooks))?;
+    let file = settings_file(&folders.data.context("there is no data folder")?.join("wrap"), &settings)?;
+    writeln!(io::stderr(), "hookcell: {}", summary(&report, host.project()))?;
+
+    let mut agent = Command::new(agent);
+    agent.env(WRAPPED, "1").arg("--settings").arg(file).args(["--setting-sources", "user"]);
+    Err(agent.args(arguments.passed_on).exec()).with_context(|| format!("cannot start {name:?}"))
+}
+
+/// The list at `settings[section][key]`, made if need be.
+fn list<'a>(settings: &'a mut Value, section: &str, key: &str) -> Result<&'a mut Vec<Value>> {
+    let section =
+        settings.as_object_mut().and_then(|root| root.entry(section).or_insert(json!({})).as_object_mut());
+    section
+        .and_then(|section| section.entry(key).or_insert(json!([])).as_array_mut())
+        .with_context(|| format!("`{key}` in `--settings` is not a list inside an object"))
+}
+
+fn add_rules(settings: &mut Value, host: &Host, anchor: Option<&Path>) -> Result<()> {
+    let anchor = anchor.unwrap_or(host.project());
+    for (key, projects) in [
+        ("deny", host.project_rules(hookcell::Decision::Deny)),
+        ("ask", host.project_rules(hookcell::Decision::Ask)),
+        ("allow", Vec::new()),
+    ] {
+        if projects.is_empty() && settings["permissions"].get(key).is_none() {
+            continue;
+        }
+        let rules = list(settings, "permissions", key)?;
+        for rule in rules.iter_mut() {
+            *rule = rule.as_str().map_or(rule.clone(), |text| hookcell::anchored_rule(text, anchor).into());
+        }
+        // Last, since the user's `!` rules take back only those before them.
+        rules.extend(projects.into_iter().map(Value::from));
+    }
+    Ok(())
+}
+
+fn add_hooks(
+    settings: &mut Value,
+    host: &Host,
+    bridge: &Bridge,
+    users: &Value,
+    mut slots: Vec<Slot>,
+) -> Result<()> {
+    let still_there = |handler: &Value| {
+        let program = handler["command"].as_str().and_then(|command| shlex::Shlex::new(command).next());
+        program.is_some_and(|program| Path::new(&program).is_file())
+    };
+    let installed = bridge::registered(users);
+    slots.retain(|slot| {
+        !installed.iter().any(|(event, _, handler)| *event == slot.event && still_there(handler))
+    });
+
+    // An allow-list of URLs would keep the agent from the host.
+    let can_connect =
+        cfg!(feature = "net") && !host.restricts_urls() && settings.get("allowedHttpHookUrls").is_none();
+    let by_http = |slot: &Slot| can_connect && !slot.rewakes && !NEED_A_PROCESS.contains(&slot.event);
+    let http = slots.iter().any(by_http).then(|| start_host(bridge)).transpose()?;
+
+    for slot in &slots {
+        let mut handlers = match &http {
+            Some(http) if by_http(slot) => vec![slot.fit(http.clone())],
+            _ => bridge.handlers(slot)?,
+        };
+        // With the host dead, a call that a hook might have refused must not go through.
+        if slot.event == PreToolUse
+            || (slot.has_hooks
+                && matches!(slot.event, PermissionRequest | UserPromptSubmit | UserPromptExpansion))
+        {
+            handlers[0]["onFailure"] = "block".into();
+        }
+        let group = json!({"matcher": slot.matcher.as_deref().unwrap_or_default(), "hooks": handlers});
+        list(settings, "hooks", slot.event.name())?.push(group);
+    }
+    Ok(())
+}
+
+/// Returns the handler that reaches it.
+fn start_host(bridge: &Bridge) -> Result<Value> {
+    let mut serve = Command::new(std::env::current_exe()?);
+    serve
+        .args(["serve", "--http", "--bridge", "claude", "--exit-with", &std::process::id().to_string()])
+        .args(&bridge.flags);
+    // In a group of its own, so that Ctrl-C in the terminal does not reach it.
+    serve
+        .env_remove(crate::serve::TOKEN)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .process_group(0);
+    let stdout = serve.spawn().context("cannot start the resident host")?.stdout.context("no pipe")?;
+    let line = BufReader::new(stdout)
+        .lines()
+        .next()
+        .context("the resident host did not start; try `hookcell serve --http`")??;
+    let ready: Value = serde_json::from_str(&line)?;
+    let text = |key: &str| ready[key].as_str().unwrap_or_default();
+    Ok(
+        json!({"type": "http", "url": format!("{}/hook", text("url")), "headers": {"Authorization": format!("Bearer {}", text("token"))}}),
+    )
+}
+
+/// A file, since other users can read arguments. Those of agents that have ended are cleared away.
+fn settings_file(folder: &Path, settings: &Value) -> Result<PathBuf> {
+    for old in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let pid = old.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+        if pid.is_some_and(|pid| nix::sys::signal::kill(Pid::from_raw(pid), None).is_err()) {
+            // Another `wrap` may have been quicker.
+            let _ = std::fs::remove_file(old);
+        }
+    }
+    let path = folder.join(format!("{}.json", std::process::id()));
+    write_private(&path, settings.to_string().as_bytes()).map(|()| path)
+}
+
+fn summary(report: &CheckReport, project: &Path) -> String {
+    let hooks = || {
+        report.hooks.iter().filter(|hook| matches!(hook.scope, Scope::Project | Scope::Local | Scope::Plugin))
+    };
+    let count = |modes: &[Mode]| hooks().filter(|hook| modes.contains(&hook.mode)).count();
+    let mut line = format!(
+        "this project's hooks: {} sandboxed, {} skipped",
+        count(&[Mode::Confined, Mode::Sandboxed]),
+        count(&[Mode::Skipped, Mode::Broken])
+    );
+    let lacking = hooks().filter(|hook| hook.needs.is_some() || !hook.needs_native.is_empty()).count();
+    for (count, what) in [(count(&[Mode::Native]), "approved to run natively"), (lacking, "short of grants")]
+    {
+        line.extend((count > 0).then(|| format!(", {count} {what}")));
+    }
+    let present = NOT_LOADED.iter().filter(|(_, paths)| paths.iter().any(|path| project.join(path).exists()));
+    let names = present.map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+    line + &if names.is_empty() { String::new() } else { format!("; not loaded: its {names}") }
+        + " (see `hookcell check`)"
+}

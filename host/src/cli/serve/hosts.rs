@@ -1,0 +1,74 @@
+//! One host for each project, all on one sandbox. Only the command line says which are trusted.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use hookcell::{Event, Host};
+
+use crate::project::Project;
+
+/// Past this many, the project that was used longest ago is unloaded.
+const MAX_PROJECTS: usize = 128;
+
+pub struct Hosts {
+    options: Project,
+    trusted: Vec<PathBuf>,
+    /// Whether `hookcell run` may be handling other events of the same sessions.
+    shares_sessions: bool,
+    /// The one that was used last is last.
+    loaded: Mutex<Vec<Host>>,
+}
+
+/// A project's host, and whether this call loaded it.
+pub struct Found {
+    pub host: Host,
+    pub is_new: bool,
+}
+
+fn real_folder(path: &Path) -> Result<PathBuf> {
+    let real = path.canonicalize().with_context(|| format!("cannot use {path:?} as the project"))?;
+    ensure!(real.is_dir(), "cannot use {path:?} as the project: it is not a folder");
+    Ok(real)
+}
+
+impl Hosts {
+    pub fn new(options: Project, trusted: &[PathBuf], shares_sessions: bool) -> Result<Self> {
+        real_folder(&options.folder(None))?;
+        let trusted = trusted.iter().map(|path| real_folder(path)).collect::<Result<_>>()?;
+        Ok(Self { options, trusted, shares_sessions, loaded: Mutex::default() })
+    }
+
+    /// The host for the project that a client `named`, or else for the default one.
+    pub fn find(&self, named: Option<&Path>, event: Option<&Event>) -> Result<Found> {
+        let default = || self.options.folder(event.and_then(|event| event.str("cwd")));
+        let project = real_folder(&named.map_or_else(default, Path::to_owned))?;
+        let mut loaded = self.loaded();
+        let known = loaded.iter().position(|host| host.project() == project);
+        let host = match known {
+            Some(index) => loaded.remove(index),
+            None => {
+                let builder = self.options.builder_for(&project, self.trusted.contains(&project));
+                let builder = builder.one_shot(false).audit(true).share_sessions(self.shares_sessions);
+                loaded.iter().fold(builder, hookcell::HostBuilder::share_sandbox).build()?
+            }
+        };
+        loaded.push(host.clone());
+        if loaded.len() > MAX_PROJECTS {
+            loaded.remove(0);
+        }
+        Ok(Found { host, is_new: known.is_none() })
+    }
+
+    pub fn all(&self) -> Vec<Host> {
+        self.loaded().clone()
+    }
+
+    fn loaded(&self) -> MutexGuard<'_, Vec<Host>> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn health() -> serde_json::Value {
+    serde_json::json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")})
+}

@@ -1,0 +1,86 @@
+//! `hookcell serve`: the whole engine, warm, for many projects and sessions.
+
+mod hosts;
+#[cfg(feature = "net")]
+mod http;
+mod rpc;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::hosts::Hosts;
+use crate::project::Project;
+
+pub const TOKEN: &str = "HOOKCELL_TOKEN";
+
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  echo '{"jsonrpc": "2.0", "id": 1, "method": "check"}' | hookcell serve
+  HOOKCELL_TOKEN=$(openssl rand -hex 16) hookcell serve --http 7878"#)]
+pub struct Args {
+    #[command(flatten)]
+    project: Project,
+
+    /// Speak HTTP on this port or loopback address, instead of JSON-RPC on stdio [default: any free port]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "0", value_parser = loopback)]
+    http: Option<SocketAddr>,
+
+    /// Trust this project: its hooks get all they ask for, native code included
+    #[arg(long, value_name = "DIR")]
+    trust_project: Vec<PathBuf>,
+
+    /// Exit when the parent process, which has this id, has ended
+    #[arg(long, value_name = "PID")]
+    exit_with: Option<u32>,
+}
+
+fn loopback(text: &str) -> Result<SocketAddr> {
+    let port = text
+        .strip_prefix("localhost:")
+        .unwrap_or(text)
+        .parse()
+        .map(|port| SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), port));
+    let address =
+        port.or_else(|_| text.parse()).context("expected a port, or an address such as 127.0.0.1:7878")?;
+    ensure!(address.ip().is_loopback(), "only loopback is served; use 127.0.0.1");
+    Ok(address)
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let hosts = Arc::new(Hosts::new(args.project, &args.trust_project, args.http.is_some())?);
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        let serve = async {
+            match args.http {
+                #[cfg(feature = "net")]
+                Some(address) => http::serve(hosts, address).await,
+                #[cfg(not(feature = "net"))]
+                Some(_) => anyhow::bail!("this hookcell was built without its `net` feature"),
+                None => rpc::serve(hosts).await,
+            }
+        };
+        let (mut terminate, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        tokio::select! {
+            served = serve => served,
+            _ = terminate.recv() => Ok(()),
+            _ = interrupt.recv() => Ok(()),
+            () = orphaned(args.exit_with) => Ok(()),
+        }
+    });
+    // This drops the calls in flight, which ends their processes. A read of stdin cannot be ended.
+    runtime.shutdown_timeout(Duration::from_millis(500));
+    served.map(|()| 0)
+}
+
+async fn orphaned(parent: Option<u32>) {
+    let Some(parent) = parent else { return std::future::pending().await };
+    while std::os::unix::process::parent_id() == parent {
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+}
