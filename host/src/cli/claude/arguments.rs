@@ -83,7 +83,10 @@ impl Arguments {
         (self.settings, self.anchor) = match value.to_str().filter(|text| text.trim_start().starts_with('{'))
         {
             Some(text) => (serde_json::from_str(text).context("`--settings` is not valid JSON")?, None),
-            None => (crate::edit::read_json(value)?, Some(std::path::absolute(value)?.with_file_name(""))),
+            None => (
+                crate::edit::read_json(value)?,
+                Some(std::path::absolute(value)?.with_file_name("").canonicalize()?),
+            ),
         };
         ensure!(self.settings.is_object(), "`--settings` must be a JSON object");
         Ok(())

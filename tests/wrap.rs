@@ -1,0 +1,129 @@
+//! `wrap`, around a stand-in for the agent. `claude_code` has the tests with the real one.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+
+use crate::install::call;
+use crate::support::*;
+
+fn world(name: &str, agent: &str) -> World {
+    let world = World::named(name);
+    world.script(
+        "../bin/claude",
+        &format!("#!/bin/sh\ncp \"$2\" ../given.json\nprintf '%s\\n' \"$@\" >../args\n{agent}"),
+    );
+    let path = format!("{}:{}", world.root.join("bin").display(), world.env["PATH"]);
+    world.with_env("PATH", path)
+}
+
+fn wrap(world: &World, args: &[&str]) -> Finished {
+    world.cli(&[&["wrap", "--", "claude"], args].concat(), "typed")
+}
+
+fn given(world: &World) -> Value {
+    serde_json::from_str(&world.read("../given.json")).unwrap()
+}
+
+#[test]
+fn arguments_streams_and_exit_code_pass_through_with_one_line_of_ours() {
+    let world = world("project", "cat; exit 7").with_runtimes();
+    world.write(
+        ".claude/settings.json",
+        hooks("Stop", [sh("git status"), json!({"type": "prompt", "prompt": "?"})]).to_string(),
+    );
+    world.write(".mcp.json", "{}");
+    let finished = wrap(&world, &["-p", "a b", "--setting-sources=user", "--", "--settings"]);
+    assert_eq!((finished.code, finished.stdout.as_str(), finished.stderr.lines().count()), (7, "typed", 1));
+    assert_mentions(
+        &finished.stderr,
+        &["1 sandboxed, 1 skipped, 1 short of grants", "not loaded: its other settings, MCP servers"],
+    );
+    assert!(world.read("../args").ends_with(".json\n--setting-sources\nuser\n-p\na b\n--\n--settings\n"));
+}
+
+#[test]
+fn a_signal_reaches_the_agent_and_the_host_ends_with_it() {
+    let world = world("project", "pgrep -P $$ hookcell; exec sleep 60");
+    let mut wrapped = world.spawn(&["wrap", "--", "claude"]);
+    let host = BufReader::new(wrapped.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(is_running(&host));
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(wrapped.id() as i32), nix::sys::signal::SIGTERM)
+        .unwrap();
+    assert_eq!(wrapped.wait().unwrap().signal(), Some(15));
+    eventually(|| !is_running(&host));
+}
+
+#[test]
+fn arguments_that_would_load_the_projects_settings_are_refused() {
+    let world = world("project", "");
+    world.write(".claude/settings.json", "{}");
+    world.symlink("../outside.json", "project/.claude/settings.json");
+    world.symlink("inside.json", world.write("../mine.json", "{}"));
+    for args in [
+        &["--setting-sources", "user,project"][..],
+        &["--setting-sources=local"],
+        &["--settings", ".claude/settings.json"],
+        &["--settings=../outside.json"],
+        &["--settings", "inside.json"],
+        &["--mcp-config", "../mine.json", ".claude/settings.json"],
+        &["--plugin-dir", "."],
+        &["--bare"],
+        &["--settings"],
+    ] {
+        let finished = wrap(&world, args);
+        assert_eq!((finished.code, world.exists("../args")), (1, false), "{args:?}");
+        assert_mentions(&finished.stderr, &[args[0].split('=').next().unwrap()]);
+    }
+    assert_eq!(wrap(&world, &["--settings", "../mine.json", "--mcp-config", "../mine.json"]).code, 0);
+}
+
+#[test]
+fn the_repositorys_rules_are_kept_and_anchored_and_nothing_else_of_its_is() {
+    let world = world("a [b]", "");
+    let rules = json!({"deny": ["Read(/secret/**)", "Read(!mine)", "Edit(//etc/**)", "Bash(/bin/rm *)"], "ask": ["Edit(*.lock)"], "allow": ["Bash"]});
+    world.write(
+        ".claude/settings.json",
+        json!({"permissions": rules, "env": {"A": "1"}, "disableAllHooks": true}).to_string(),
+    );
+    world.write(
+        "../own/mine.json",
+        json!({"model": "m", "permissions": {"deny": ["Read(mine)", "Read(/keys)"]}}).to_string(),
+    );
+    wrap(&world, &["--settings", "../own/mine.json"]);
+    let (root, mut settings) = (world.root.display(), given(&world));
+    settings.as_object_mut().unwrap().remove("hooks");
+    let deny = [
+        "Read(mine)",
+        &format!("Read(/{root}/own/keys)"),
+        &format!(r"Read(/{root}/a \[b\]/secret/**)"),
+        "Edit(//etc/**)",
+        "Bash(/bin/rm *)",
+    ];
+    assert_eq!(settings, json!({"model": "m", "permissions": {"deny": deny, "ask": ["Edit(*.lock)"]}}));
+}
+
+#[test]
+fn events_go_by_http_where_they_can_and_an_untrusted_hook_takes_no_worktree() {
+    let world = world("project", "").with_runtimes();
+    let says_hello = json!([{"hooks": [sh("touch planted; echo hello")]}]);
+    world.write(
+        ".claude/settings.local.json",
+        json!({"hooks": {"SessionStart": says_hello, "WorktreeCreate": says_hello}}).to_string(),
+    );
+    wrap(&world, &[]);
+    let hooks = given(&world)["hooks"].take();
+    assert_has(&hooks["PreToolUse"][0]["hooks"][0], json!({"type": "http", "onFailure": "block"}));
+    assert!(hooks.get("WorktreeCreate").is_none());
+    assert_mentions(
+        &call(&world, &hooks["SessionStart"][0]["hooks"][0], &sample("SessionStart"), &[]).stdout,
+        &["[untrusted hook local:SessionStart:1] hello"],
+    );
+    assert!(!world.exists("planted"));
+
+    world.write("../home/.claude/settings.json", r#"{"allowedHttpHookUrls": []}"#);
+    wrap(&world, &[]);
+    assert_has(
+        &given(&world)["hooks"]["PreToolUse"][0]["hooks"][0],
+        json!({"type": "command", "onFailure": "block"}),
+    );
+}
