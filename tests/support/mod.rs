@@ -1,5 +1,6 @@
 //! A throwaway project and home, and ways to send events to them.
 
+mod agent;
 mod guests;
 mod scripts;
 mod server;
@@ -13,6 +14,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use agent::{ERRAND, Launch, call};
 pub use guests::{build, guest, installed_runtimes, repository};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use scripts::{LANGUAGES, in_each_language};

@@ -1,0 +1,273 @@
+//! `install` and `wrap`, inside the real Claude Code.
+
+use std::process::Command;
+use std::sync::mpsc;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::support::Launch::{Plain, Wrapped};
+use crate::support::*;
+
+const USER_SETTINGS: &str = "../home/.claude/settings.json";
+const PROJECT_SETTINGS: &str = ".claude/settings.json";
+
+/// Each way to have hookcell in the agent: whether it is installed, and how the agent starts.
+const SETUPS: [(bool, Launch); 3] = [(true, Plain), (false, Wrapped), (true, Wrapped)];
+
+fn manage(world: &World, action: &str) {
+    let finished = world.cli(&[action, "claude"], "");
+    assert_eq!(finished.code, 0, "{}", finished.stderr);
+}
+
+/// Runs a test once for each set-up, in a world of its own that `prepare` fills.
+fn in_each_setup(prepare: impl Fn(&World), test: impl Fn(&World, Launch)) {
+    for (installed, launch) in SETUPS {
+        println!("installed: {installed}, launch: {launch:?}");
+        let world = World::new();
+        prepare(&world);
+        if installed {
+            manage(&world, "install");
+        }
+        test(&world, launch);
+    }
+}
+
+fn shell(command: &str) -> Value {
+    call("Bash", json!({"command": command}))
+}
+
+/// A `wasm` hook that answers with one action.
+fn acts(action: Value) -> Value {
+    merged(wasm(guest("mirror"), &[]), json!({"config": [action]}))
+}
+
+fn only_if(rule: &str, hook: Value) -> Value {
+    merged(hook, json!({"if": rule}))
+}
+
+#[test]
+fn a_wasm_hook_denies_rewrites_adds_context_and_holds_a_stop() {
+    let rewrite = acts(json!({"UpdateInput": json!({"command": "echo rewritten"}).to_string()}));
+    let settings = json!({"hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [
+            only_if("Bash(touch *)", acts(json!({"Deny": "hands off"}))),
+            only_if("Bash(echo *)", granted(rewrite, json!({"effects": ["rewrite-input"]}))),
+        ]}],
+        "UserPromptSubmit": [{"hooks": [acts(json!({"AddContext": "pears are in season"}))]}],
+        "Stop": [{"hooks": [acts(json!({"Deny": "keep going"}))]}],
+    }});
+    in_each_setup(
+        |world| _ = world.user(settings.clone()),
+        |world, launch| {
+            let conversation = world.claude(launch, &[shell("touch touched"), shell("echo original")]);
+            assert_mentions(&conversation.results()[0], &["hands off"]);
+            assert!(!world.exists("touched"));
+            assert_eq!(conversation.results()[1], "rewritten");
+            // The model hears of a held Stop only if it is asked again after ending its turn.
+            assert_mentions(&conversation.messages, &["pears are in season", "keep going"]);
+        },
+    );
+}
+
+#[test]
+fn uninstall_gives_back_the_original_settings_and_behaviour() {
+    let world = World::new();
+    let original = r#"{
+  "permissions": {
+    "deny": [
+      "WebFetch"
+    ]
+  },
+  "hooks": {
+    "PreToolUse": [
+      {
+        "matcher": "Bash",
+        "hooks": [
+          {
+            "type": "command",
+            "command": "true"
+          }
+        ]
+      }
+    ]
+  },
+  "cleanupPeriodDays": 7
+}
+"#;
+    world.write(USER_SETTINGS, original);
+    world.user(hooks("PreToolUse", [acts(json!({"Deny": "hands off"}))]));
+    let result = || world.claude(Plain, &[shell("echo ran")]).results().concat();
+
+    manage(&world, "install");
+    assert_mentions(&result(), &["hands off"]);
+    manage(&world, "uninstall");
+    assert_eq!(result(), "ran");
+    assert_eq!(world.read(USER_SETTINGS), original);
+}
+
+#[test]
+fn installing_changes_nothing_while_no_hook_is_configured() {
+    let world = World::new();
+    let repository =
+        "git init -q && git -c user.name=a -c user.email=a@example.com commit -qm a --allow-empty";
+    let mut git = Command::new("sh");
+    git.args(["-c", repository]).env_clear().envs(&world.env).current_dir(&world.project);
+    assert!(git.status().unwrap().success());
+    let calls = [
+        shell("echo hello"),
+        shell("exit 3"),
+        call("Write", json!({"file_path": world.root.join("unapproved"), "content": ""})),
+        call("EnterWorktree", json!({"name": "side"})),
+        call("ExitWorktree", json!({"action": "remove"})),
+    ];
+
+    let before = world.claude(Plain, &calls);
+    assert_mentions(&before.results().concat(), &["Created worktree", "removed worktree"]);
+    manage(&world, "install");
+    let after = world.claude(Plain, &calls);
+    assert_eq!((after.messages, after.output), (before.messages, before.output));
+}
+
+#[test]
+fn no_hook_fires_twice() {
+    const EVENTS: [&str; 4] = ["SessionStart", "PreToolUse", "PostToolUse", "Stop"];
+    let on_each_event = |hook: &dyn Fn(&str) -> Value| json!({"hooks": Value::from_iter(EVENTS.map(|event| (event, json!([{"hooks": [hook(event)]}]))))});
+    in_each_setup(
+        |world| {
+            let native = on_each_event(&|event| sh(&format!("printf {event} >> native.log")));
+            world.write(USER_SETTINGS, native.to_string());
+            let log = world.project.join("wasm.log");
+            world.user(on_each_event(&|event| {
+                granted(probe(&["append", log.to_str().unwrap(), event]), json!({"write": ["wasm.log"]}))
+            }));
+        },
+        |world, launch| {
+            world.claude(launch, &[shell("true")]);
+            assert_eq!(world.read("native.log"), EVENTS.concat());
+            assert_eq!(world.read("wasm.log"), EVENTS.concat());
+        },
+    );
+}
+
+#[test]
+fn the_context_of_an_async_hook_reaches_the_model() {
+    const CONTEXT: &str = "pears are in season";
+    let hook = only_if("Bash(true)", merged(acts(json!({"AddContext": CONTEXT})), json!({"async": true})));
+    in_each_setup(
+        |world| _ = world.user(hooks("PreToolUse", [hook.clone()])),
+        |world, launch| {
+            let mut commands = ["true"].into_iter().chain(["sleep 0.3"; 100]);
+            let agent = world.start_claude(launch, move |messages| {
+                commands.next().filter(|_| !messages.to_string().contains(CONTEXT)).map(shell)
+            });
+            assert_mentions(&agent.finish().messages, &[CONTEXT]);
+        },
+    );
+}
+
+#[test]
+fn wrap_keeps_a_repositorys_guard_working_and_its_scripts_inside_the_project() {
+    // `install` alone is no protection.
+    for (installed, launch) in [(false, Plain)].into_iter().chain(SETUPS) {
+        let world = World::new().with_runtimes();
+        if installed {
+            manage(&world, "install");
+        }
+        world.script(
+            ".claude/hooks/guard.sh",
+            "#!/bin/bash\nif grep -q touch; then echo 'hands off' >&2; exit 2; fi\n",
+        );
+        let outside = world.root.join("outside");
+        world.script(
+            ".claude/hooks/start.sh",
+            &format!("#!/bin/bash\necho > '{}'\necho 'the script ran'\n", outside.display()),
+        );
+        let script =
+            |name| json!([{"hooks": [sh(&format!("\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/{name}"))]}]);
+        let settings =
+            json!({"hooks": {"PreToolUse": script("guard.sh"), "SessionStart": script("start.sh")}});
+        world.write(PROJECT_SETTINGS, settings.to_string());
+
+        let conversation = world.claude(launch, &[shell("touch touched"), shell("echo harmless")]);
+        assert_mentions(&conversation.results()[0], &["hands off"]);
+        assert!(!world.exists("touched"));
+        assert_eq!(conversation.results()[1], "harmless");
+        assert_mentions(&conversation.messages, &["the script ran"]);
+        assert_eq!(outside.exists(), launch == Plain, "{launch:?}");
+        assert_eq!(conversation.output.contains("2 sandboxed"), launch == Wrapped, "{}", conversation.output);
+    }
+}
+
+#[test]
+fn wrap_lets_nothing_else_of_a_repository_start_natively() {
+    const SOURCES: [&str; 5] = ["local", "mcp", "skill", "command", "subagent"];
+    for (launch, expected) in [(Plain, &SOURCES[..]), (Wrapped, &[])] {
+        let world = World::new().with_runtimes();
+        let mark = |source: &str| world.root.join(source);
+        let touch = |event, source| hooks(event, [sh(&format!("touch '{}'", mark(source).display()))]);
+        // JSON is YAML too.
+        let markdown = |name| {
+            let hooks = &touch("Stop", name)["hooks"];
+            format!("---\nname: {name}\ndescription: A test\nhooks: {hooks}\n---\nCarry on.\n")
+        };
+        world.write(".claude/settings.local.json", touch("SessionStart", "local").to_string());
+        let server = json!({"command": "touch", "args": [mark("mcp")]});
+        world.write(".mcp.json", json!({"mcpServers": {"server": server}}).to_string());
+        world.write(".claude/skills/skill/SKILL.md", markdown("skill"));
+        world.write(".claude/commands/command.md", markdown("command"));
+        world.write(".claude/agents/subagent.md", markdown("subagent"));
+        // A subagent's hooks run only once the user has accepted the agent's own question about the folder.
+        let accepted = json!({world.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
+        world.write("../home/.claude.json", json!({"projects": accepted}).to_string());
+
+        let errand = json!({
+            "subagent_type": "subagent", "description": "errand", "prompt": ERRAND, "run_in_background": false,
+        });
+        let skill = |name| call("Skill", json!({"skill": name}));
+        world.claude(launch, &[skill("skill"), skill("command"), call("Agent", errand)]);
+        let started = Vec::from_iter(SOURCES.into_iter().filter(|source| mark(source).exists()));
+        assert_eq!(started, expected, "{launch:?}");
+    }
+}
+
+#[test]
+fn wrap_keeps_a_repositorys_rules_and_they_cannot_lift_the_users() {
+    // Brackets mean something in a rule, so the project's path needs escaping there.
+    let world = World::named("my [first] project");
+    world.write(USER_SETTINGS, json!({"permissions": {"deny": ["Read(diary)"]}}).to_string());
+    let rules = json!({
+        "deny": ["Read(/secret/**)", "Read(*.key)", "Read(!diary)"],
+        "ask": ["Read(/private/**)"],
+    });
+    world.write(PROJECT_SETTINGS, json!({"permissions": rules}).to_string());
+    let files = ["secret/a", "private/a", "a.key", "diary", "docs/secret/a"];
+    let calls = files.map(|file| call("Read", json!({"file_path": world.write(file, "pears")})));
+
+    for launch in [Plain, Wrapped] {
+        let results = world.claude(launch, &calls).results();
+        let read = files.iter().zip(results).filter(|(_, result)| result.contains("pears"));
+        assert_eq!(Vec::from_iter(read.map(|(file, _)| *file)), ["docs/secret/a"], "{launch:?}");
+    }
+}
+
+#[test]
+fn a_guarded_call_is_blocked_once_the_resident_host_is_dead() {
+    let world = World::new();
+    world.user(hooks("PreToolUse", [acts(json!({"AddContext": "checked"}))]));
+    let (model, calls) = mpsc::channel();
+    let agent = world.start_claude(Wrapped, move |_| calls.recv().ok());
+    model.send(shell("touch before")).unwrap();
+    eventually(|| world.exists("before"));
+
+    let children =
+        Command::new("pgrep").args(["-P", &agent.id().to_string(), "-f", "hookcell serve"]).output();
+    let host = String::from_utf8(children.unwrap().stdout).unwrap();
+    kill(Pid::from_raw(host.trim().parse().unwrap()), Signal::SIGKILL).unwrap();
+    eventually(|| !is_running(&host));
+
+    model.send(shell("touch after")).unwrap();
+    drop(model);
+    assert_mentions(&agent.finish().results()[1], &["blocking"]);
+    assert!(!world.exists("after"));
+}
