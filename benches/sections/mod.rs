@@ -1,0 +1,30 @@
+//! The sections, in the order of the tables.
+
+mod callback;
+pub mod endurance;
+mod files;
+mod guard;
+mod languages;
+pub mod large_events;
+mod sandboxes;
+mod scripts;
+mod selection;
+mod startup;
+
+use crate::report::Report;
+use crate::world::World;
+
+type Section = fn(&World, &mut Report);
+
+pub const ALL: [(&str, Section); 10] = [
+    ("guard", guard::run),
+    ("startup", startup::run),
+    ("scripts", scripts::run),
+    ("sandboxes", sandboxes::run),
+    ("large-events", large_events::run),
+    ("endurance", endurance::run),
+    ("callback", callback::run),
+    ("selection", selection::run),
+    ("files", files::run),
+    ("languages", languages::run),
+];
