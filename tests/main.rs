@@ -9,6 +9,7 @@ mod bad_input;
 mod cache;
 mod check;
 mod claude_code;
+mod clients;
 mod command;
 mod configuration;
 mod contract;

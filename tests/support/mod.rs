@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use agent::{ERRAND, Launch, call};
-pub use guests::{build, guest, installed_runtimes, repository};
+pub use guests::{build, guest, installed_runtimes, repository, toolchain_path};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use scripts::{LANGUAGES, in_each_language};
 pub use serde_json::{Value, json};

@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::component::Component;
 use wasmtime::{Engine, InstancePre, Module};
-use wasmtime_wasi::p2::bindings::{CommandPre, cli};
-use wasmtime_wasi::{I32Exit, p1, p2};
+use wasmtime_wasi::p2::bindings::CommandPre;
+use wasmtime_wasi::{I32Exit, p1};
 
+use super::imports;
 use super::script::RuntimePre;
 use super::state::{ComponentState, ModuleState};
-use super::typed::{Hook, HookPre};
+use super::typed::HookPre;
 use crate::text;
 
 #[derive(Clone, Copy, Debug)]
@@ -51,32 +52,29 @@ pub(super) enum Program {
     Preview1(InstancePre<ModuleState>),
 }
 
-/// Each is built when a guest first needs it.
+/// The linker for modules is built when one first needs it.
 #[derive(Default)]
 pub(super) struct Linkers {
-    components: OnceLock<Linker<ComponentState>>,
-    runtimes: OnceLock<Linker<ComponentState>>,
     modules: OnceLock<wasmtime::Linker<ModuleState>>,
 }
 
 const WELL_FORMED: &str = "the host's own interfaces link";
 
-impl Linkers {
-    pub fn link_runtime(
-        &self,
-        engine: &Engine,
-        compiled: Compiled,
-    ) -> Result<RuntimePre<ComponentState>, String> {
-        let Compiled::Component(component) = compiled else { return Err("it is not a component".into()) };
-        let linker = self.runtimes.get_or_init(|| runtime_linker(engine).expect(WELL_FORMED));
-        linker.instantiate_pre(&component).and_then(RuntimePre::new).map_err(|error| {
-            format!(
-                "it was not built for this version of hookcell ({})",
-                text::excerpt(&format!("{error:#}"), 200)
-            )
-        })
-    }
+pub(super) fn link_runtime(
+    engine: &Engine,
+    compiled: Compiled,
+) -> Result<RuntimePre<ComponentState>, String> {
+    let Compiled::Component(component) = compiled else { return Err("it is not a component".into()) };
+    let linker = imports::linker(engine, &component, imports::FOR_RUNTIMES).expect(WELL_FORMED);
+    linker.instantiate_pre(&component).and_then(RuntimePre::new).map_err(|error| {
+        format!(
+            "it was not built for this version of hookcell ({})",
+            text::excerpt(&format!("{error:#}"), 200)
+        )
+    })
+}
 
+impl Linkers {
     pub fn link(&self, engine: &Engine, compiled: Compiled) -> Result<Program, String> {
         let describe = |error: wasmtime::Error| text::excerpt(&format!("{error:#}"), 400);
         let unlinked = |error| {
@@ -85,7 +83,7 @@ impl Linkers {
         };
         match compiled {
             Compiled::Component(component) => {
-                let linker = self.components.get_or_init(|| component_linker(engine).expect(WELL_FORMED));
+                let linker = imports::linker(engine, &component, imports::FOR_HOOKS).expect(WELL_FORMED);
                 let pre = linker.instantiate_pre(&component).map_err(unlinked)?;
                 let ty = component.component_type();
                 if let Some((name, _)) =
@@ -119,30 +117,6 @@ impl Linkers {
             }
         }
     }
-}
-
-fn wasi_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
-    let mut linker = Linker::new(engine);
-    p2::add_to_linker_async(&mut linker)?;
-    linker.allow_shadowing(true);
-    super::filesystem::add_to_linker(&mut linker)?;
-    super::sockets::add_to_linker(&mut linker)?;
-    cli::exit::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    Ok(linker)
-}
-
-fn component_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
-    let mut linker = wasi_linker(engine)?;
-    Hook::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    #[cfg(feature = "net")]
-    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
-    Ok(linker)
-}
-
-fn runtime_linker(engine: &Engine) -> wasmtime::Result<Linker<ComponentState>> {
-    let mut linker = wasi_linker(engine)?;
-    super::script::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
-    Ok(linker)
 }
 
 fn module_linker(engine: &Engine) -> wasmtime::Result<wasmtime::Linker<ModuleState>> {

@@ -12,6 +12,7 @@ mod filesystem;
 mod guest;
 #[cfg(feature = "net")]
 mod http;
+mod imports;
 mod inspect;
 mod limiter;
 mod native;

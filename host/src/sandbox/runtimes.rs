@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use wasmtime::Engine;
 
 use super::cache::Cache;
-use super::guest::{Compiled, Format};
+use super::guest::{Compiled, Format, link_runtime};
 use super::script::RuntimePre;
 use super::state::ComponentState;
 use super::{Code, MAX_CODE_BYTES, Sandbox};
@@ -107,7 +107,7 @@ impl Sandbox {
                     self.compile_runtime(&code, cache).await.map_err(unusable)?
                 }
             };
-            self.linkers.link_runtime(&self.engine, compiled).map_err(unusable)
+            link_runtime(&self.engine, compiled).map_err(unusable)
         };
         self.runtimes.linked[runtime as usize].get_or_try_init(link).await
     }
@@ -127,7 +127,7 @@ impl Sandbox {
             Some(compiled) => compiled,
             None => self.compile_runtime(code, cache).await?,
         };
-        self.linkers.link_runtime(&self.engine, compiled)?;
+        link_runtime(&self.engine, compiled)?;
         let before = Shelf { bundled: None, ..shelf.clone() }.find(runtime);
         let folder = shelf.own.as_deref().ok_or(NO_FOLDER)?;
         Shelf::put(folder, runtime, code).map_err(|error| format!("{}: {error}", folder.display()))?;

@@ -3,9 +3,11 @@
 
 use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, Resource};
+use wasmtime_wasi::p2::bindings::sockets;
 use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::ResolveAddressStream;
 use wasmtime_wasi::p2::bindings::sockets::network::{ErrorCode, IpAddressFamily, Network};
 use wasmtime_wasi::p2::{TcpSocket, UdpSocket};
+use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 
 use super::Refusal;
 use super::state::ComponentState;
@@ -14,6 +16,15 @@ use super::state::ComponentState;
 const VERSION: &str = "0.2.12";
 
 pub(super) fn add_to_linker(linker: &mut Linker<ComponentState>) -> wasmtime::Result<()> {
+    sockets::network::add_to_linker::<_, WasiSockets>(linker, &Default::default(), WasiSocketsView::sockets)?;
+    sockets::instance_network::add_to_linker::<_, WasiSockets>(linker, WasiSocketsView::sockets)?;
+    sockets::ip_name_lookup::add_to_linker::<_, WasiSockets>(linker, WasiSocketsView::sockets)?;
+    sockets::tcp::add_to_linker::<_, WasiSockets>(linker, WasiSocketsView::sockets)?;
+    sockets::tcp_create_socket::add_to_linker::<_, WasiSockets>(linker, WasiSocketsView::sockets)?;
+    sockets::udp::add_to_linker::<_, WasiSockets>(linker, WasiSocketsView::sockets)?;
+    sockets::udp_create_socket::add_to_linker::<_, WasiSockets>(linker, WasiSocketsView::sockets)?;
+
+    linker.allow_shadowing(true);
     let name = |interface| format!("wasi:sockets/{interface}@{VERSION}");
     linker
         .instance(&name("tcp-create-socket"))?

@@ -115,7 +115,7 @@ impl Server {
                 StatusCode::FORBIDDEN,
                 "requests from web pages, or for another host's name, are refused",
             );
-        } else if (request.method(), request.uri().path()) == (&Method::GET, "/health") {
+        } else if request.method().is_safe() && request.uri().path() == "/health" {
             return Ok(reply(StatusCode::OK, hosts::health().to_string()));
         }
         let bearer = text(header::AUTHORIZATION)
@@ -172,7 +172,7 @@ fn is_from_a_browser(request: &Request<Incoming>) -> bool {
     let is_loopback = |host: &HeaderValue| {
         let authority = http::uri::Authority::try_from(host.as_bytes());
         authority.is_ok_and(|authority| {
-            authority.host() == "localhost"
+            authority.host().eq_ignore_ascii_case("localhost")
                 || authority
                     .host()
                     .trim_matches(['[', ']'])

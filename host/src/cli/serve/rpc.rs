@@ -43,7 +43,7 @@ struct Params<'a> {
     #[serde(borrow)]
     event: Option<&'a RawValue>,
     project: Option<PathBuf>,
-    progress: bool,
+    progress: Option<bool>,
     id: Value,
 }
 
@@ -148,7 +148,7 @@ impl Session {
                 Work::Dispatch {
                     host: self.subscribed(self.hosts.find(project.as_deref(), Some(&event))?),
                     event,
-                    progress,
+                    progress: progress == Some(true),
                 }
             }
             "check" => Work::Check(self.subscribed(self.hosts.find(params()?.project.as_deref(), None)?)),
