@@ -4,7 +4,7 @@
 const fs = require("fs");
 const { execSync } = require("child_process");
 
-const recurse = (operand) => 1 + recurse(operand);
+const recurse = () => 1 + recurse();
 
 const steps = {
   read: (path) => fs.readFileSync(path, "utf8"),

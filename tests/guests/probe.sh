@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Takes steps, as `VERB:OPERAND`, and prints one line for each. probe.py and probe.js do the same.
 
+# shellcheck disable=SC2264 # Endless on purpose.
 deeper() { deeper; echo; }
 
 step() {
