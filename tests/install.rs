@@ -90,6 +90,14 @@ fn a_file_that_cannot_be_understood_is_left_alone() {
 }
 
 #[test]
+fn a_broken_hooks_file_does_not_weaken_the_bridge() {
+    let world = World::new();
+    world.write("../home/.config/hookcell/hooks.json", "{,");
+    assert_mentions(&world.cli(&["install", "claude"], "").stderr, &["hooks.json", "correct the JSON"]);
+    assert!(!world.exists(SETTINGS));
+}
+
+#[test]
 fn with_no_hook_of_its_own_the_bridge_says_nothing_on_any_event() {
     let world = World::new();
     let native = json!({"hooks": {"Stop": [{"hooks": [sh("touch fired; exit 2")]}]}, "enabledPlugins": {"gone@x": true}});

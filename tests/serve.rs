@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStdout};
+use std::process::{Child, ChildStdout, Stdio};
 
 use crate::support::*;
 
@@ -136,6 +136,27 @@ fn only_the_command_line_trusts_a_project_and_each_reloads_live() {
     eventually(|| hook(&trusted)["stdout"] == "edited\n");
     let refused = served.call("dispatch", json!({"event": bash("ls"), "project": other, "trust": true}));
     assert_mentions(&refused["error"]["message"], &["unknown field `trust`"]);
+}
+
+#[test]
+fn a_session_keeps_the_project_that_it_began_in() {
+    let world = World::new();
+    world.write(".claude/settings.json", r#"{"permissions": {"deny": ["Bash"]}}"#);
+    world.write("sub/file", "");
+    let call = |session, cwd: &str| {
+        merged(bash("ls"), json!({"session_id": session, "cwd": world.project.join(cwd)}))
+    };
+    let calls = [call("a", "."), call("a", "sub"), call("b", "sub")]
+        .map(|event| format!("{}\n", request(0, "dispatch", json!({"event": event}))));
+    let mut child = std::process::Command::new(HOOKCELL);
+    child.arg("serve").env_clear().envs(&world.env).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = child.spawn().unwrap();
+    let mut served = Served { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child };
+    let blocked = calls.map(|call| {
+        served.send(call);
+        served.next()["result"]["blocked"] == true
+    });
+    assert_eq!(blocked, [true, true, false]);
 }
 
 #[test]

@@ -68,6 +68,7 @@ fn arguments_that_would_load_the_projects_settings_are_refused() {
         &["--mcp-config", "../mine.json", ".claude/settings.json"],
         &["--plugin-dir", "."],
         &["--bare"],
+        &["--settings", r#"{"disableAllHooks": true}"#],
         &["--settings"],
     ] {
         let finished = wrap(&world, args);
@@ -125,5 +126,22 @@ fn events_go_by_http_where_they_can_and_an_untrusted_hook_takes_no_worktree() {
     assert_has(
         &given(&world)["hooks"]["PreToolUse"][0]["hooks"][0],
         json!({"type": "command", "onFailure": "block"}),
+    );
+}
+
+#[test]
+fn an_installed_bridge_stands_down_for_the_wrapped_agent_and_for_no_other() {
+    let fire = r#"sh -c "$(cat ../bridge)" <../event"#;
+    let world = world("project", &format!("{fire}\necho wrapped >>fired\nsh -c '{fire}; :'"));
+    world.user(hooks("Stop", [sh("echo bridge >>fired")]));
+    world.cli(&["install", "claude"], "");
+    let installed: Value = serde_json::from_str(&world.read("../home/.claude/settings.json")).unwrap();
+    world.write("../bridge", installed["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap());
+    world.write("../event", world.complete(&sample("Stop")));
+    wrap(&world, &[]);
+    assert_eq!(world.read("fired"), "wrapped\nbridge\n");
+    assert_has(
+        &given(&world)["hooks"]["PreToolUse"][0]["hooks"][0],
+        json!({"type": "http", "onFailure": "block"}),
     );
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hookcell::{Duty, Host, HostBuilder, Trust};
 
-use crate::claude::{Agent, WRAPPED};
+use crate::claude::Agent;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -27,7 +27,7 @@ pub struct Project {
     managed_dir: Option<PathBuf>,
 
     /// Leave out the hooks that this agent runs itself
-    #[arg(long, global = true, value_name = "AGENT", hide = true)]
+    #[arg(long, global = true, value_name = "AGENT")]
     bridge: Option<Agent>,
 
     /// The agent loads none of the project's settings
@@ -55,7 +55,7 @@ impl Project {
     pub fn builder_for(&self, project: &Path, trusted: bool) -> HostBuilder {
         let duty = match self.bridge {
             None => Duty::All,
-            Some(_) if self.wrapped || std::env::var_os(WRAPPED).is_some() => Duty::BesideWrappedClaude,
+            Some(_) if self.wrapped => Duty::BesideWrappedClaude,
             Some(_) => Duty::BesideClaude,
         };
         let builder = builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted })

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use hookcell::{Event, Host, Outcome};
 use serde_json::json;
 
+use crate::claude::WRAPPED;
 use crate::project::Project;
 use crate::supervisor::{self, Role};
 
@@ -34,6 +35,10 @@ pub struct Args {
     /// What to do about `asyncRewake` hooks, when the agent has a handler just for them
     #[arg(long, hide = true)]
     rewaking: Option<Rewaking>,
+
+    /// The process id of the agent that calls an installed bridge
+    #[arg(long, hide = true)]
+    agent: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -45,6 +50,9 @@ enum Rewaking {
 
 pub fn run(args: Args) -> Result<u8> {
     let event = read_event().context("stdin")?;
+    if args.agent.is_some() && args.agent == std::env::var(WRAPPED).ok() {
+        return Ok(0);
+    }
     let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
     let builder = match args.rewaking {
         Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),

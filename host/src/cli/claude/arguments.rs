@@ -25,11 +25,14 @@ pub struct Arguments {
     pub settings: Value,
     /// The folder that a `/path` rule in them starts from.
     pub anchor: Option<PathBuf>,
+    /// The user's own plugins, whose `wasm` hooks are for hookcell to run.
+    pub plugin_dirs: Vec<PathBuf>,
 }
 
 impl Arguments {
     pub fn read(args: Vec<OsString>, project: &Path, own: Option<&Path>) -> Result<Self> {
-        let mut read = Self { passed_on: Vec::new(), settings: json!({}), anchor: None };
+        let mut read =
+            Self { passed_on: Vec::new(), settings: json!({}), anchor: None, plugin_dirs: Vec::new() };
         let mut args = args.into_iter().peekable();
         while let Some(arg) = args.next() {
             let text = arg.to_string_lossy().into_owned();
@@ -66,6 +69,13 @@ impl Arguments {
                     value.display()
                 );
             }
+            read.plugin_dirs.extend(
+                project
+                    .join(&values[0])
+                    .canonicalize()
+                    .ok()
+                    .filter(|path| option == "--plugin-dir" && path.is_dir()),
+            );
             match option {
                 "--setting-sources" => ensure!(
                     values[0] == "user",
@@ -89,6 +99,10 @@ impl Arguments {
             ),
         };
         ensure!(self.settings.is_object(), "`--settings` must be a JSON object");
+        ensure!(
+            self.settings["disableAllHooks"] != true,
+            "`--settings` with `disableAllHooks` would leave the session without its hooks; leave it out"
+        );
         Ok(())
     }
 }

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::edit::{self, Entry};
 
-/// Set by `wrap`, so that an installed bridge takes on the project's hooks too. A repository
-/// that sets it gains nothing: its hooks merely run in the sandbox as well.
+/// The process id of an agent that `wrap` started. There an installed bridge stands down, since
+/// `wrap` has its own. An agent that inherits the variable has another id, and keeps its bridge.
 pub const WRAPPED: &str = "HOOKCELL_WRAPPED";
 
 /// Registering for these replaces what the agent does, slows its display, or is unknown to
@@ -125,8 +125,10 @@ impl Bridge {
 
     fn command(&self, more: &[&str]) -> Result<Value> {
         let flags = shlex::try_join(self.flags.iter().map(String::as_str).chain(more.iter().copied()))?;
+        let agent =
+            if self.flags.iter().any(|flag| flag == "--wrapped") { "" } else { r#" --agent "$PPID""# };
         Ok(
-            json!({"type": "command", "command": format!("{}{}{flags}", shlex::try_quote(&self.program)?, Duty::BRIDGE)}),
+            json!({"type": "command", "command": format!("{}{}{flags}{agent}", shlex::try_quote(&self.program)?, Duty::BRIDGE)}),
         )
     }
 

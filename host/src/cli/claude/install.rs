@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use hookcell::{Duty, Folders, SettingsFile, Trust};
+use anyhow::{Context, Result, bail, ensure};
+use hookcell::{Duty, Folders, SettingsFile, Severity, Trust};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -82,7 +82,14 @@ fn wanted() -> Result<(Settings, Vec<Entry>)> {
     let settings = Settings::open(&host.folders())?;
     let bridge = Bridge::new(&host.folders(), &settings.value())?;
     let mut entries = Vec::new();
-    for slot in bridge::slots(&crate::runtime()?.block_on(host.check()).hooks) {
+    let report = crate::runtime()?.block_on(host.check());
+    // Hooks that cannot be read would be left out of the fit, and their guards weakened.
+    if let Some(broken) =
+        report.diagnostics.iter().find(|found| found.severity == Severity::Error && found.json_path.is_none())
+    {
+        bail!("{broken}");
+    }
+    for slot in bridge::slots(&report.hooks) {
         entries.extend(
             bridge.handlers(&slot)?.into_iter().map(|handler| (slot.event, slot.matcher.clone(), handler)),
         );

@@ -9,9 +9,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use hookcell::EventKind::{self, *};
-use hookcell::{CheckReport, Duty, Host, Mode, Scope, Trust};
+use hookcell::{CheckReport, Duty, Host, HostBuilder, Mode, Scope, Trust};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
@@ -65,10 +65,21 @@ pub fn run(Args { project, mut command }: Args) -> Result<u8> {
     let agent = which::which(&name).ok().with_context(|| {
         format!("cannot find {name:?}; install it with: npm install --global @anthropic-ai/claude-code")
     })?;
-    let host = project::builder(&project, Trust::Untrusted).duty(Duty::BesideWrappedClaude).build()?;
-    std::env::set_current_dir(host.project())?;
-    let folders = host.folders();
-    let arguments = Arguments::read(command, host.project(), folders.claude.as_deref())?;
+    let is_launcher = ["env", "npx", "bunx", "pnpm", "npm", "sudo", "nohup", "time"]
+        .iter()
+        .any(|launcher| agent.ends_with(launcher));
+    ensure!(
+        !is_launcher,
+        "{name:?} would take the arguments that are meant for the agent; name `claude` itself"
+    );
+    let builder =
+        |project: &Path| project::builder(project, Trust::Untrusted).duty(Duty::BesideWrappedClaude);
+    let places = builder(&project).discover(false).build()?;
+    std::env::set_current_dir(places.project())?;
+    let folders = places.folders();
+    let arguments = Arguments::read(command, places.project(), folders.claude.as_deref())?;
+    let host =
+        arguments.plugin_dirs.iter().fold(builder(places.project()), HostBuilder::plugin_dir).build()?;
     let users = folders
         .claude
         .as_ref()
@@ -80,6 +91,10 @@ pub fn run(Args { project, mut command }: Args) -> Result<u8> {
             .map(String::from),
     );
 
+    bridge
+        .flags
+        .extend(arguments.plugin_dirs.iter().map(|folder| format!("--plugin-dir={}", folder.display())));
+
     let report = crate::runtime()?.block_on(host.check());
     let mut settings = arguments.settings;
     add_rules(&mut settings, &host, arguments.anchor.as_deref())?;
@@ -88,7 +103,11 @@ pub fn run(Args { project, mut command }: Args) -> Result<u8> {
     writeln!(io::stderr(), "hookcell: {}", summary(&report, host.project()))?;
 
     let mut agent = Command::new(agent);
-    agent.env(WRAPPED, "1").arg("--settings").arg(file).args(["--setting-sources", "user"]);
+    agent
+        .env(WRAPPED, std::process::id().to_string())
+        .arg("--settings")
+        .arg(file)
+        .args(["--setting-sources", "user"]);
     Err(agent.args(arguments.passed_on).exec()).with_context(|| format!("cannot start {name:?}"))
 }
 
@@ -126,22 +145,13 @@ fn add_hooks(
     host: &Host,
     bridge: &Bridge,
     users: &Value,
-    mut slots: Vec<Slot>,
+    slots: Vec<Slot>,
 ) -> Result<()> {
-    let still_there = |handler: &Value| {
-        let program = handler["command"].as_str().and_then(|command| shlex::Shlex::new(command).next());
-        program.is_some_and(|program| Path::new(&program).is_file())
-    };
-    let installed = bridge::registered(users);
-    slots.retain(|slot| {
-        !installed.iter().any(|(event, _, handler)| *event == slot.event && still_there(handler))
-    });
-
     // An allow-list of URLs would keep the agent from the host.
     let can_connect =
         cfg!(feature = "net") && !host.restricts_urls() && settings.get("allowedHttpHookUrls").is_none();
     let by_http = |slot: &Slot| can_connect && !slot.rewakes && !NEED_A_PROCESS.contains(&slot.event);
-    let http = slots.iter().any(by_http).then(|| start_host(bridge)).transpose()?;
+    let http = slots.iter().any(by_http).then(|| start_host(bridge, [users, settings])).transpose()?;
 
     for slot in &slots {
         let mut handlers = match &http {
@@ -161,9 +171,11 @@ fn add_hooks(
     Ok(())
 }
 
-/// Returns the handler that reaches it.
-fn start_host(bridge: &Bridge) -> Result<Value> {
+/// Returns the handler that reaches it. Hooks get the `env` blocks of `settings`, as from the agent.
+fn start_host(bridge: &Bridge, settings: [&Value; 2]) -> Result<Value> {
     let mut serve = Command::new(std::env::current_exe()?);
+    let variables = settings.into_iter().filter_map(|settings| settings["env"].as_object()).flatten();
+    serve.envs(variables.filter_map(|(name, value)| Some((name, value.as_str()?))));
     serve
         .args(["serve", "--http", "--bridge", "claude", "--exit-with", &std::process::id().to_string()])
         .args(&bridge.flags);
@@ -210,8 +222,7 @@ fn summary(report: &CheckReport, project: &Path) -> String {
         count(&[Mode::Skipped, Mode::Broken])
     );
     let lacking = hooks().filter(|hook| hook.needs.is_some() || !hook.needs_native.is_empty()).count();
-    for (count, what) in [(count(&[Mode::Native]), "approved to run natively"), (lacking, "short of grants")]
-    {
+    for (count, what) in [(count(&[Mode::Native]), "trusted to run natively"), (lacking, "short of grants")] {
         line.extend((count > 0).then(|| format!(", {count} {what}")));
     }
     let present = NOT_LOADED.iter().filter(|(_, paths)| paths.iter().any(|path| project.join(path).exists()));

@@ -1,5 +1,6 @@
 //! One host for each project, all on one sandbox. Only the command line says which are trusted.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -10,6 +11,7 @@ use crate::project::Project;
 
 /// Past this many, the project that was used longest ago is unloaded.
 const MAX_PROJECTS: usize = 128;
+const MAX_SESSIONS: usize = 1024;
 
 pub struct Hosts {
     options: Project,
@@ -18,6 +20,8 @@ pub struct Hosts {
     shares_sessions: bool,
     /// The one that was used last is last.
     loaded: Mutex<Vec<Host>>,
+    /// Where each session began, in the same order.
+    origins: Mutex<VecDeque<(String, PathBuf)>>,
 }
 
 /// A project's host, and whether this call loaded it.
@@ -36,13 +40,12 @@ impl Hosts {
     pub fn new(options: Project, trusted: &[PathBuf], shares_sessions: bool) -> Result<Self> {
         real_folder(&options.folder(None))?;
         let trusted = trusted.iter().map(|path| real_folder(path)).collect::<Result<_>>()?;
-        Ok(Self { options, trusted, shares_sessions, loaded: Mutex::default() })
+        Ok(Self { options, trusted, shares_sessions, loaded: Mutex::default(), origins: Mutex::default() })
     }
 
     /// The host for the project that a client `named`, or else for the default one.
     pub fn find(&self, named: Option<&Path>, event: Option<&Event>) -> Result<Found> {
-        let default = || self.options.folder(event.and_then(|event| event.str("cwd")));
-        let project = real_folder(&named.map_or_else(default, Path::to_owned))?;
+        let project = real_folder(&named.map_or_else(|| self.default_project(event), Path::to_owned))?;
         let mut loaded = self.loaded();
         let known = loaded.iter().position(|host| host.project() == project);
         let host = match known {
@@ -58,6 +61,21 @@ impl Hosts {
             loaded.remove(0);
         }
         Ok(Found { host, is_new: known.is_none() })
+    }
+
+    /// A session keeps the project that it began in, wherever the agent goes from there.
+    fn default_project(&self, event: Option<&Event>) -> PathBuf {
+        let folder = || self.options.folder(event.and_then(|event| event.str("cwd")));
+        let session = event.and_then(|event| event.str("session_id")).filter(|id| id.len() <= 256);
+        let Some(session) = session else { return folder() };
+        let mut origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = origins.iter().rposition(|(id, _)| id == session).and_then(|index| origins.remove(index));
+        let (id, project) = known.unwrap_or_else(|| (session.to_owned(), folder()));
+        origins.push_back((id, project.clone()));
+        if origins.len() > MAX_SESSIONS {
+            origins.pop_front();
+        }
+        project
     }
 
     pub fn all(&self) -> Vec<Host> {

@@ -52,6 +52,10 @@ fn loopback(text: &str) -> Result<SocketAddr> {
 }
 
 pub fn run(args: Args) -> Result<u8> {
+    ensure!(
+        args.exit_with.is_none_or(|pid| pid == std::os::unix::process::parent_id()),
+        "`--exit-with` does not name the parent process"
+    );
     let hosts = Arc::new(Hosts::new(args.project, &args.trust_project, args.http.is_some())?);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
