@@ -21,6 +21,7 @@ mod events;
 mod examples;
 mod file_model;
 mod files;
+mod frozen;
 mod guests_and_exits;
 mod http;
 mod install;

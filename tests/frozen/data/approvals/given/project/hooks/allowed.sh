@@ -1,0 +1,3 @@
+#!/bin/bash
+echo ran > allowed.txt
+echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}'

@@ -1,0 +1,3 @@
+#!/bin/bash
+name=$(echo etal | rev)
+bash "parts/$name.sh"
