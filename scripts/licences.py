@@ -20,6 +20,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+RUNTIMES = ROOT / "host/sandbox/runtimes"
 LICENCE_FILE = re.compile(
     r"((un)?licen[cs]e|copying|copyright|notice)([-_].*|\.md|\.txt)?", re.IGNORECASE
 )
@@ -193,7 +194,7 @@ def python_runtime() -> Iterator[Work]:
 
 def sections(triple: str) -> dict[str, Iterable[Work]]:
     def runtime(name: str) -> Iterator[Work]:
-        return crates(ROOT / "runtimes", f"hookcell-{name}", "wasm32-wasip2")
+        return crates(RUNTIMES, f"hookcell-{name}", "wasm32-wasip2")
 
     return {
         "bin/hookcell and every runtime": [rust_library()],

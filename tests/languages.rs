@@ -23,7 +23,7 @@ fn the_loop(language: &str, kind: &str, source: &str, crash: (&str, &str)) {
     let world = new_hook(language);
     assert_mentions(&world.cli(&["test"], "").stderr, &["run `hookcell build`"]);
     built(&world);
-    assert_eq!(world.read("cases.json"), include_str!("../templates/shared/cases.json"));
+    assert_eq!(world.read("cases.json"), include_str!("../guest-sdk/templates/shared/cases.json"));
     let tested = world.cli(&["test"], "");
     assert_eq!(tested.code, 0, "{}{}", tested.stdout, tested.stderr);
     assert_mentions(&tested.stdout, &["ok a force push is denied", "4 passed, 0 failed"]);

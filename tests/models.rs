@@ -285,3 +285,60 @@ fn with_no_model_it_says_so() {
         &["no model is configured", "ANTHROPIC_API_KEY"],
     );
 }
+
+#[test]
+fn a_model_that_takes_tools_only_with_reasoning_off_is_asked_so() {
+    let server = Server::start(|request| match request.json()["reasoning_effort"].as_str() {
+        Some("none") => Reply::new(
+            200,
+            json!({"choices": [{"message": {"content": r#"{"ok": false, "reason": "no"}"#}}]}),
+        ),
+        _ => Reply::new(400, json!({"error": {"message": "set reasoning_effort to 'none' to use tools"}})),
+    });
+    let world = World::new().with_env("OPENAI_BASE_URL", &server.origin);
+    assert_eq!(world.try_hooks(&bash("ls"), [hook("agent")])["reason"], "no");
+    assert_eq!(server.received()[1].json()["model"], "gpt-6-luna");
+}
+
+#[test]
+fn the_agents_custom_headers_are_sent() {
+    let (world, server) = anthropic(vec![veto()]);
+    let world = world.with_env("ANTHROPIC_CUSTOM_HEADERS", "X-Team: a: b\r\n\nx-route:eu");
+    assert_eq!(world.try_hooks(&bash("ls"), [hook("prompt")])["blocked"], true);
+    let headers = &server.received()[0].headers;
+    assert_eq!([&headers["x-team"], &headers["x-route"]], ["a: b", "eu"]);
+}
+
+#[test]
+fn the_agents_extra_certificates_are_trusted() {
+    use std::io::BufRead;
+    use std::process::{Command, Stdio};
+    let world = World::new().with_env("ANTHROPIC_API_KEY", "dummy");
+    let mut make = Command::new("openssl");
+    make.args(
+        "req -x509 -newkey rsa:2048 -nodes -keyout key -out certificate -days 1 -subj /CN=test".split(' '),
+    );
+    make.args(["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]);
+    assert!(make.current_dir(&world.project).output().unwrap().status.success());
+    let script = r#"
+        const [key, cert] = ["key", "certificate"].map((file) => require("fs").readFileSync(file));
+        const reply = JSON.stringify({content: [{type: "text", text: '{"ok": false, "reason": "no"}'}]});
+        const server = require("https").createServer({key, cert}, (_, response) => response.end(reply));
+        server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+        process.stdin.on("end", process.exit).resume();"#;
+    let mut node = Command::new("node");
+    let mut server = node
+        .args(["-e", script])
+        .current_dir(&world.project)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let port = std::io::BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+
+    let world = world.with_env("ANTHROPIC_BASE_URL", format!("https://127.0.0.1:{port}"));
+    assert_mentions(&world.try_hooks(&bash("ls"), [hook("prompt")])["warnings"], &["UnknownIssuer"]);
+    let certificate = world.project.join("certificate");
+    assert_eq!(world.with_env("NODE_EXTRA_CA_CERTS", certificate).run(&bash("ls"))["reason"], "no");
+    server.wait().unwrap();
+}

@@ -248,3 +248,13 @@ fn a_given_token_is_neither_printed_nor_inherited_and_sessions_are_shared_with_r
     world.run(&bash("ls"));
     assert_eq!(world.read("fired"), "ran\n");
 }
+
+#[test]
+fn only_a_message_with_no_id_is_a_notification() {
+    let world = World::new();
+    let mut served = Served::start(&world, &[]);
+    served.send(json!({"jsonrpc": "2.0", "method": "check"}));
+    served.send(json!({"jsonrpc": "2.0", "id": null, "method": "health"}));
+    let answer = served.next();
+    assert_eq!((answer.get("id"), &answer["result"]["status"]), (Some(&Value::Null), &json!("ok")));
+}

@@ -9,7 +9,7 @@ import ts from "typescript";
 
 const HEADER = "// Generated from the WIT. Do not edit.\n\n";
 const ROOT = join(import.meta.dirname, "../..");
-const WORLD = join(ROOT, "templates/js/wit/javascript.wit");
+const WORLD = join(ROOT, "guest-sdk/templates/js/wit/javascript.wit");
 
 /** jco's declarations for every interface, from a folder laid out like a project's `wit/`. */
 async function jcoDeclarations() {
@@ -71,4 +71,4 @@ writeFileSync(
 export const variants = ${JSON.stringify(variants(declarations), null, 2)};
 `,
 );
-cpSync(WORLD, join(ROOT, "templates/ts/wit/javascript.wit"));
+cpSync(WORLD, join(ROOT, "guest-sdk/templates/ts/wit/javascript.wit"));

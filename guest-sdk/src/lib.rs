@@ -44,7 +44,7 @@ pub use self::tool::Tool;
 #[allow(missing_docs)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../wit",
+        path: "wit",
         world: "hook",
         additional_derives: [PartialEq],
         pub_export_macro: true,

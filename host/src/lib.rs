@@ -51,62 +51,48 @@
 
 #![deny(missing_docs)]
 
-#[cfg(not(unix))]
-compile_error!("hookcell supports Unix only; on Windows, use WSL");
-
-mod approval;
-mod audit;
-mod config;
-mod digest;
-mod files;
+#[cfg(feature = "cli")]
+mod agents;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod dispatch;
+#[cfg(feature = "cli")]
+mod edit;
 mod host;
-mod lint;
 pub mod model;
-#[cfg(feature = "net")]
-mod net;
-mod outcome;
-mod policy;
-mod process;
-mod programs;
-mod protocol;
+mod predict;
 mod runner;
-mod sandbox;
-mod script;
-mod select;
-mod session;
-mod shell;
-mod text;
+#[cfg(feature = "cli")]
+mod standalone;
 mod user;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+pub use hookcell_core::audit::{AuditEntry, AuditedApproval, AuditedHook};
+pub use hookcell_core::config::{
+    ByAgent, Diagnostic, Duty, HookKind, Scope, SettingsError, SettingsFile, Severity, Trust, json_schema,
+};
+pub use hookcell_core::grant::{
+    Authority, Capabilities, Effect, Grant, Limit, Limits, Origin, PathGlob, ProgramPattern, Refusal,
+    Refused, Remedy, Request,
+};
+pub use hookcell_core::outcome::{BackgroundResult, HookOutput, HookReport, Outcome, Permission};
+pub use hookcell_core::places::Folders;
+pub use hookcell_core::protocol::{Decision, ElicitationAnswer, Event, EventError, EventKind};
+pub use hookcell_core::run::Status;
+pub use hookcell_core::trust::{Approval, ApprovalError};
+pub use hookcell_sandbox::interpreter::Runtime;
+pub use hookcell_sandbox::{GuestKind, InspectError, Inspection, compiler_main};
 
-pub use crate::approval::{Approval, ApprovalError};
-pub use crate::audit::{AuditEntry, AuditedHook};
-pub use crate::config::{
-    Diagnostic, Duty, Folders, HookKind, Scope, SettingsError, SettingsFile, Severity, json_schema,
-};
+pub use crate::dispatch::{HookId, Progress};
 pub use crate::host::{
-    BuildError, CheckReport, HookId, HookInfo, Host, HostBuilder, Mode, Progress, Review, RuntimeError,
-    Selection, SessionHook, Terms,
+    BuildError, CheckReport, HookInfo, Host, HostBuilder, Mode, Review, RuntimeError, Selection, SessionHook,
+    Terms,
 };
-pub use crate::outcome::{BackgroundResult, HookOutput, HookReport, Outcome, Permission, Status};
-pub use crate::policy::Trust;
-pub use crate::protocol::{Decision, ElicitationAnswer, Event, EventError, EventKind};
 pub use crate::runner::{Call, McpCall, Response};
-pub use crate::sandbox::{GuestKind, InspectError, Inspection, compiler_main};
-pub use crate::script::Runtime;
-pub use crate::select::anchored_rule;
 pub use crate::user::Question;
 
-/// Every lock here guards data that is valid between any two statements, so a
-/// panic elsewhere is no reason to stop judging events.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+#[doc(hidden)]
+#[deprecated(note = "only the `hookcell` command needs this")]
+pub fn anchored_rule(rule: &str, folder: &std::path::Path) -> String {
+    hookcell_core::select::anchored_rule(rule, folder)
 }

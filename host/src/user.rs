@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use crate::text;
+use hookcell_core::protocol::Event;
+use hookcell_core::text;
 
 const MAX_OPTIONS: usize = 16;
 
@@ -35,19 +36,19 @@ impl User {
     }
 
     /// `None` if the user dismissed the question.
-    pub async fn ask(
+    pub fn ask(
         &self,
         hook: &str,
-        event: &crate::Event,
+        event: &Event,
         message: &str,
         options: &[String],
-    ) -> Option<String> {
+    ) -> BoxFuture<'static, Option<String>> {
         let question = Question {
             hook: hook.to_owned(),
             session_id: event.str("session_id").unwrap_or_default().to_owned(),
             message: text::excerpt(message, 2000),
             options: options.iter().take(MAX_OPTIONS).map(|option| text::excerpt(option, 200)).collect(),
         };
-        (self.0)(question).await
+        (self.0)(question)
     }
 }

@@ -164,6 +164,14 @@ impl World {
         serde_json::from_str(&finished.stdout).unwrap()
     }
 
+    /// `hookcell trust approve --yes`, which must succeed. Returns what it printed.
+    #[track_caller]
+    pub fn approve(&self, args: &[&str]) -> String {
+        let finished = self.cli(&[&["trust", "approve", "--yes"], args].concat(), "");
+        assert_eq!(finished.code, 0, "{}", finished.stderr);
+        finished.stdout
+    }
+
     /// Plain `hookcell run`.
     pub fn answer(&self, event: &Value) -> Finished {
         self.cli(&["run"], self.complete(event))
@@ -216,6 +224,14 @@ pub fn probe(steps: &[&str]) -> Value {
 
 pub fn sh(command: &str) -> Value {
     json!({"type": "command", "command": command})
+}
+
+pub fn strict(hook: Value) -> Value {
+    merged(hook, json!({"onFailure": "block"}))
+}
+
+pub fn sandboxed(hook: Value) -> Value {
+    merged(hook, json!({"sandbox": true}))
 }
 
 /// A command hook that prints this JSON.

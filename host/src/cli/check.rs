@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
+use crate::{ByAgent, Diagnostic, HookInfo, Mode, Severity};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anyhow::Result;
-use hookcell::{Diagnostic, HookInfo, Mode, Severity};
 
-use crate::claude::install;
-use crate::project::Project;
+use crate::agents::claude::install;
+use crate::cli::project::Project;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -28,14 +28,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(args.trust, None).build()?;
-    let report = crate::runtime()?.block_on(host.check());
+    let report = crate::standalone::runtime()?.block_on(host.check());
     let code = u8::from(report.has_errors());
     if args.json {
-        return crate::print_json(&report).map(|()| code);
+        return crate::cli::print_json(&report).map(|()| code);
     }
 
     let mut out = anstream::stdout().lock();
-    for file in report.hooks.chunk_by(|a, b| a.file == b.file) {
+    let hooks: Vec<_> = report.hooks.iter().chain(&report.agent_hooks).collect();
+    for file in hooks.chunk_by(|a, b| a.file == b.file) {
         writeln!(out, "{}", printable_path(&file[0].file))?;
         file.iter().try_for_each(|hook| write_hook(&mut out, hook))?;
         writeln!(out)?;
@@ -48,8 +49,7 @@ pub fn run(args: Args) -> Result<u8> {
     }
     let errors =
         report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
-    let counts =
-        [(report.hooks.len(), "hook"), (errors, "error"), (report.diagnostics.len() - errors, "warning")];
+    let counts = [(hooks.len(), "hook"), (errors, "error"), (report.diagnostics.len() - errors, "warning")];
     writeln!(
         out,
         "{}",
@@ -68,12 +68,19 @@ fn write_hook(out: &mut impl Write, hook: &HookInfo) -> std::io::Result<()> {
         Mode::Sandboxed => "runs sandboxed",
         Mode::Confined => "runs sandboxed, untrusted",
         Mode::Broken => "cannot run",
-        _ => "skipped",
+        Mode::Skipped => "skipped",
+        Mode::Agent => "left to the agent, which runs it natively",
+    };
+    let but = match hook.by_agent {
+        _ if matches!(hook.mode, Mode::Native | Mode::Agent) => "",
+        ByAgent::Always => " by hookcell alone; Claude Code runs it itself, natively",
+        ByAgent::UnlessWrapped => " under `hookcell wrap`; a plain `claude` runs it natively",
+        _ => "",
     };
     let filters = [("on", &hook.matcher), ("if", &hook.condition)];
     let filters: String =
         filters.iter().filter_map(|(word, filter)| Some(format!(" {word} {}", filter.as_ref()?))).collect();
-    writeln!(out, "  {}{filters}: {mode}", hook.id)?;
+    writeln!(out, "  {}{filters}: {mode}{but}", hook.id)?;
     writeln!(out, "    {}: {}", hook.kind, hook.summary)?;
     let grants = hook
         .needs

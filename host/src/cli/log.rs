@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::project::Project;
+use crate::cli::project::Project;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -45,14 +45,22 @@ pub fn run(args: Args) -> Result<u8> {
         let word = |value: serde_json::Value| value.as_str().unwrap_or_default().to_owned();
         let time = jiff::Timestamp::from_second((entry.time_ms / 1000).try_into()?)?;
         let subject = [args.all.then_some(&entry.project), Some(&entry.event), entry.tool.as_ref()];
+        let what = match &entry.approval {
+            Some(approval) if approval.native => format!("{}, to run natively", approval.id),
+            Some(approval) => format!("{}, in the sandbox", approval.id),
+            None => word(json!(entry.decision)),
+        };
         writeln!(
             out,
-            "{time} {}: {}",
-            subject.into_iter().flatten().cloned().collect::<Vec<_>>().join(" "),
-            word(json!(entry.decision))
+            "{time} {}: {what}",
+            subject.into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
         )?;
+        if let Some(added) = entry.approval.as_ref().and_then(|approval| approval.added.as_ref()) {
+            writeln!(out, "  with {}", crate::cli::style::one_line(added))?;
+        }
         for hook in &entry.hooks {
-            writeln!(out, "  {} {} {:.1} ms", hook.id, word(json!(hook.status)), hook.duration_ms)?;
+            let void = if hook.void { ", void" } else { "" };
+            writeln!(out, "  {} {} {:.1} ms{void}", hook.id, word(json!(hook.status)), hook.duration_ms)?;
             hook.denied.iter().try_for_each(|what| writeln!(out, "    refused {what}"))?;
             hook.dropped_effects
                 .iter()

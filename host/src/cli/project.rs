@@ -3,9 +3,14 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use hookcell::{Duty, Host, HostBuilder, Trust};
+use crate::{Duty, HostBuilder, Trust, standalone};
 
-use crate::claude::Agent;
+/// The agents that hookcell can register with.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Agent {
+    /// Claude Code
+    Claude,
+}
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -58,7 +63,7 @@ impl Project {
             Some(_) if self.wrapped => Duty::BesideWrappedClaude,
             Some(_) => Duty::BesideClaude,
         };
-        let builder = builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted })
+        let builder = standalone::builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted })
             .duty(duty)
             .env(self.environment());
         let builder = self.settings.iter().fold(builder, HostBuilder::settings_file);
@@ -69,23 +74,11 @@ impl Project {
     /// Hooks do not inherit the token of a resident host.
     fn environment(&self) -> impl Iterator<Item = (OsString, OsString)> {
         let fixed = || self.env.iter().filter_map(|pair| pair.split_once('='));
-        let inherited = std::env::vars_os()
-            .filter(move |(name, _)| name != crate::serve::TOKEN && fixed().all(|(fixed, _)| name != fixed));
+        let inherited = std::env::vars_os().filter(move |(name, _)| {
+            name != crate::standalone::TOKEN && fixed().all(|(fixed, _)| name != fixed)
+        });
         inherited.chain(
             fixed().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.into(), value.into())),
         )
     }
-}
-
-/// A host for one command. A release package has its runtimes beside the program.
-pub fn builder(project: &Path, trust: Trust) -> HostBuilder {
-    let bundled = std::env::current_exe()
-        .ok()
-        .and_then(|program| Some(program.parent()?.with_file_name("share/hookcell/runtimes")));
-    bundled.iter().fold(Host::builder(project, trust).one_shot(true), HostBuilder::bundled_runtimes)
-}
-
-/// A host for a command that is about no project, so that no folder is refused for being inside one.
-pub fn without_project() -> anyhow::Result<Host> {
-    Ok(builder(tempfile::tempdir()?.path(), Trust::Untrusted).discover(false).build()?)
 }

@@ -4,13 +4,13 @@ use std::fs::OpenOptions;
 use std::io::{self, IsTerminal, Read, Write};
 use std::time::Duration;
 
+use crate::{Event, Host, Outcome};
 use anyhow::{Context, Result, ensure};
-use hookcell::{Event, Host, Outcome};
 use serde_json::json;
 
-use crate::claude::WRAPPED;
-use crate::project::Project;
-use crate::supervisor::{self, Role};
+use crate::agents::claude::WRAPPED;
+use crate::cli::project::Project;
+use crate::cli::supervisor::{self, Role};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -49,10 +49,11 @@ enum Rewaking {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let event = read_event().context("stdin")?;
+    let bytes = read_stdin().context("stdin")?;
     if args.agent.is_some() && args.agent == std::env::var(WRAPPED).ok() {
         return Ok(0);
     }
+    let event = Event::from_json(bytes).context("stdin")?;
     let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
     let builder = match args.rewaking {
         Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),
@@ -62,21 +63,21 @@ pub fn run(args: Args) -> Result<u8> {
         None => builder,
     };
     let timeout = args.agent_timeout.map(|seconds| Duration::from_secs(seconds.into()));
-    let host = timeout.into_iter().fold(builder, hookcell::HostBuilder::agent_timeout).build()?;
+    let host = timeout.into_iter().fold(builder, crate::HostBuilder::agent_timeout).build()?;
 
     let code = if host.may_outlive(&event) {
         let caller = match supervisor::split()? {
             Role::Front(code) => return Ok(code),
             Role::Supervisor(caller) => caller,
         };
-        crate::runtime()?.block_on(async {
+        crate::standalone::runtime()?.block_on(async {
             let outcome = caller.unless_gone(host.dispatch(event)).await?;
             caller.release(answer(&outcome, args.json)?)?;
             host.background_idle().await;
             anyhow::Ok(0)
         })?
     } else {
-        let runtime = crate::runtime()?;
+        let runtime = crate::standalone::runtime()?;
         let outcome = runtime.block_on(host.dispatch(event));
         runtime.shutdown_background();
         answer(&outcome, args.json)?
@@ -87,19 +88,23 @@ pub fn run(args: Args) -> Result<u8> {
 }
 
 fn rewake(host: &Host, event: Event) -> Result<u8> {
-    let (name, mut results) = (event.name().to_owned(), host.background_results());
-    let outcome = crate::runtime()?.block_on(async {
-        let outcome = host.dispatch(event).await;
+    let mut results = host.background_results();
+    let outcome = crate::standalone::runtime()?.block_on(async {
+        let outcome = host.dispatch(event.clone()).await;
         host.background_idle().await;
         outcome
     });
-    let mut context: Vec<_> = outcome.additional_context().map(str::to_owned).collect();
-    let (mut messages, mut wakes) = (outcome.notices().to_vec(), Vec::new());
-    while let Ok(result) = results.try_recv() {
-        context.extend(result.additional_context);
-        messages.extend(result.system_messages.into_iter().chain(result.warnings));
-        wakes.extend(result.rewake);
+    let (mut verdicts, mut wakes) = (Vec::new(), Vec::new());
+    while let Ok(mut result) = results.try_recv() {
+        wakes.extend(result.rewake.take());
+        verdicts.push(result.into_verdict());
     }
+    // They leave as one answer, so they share the room of one.
+    let later = hookcell_core::outcome::fold(event.clone(), verdicts);
+    let context: Vec<_> =
+        outcome.additional_context().chain(later.additional_context()).map(str::to_owned).collect();
+    let mut messages = outcome.notices().to_vec();
+    messages.extend(later.system_messages().map(str::to_owned).chain(later.warnings().iter().cloned()));
     if !wakes.is_empty() {
         writeln!(io::stderr(), "{}", [wakes, context].concat().join("\n\n"))?;
         return Ok(2);
@@ -107,7 +112,7 @@ fn rewake(host: &Host, event: Event) -> Result<u8> {
     let mut answer = json!({});
     if !context.is_empty() {
         answer["hookSpecificOutput"] =
-            json!({"hookEventName": name, "additionalContext": context.join("\n\n")});
+            json!({"hookEventName": event.name(), "additionalContext": context.join("\n\n")});
     }
     if !messages.is_empty() {
         answer["systemMessage"] = messages.join("\n").into();
@@ -116,11 +121,11 @@ fn rewake(host: &Host, event: Event) -> Result<u8> {
     Ok(0)
 }
 
-fn read_event() -> Result<Event> {
+fn read_stdin() -> Result<Vec<u8>> {
     ensure!(!io::stdin().is_terminal(), "expected an event; pipe one in, as in `hookcell run < event.json`");
     let mut bytes = Vec::new();
     io::stdin().take(Event::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(Event::from_json(bytes)?)
+    Ok(bytes)
 }
 
 fn answer(outcome: &Outcome, json: bool) -> Result<u8> {

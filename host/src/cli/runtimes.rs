@@ -5,19 +5,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::{Host, Runtime};
 use anyhow::{Context, Result, bail};
-use hookcell::{Host, Runtime};
+use hookcell_sandbox::interpreter::Sources;
 use sha2::{Digest, Sha256};
 
-use crate::tools::{self, PYTHON, RUST_TARGET};
-
-#[derive(rust_embed::Embed)]
-#[folder = "../runtimes"]
-#[exclude = "target/*"]
-#[exclude = "*__pycache__*"]
-#[exclude = "*_cache/*"]
-#[exclude = "*node_modules/*"]
-struct Sources;
+use crate::cli::tools::{self, PYTHON, RUST_TARGET};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -60,7 +53,7 @@ fn runtime(name: &str) -> Result<Runtime> {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let host = crate::project::without_project()?;
+    let host = crate::standalone::without_project()?;
     match args.action {
         Some(Action::Install(install)) => install.run(&host)?,
         Some(Action::List) | None => {
@@ -104,7 +97,7 @@ impl Install {
                 None => fingerprint(runtime, &component),
             };
             tools::step("Precompiling", runtime)?;
-            crate::runtime()?.block_on(host.install_runtime(runtime, component))?;
+            crate::standalone::runtime()?.block_on(host.install_runtime(runtime, component))?;
             let installed = host.folders().data.unwrap_or_default().join(format!("runtimes/{runtime}.wasm"));
             tools::write_if_changed(&installed.with_extension("sources"), sources.as_bytes())?;
             tools::step("Installed", installed.display())?;
@@ -159,7 +152,7 @@ fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
     tools::step("Building", format_args!("the {runtime} runtime in {}", folder.display()))?;
     let sources = folder.join("sources");
     for (name, file) in Sources::iter().filter_map(|name| Some((name.clone(), Sources::get(&name)?))) {
-        tools::write_if_changed(&sources.join(&*name), &file.data)?;
+        tools::write_if_changed(&sources.join(name.trim_end_matches(".in")), &file.data)?;
     }
     let (own, bin) = (sources.join(runtime.to_string()), folder.join("venv/bin"));
     if own.join("requirements.txt").exists() {

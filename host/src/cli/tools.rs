@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::style::GOOD;
+use crate::cli::style::GOOD;
 
 pub const RUST_TARGET: &str = "wasm32-wasip2";
 

@@ -3,11 +3,13 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use crate::{Host, Review, Terms};
 use anyhow::{Result, bail, ensure};
-use hookcell::{Host, Review, Terms};
 use serde_json::Value;
 
-use crate::project::Project;
+use crate::cli::project::Project;
+
+const NO_SANDBOX: &str = "cannot run in the sandbox, so only a plain approval lets it run";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -63,13 +65,13 @@ struct Which {
 
 #[derive(clap::Args)]
 struct TermsArgs {
-    /// Keep scripts in the sandbox, with the grants that `hookcell check` says they need
+    /// Keep hooks in the sandbox, with the grants that `hookcell check` says they need
     #[arg(long)]
     sandboxed: bool,
-    /// Keep scripts in the sandbox, and add these `capabilities` and `limits`
+    /// Keep hooks in the sandbox, and add these `capabilities` and `limits`. An `exec` among them is native code
     #[arg(long, value_name = "JSON", value_parser = |text: &str| text.parse::<Value>())]
     allow: Vec<Value>,
-    /// Bind the approval to this file too, and let scripts run it
+    /// Keep scripts in the sandbox, unless with --native, and count this file as their code too
     #[arg(long, value_name = "FILE")]
     code: Vec<PathBuf>,
     /// Run scripts natively that were approved for the sandbox
@@ -92,7 +94,7 @@ impl From<TermsArgs> for Terms {
 pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).build()?;
     match args.action {
-        None if args.json => crate::print_json(&host.review()?)?,
+        None if args.json => crate::cli::print_json(&host.review()?)?,
         None if io::stdin().is_terminal() => approve(&host, host.review()?, false)?,
         None => {
             let reviews = host.review()?;
@@ -105,8 +107,16 @@ pub fn run(args: Args) -> Result<u8> {
         }
         Some(Action::Approve { which, yes, keep_state, terms }) => {
             let mut reviews = host.review_with(&terms.into())?;
-            if let Some(id) = which.ids.iter().find(|id| reviews.iter().all(|review| review.id != **id)) {
+            let is_missing = |id: &&String| reviews.iter().all(|review| review.id != **id);
+            // These terms may leave out the kinds that have no sandbox.
+            let left_out: Vec<_> =
+                host.review()?.into_iter().filter(|review| is_missing(&&review.id)).collect();
+            if let Some(id) = which.ids.iter().find(is_missing) {
+                ensure!(left_out.iter().all(|review| review.id != *id), "{id} {NO_SANDBOX}");
                 bail!("no hook that needs approval has the id {id:?}; `hookcell trust` lists them");
+            }
+            for review in left_out.iter().filter(|review| which.all && !review.approved) {
+                writeln!(io::stdout(), "{} is left out: it {NO_SANDBOX}\n", review.id)?;
             }
             ensure!(
                 yes || io::stdin().is_terminal(),
@@ -122,7 +132,7 @@ pub fn run(args: Args) -> Result<u8> {
                 yes,
             )?;
         }
-        Some(Action::List) if args.json => crate::print_json(&host.approvals()?)?,
+        Some(Action::List) if args.json => crate::cli::print_json(&host.approvals()?)?,
         Some(Action::List) => list(&host)?,
         Some(Action::Revoke { which }) => {
             let count = host.revoke((!which.all).then_some(&which.ids))?;
@@ -137,7 +147,7 @@ fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
     let mut chosen = Vec::new();
     for review in reviews {
         show(&review)?;
-        if !review.approved && (yes || crate::confirm(&format!("Approve {}?", review.id))?) {
+        if !review.approved && (yes || crate::cli::confirm(&format!("Approve {}?", review.id))?) {
             chosen.push(review);
         }
     }

@@ -2,22 +2,20 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use hookcell_core::config::{Duty, Inputs, Trust};
+use hookcell_core::places::{Environment, Places};
+use hookcell_core::session::Sessions;
+use hookcell_sandbox::{self as sandbox, Budget};
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
-use super::registry::Registry;
-use super::{Host, Shared};
-use crate::config::{Duty, Environment, Inputs, Places};
+use super::Host;
+use crate::dispatch::{Background, Dispatcher, Registry};
 use crate::model::{self, Model};
-use crate::policy::Trust;
 use crate::runner::{Embedder, McpCall, McpTools, Services};
-use crate::sandbox::{self, Budget};
-use crate::session::{DEFAULT_STOP_CAP, Sessions};
 use crate::user::{Question, User};
 
 /// Options for a [`Host`], from [`Host::builder`].
@@ -238,10 +236,7 @@ impl HostBuilder {
         let env = self.env.unwrap_or_else(|| Environment(std::env::vars_os().collect()));
         let places = Places::new(&self.project, &env, self.managed_dir)
             .map_err(|cause| BuildError::Project { path: self.project, cause })?;
-        let stop_cap = env
-            .get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
-            .and_then(|cap| cap.parse().ok())
-            .unwrap_or(DEFAULT_STOP_CAP);
+        let stop_cap = env.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.parse().ok());
         let sessions = Sessions::new(
             places.data.as_deref().filter(|_| self.one_shot || self.shares_sessions),
             &places.project,
@@ -262,21 +257,16 @@ impl HostBuilder {
         let services = Services::new(places, env, embedder, sandbox, &self.neighbours);
 
         let registry = Registry::new(self.inputs, &services, self.reload_interval.filter(|_| !self.one_shot));
-        let (background, cancelled) = (TaskTracker::new(), CancellationToken::new());
-        // Closed from the start, so that waiting on it means "until it is empty".
-        background.close();
-        Ok(Host {
-            _cancel_background: Arc::new(cancelled.clone().drop_guard()),
-            shared: Arc::new(Shared {
-                services: Arc::new(services),
-                registry,
-                sessions,
-                audited: self.audited,
-                background,
-                cancelled,
-                subscriber: Mutex::default(),
-            }),
-        })
+        let background = Background::new();
+        let _cancel_background = Arc::new(background.cancelled.clone().drop_guard());
+        let dispatcher = Dispatcher {
+            services: Arc::new(services),
+            registry,
+            sessions,
+            background,
+            audited: self.audited,
+        };
+        Ok(Host { shared: Arc::new(dispatcher), _cancel_background })
     }
 }
 

@@ -8,12 +8,18 @@ use futures_util::future::join_all;
 use serde::Serialize;
 use tokio::time::Instant;
 
+use hookcell_core::config::{ByAgent, Diagnostic, Findings, HookKind, Scope, Severity};
+use hookcell_core::grant::{Authority, Grant, Remedy};
+use hookcell_core::protocol::{Event, EventKind};
+use hookcell_core::run::End;
+use hookcell_core::trust::{Ruling, advice};
+use hookcell_core::{lint, text};
+use hookcell_sandbox::interpreter::INSTALL;
+
 use super::Host;
-use crate::config::{Diagnostic, Findings, Hook, HookKind, Scope, Severity};
-use crate::policy::{Grant, Standing};
-use crate::runner::{self, End, Plan, Services};
-use crate::script::{INSTALL, Needs};
-use crate::{lint, text};
+use crate::dispatch::{Authorized, Selected, authorize};
+use crate::predict::Needs;
+use crate::runner::{Job, Ration};
 
 /// How long all of a repository's hooks together may take to compile.
 const COMPILE_BUDGET: Duration = Duration::from_secs(300);
@@ -22,8 +28,10 @@ const COMPILE_BUDGET: Duration = Duration::from_secs(300);
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CheckReport {
-    /// Every hook in a file, in configuration order.
+    /// Every hook in a file that this host is to run, in configuration order.
     pub hooks: Vec<HookInfo>,
+    /// Those that its [`Duty`](crate::Duty) leaves to the agent.
+    pub agent_hooks: Vec<HookInfo>,
     /// What is wrong.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -46,7 +54,7 @@ pub struct HookInfo {
     /// Its scope.
     pub scope: Scope,
     /// The file that holds it.
-    #[serde(serialize_with = "crate::config::lossy")]
+    #[serde(serialize_with = "hookcell_core::config::lossy")]
     pub file: PathBuf,
     /// Its command, URL, prompt or component, cut to a line.
     pub summary: String,
@@ -56,8 +64,12 @@ pub struct HookInfo {
     pub fails_closed: bool,
     /// Whether it has `asyncRewake`.
     pub rewakes: bool,
-    /// How it would run.
+    /// How this host would run it.
     pub mode: Mode,
+    /// What it would get, in the sandbox. The names in it are raw.
+    pub grant: Option<Grant>,
+    /// When Claude Code runs it instead, natively, whatever its `mode`.
+    pub by_agent: ByAgent,
     /// Why it would not run, or would get less than it asks for.
     pub note: Option<String>,
     /// For a sandboxed script, the `capabilities` that its text shows a need for and that it lacks.
@@ -83,6 +95,8 @@ pub enum Mode {
     Skipped,
     /// Not at all, because it cannot be loaded.
     Broken,
+    /// Not by this host: the agent runs it itself, natively.
+    Agent,
 }
 
 impl CheckReport {
@@ -96,48 +110,65 @@ impl Host {
     /// Says how each hook would run and what is wrong with it. No hook is run.
     /// WebAssembly is compiled, so this also gets the first dispatch ready.
     pub async fn check(&self) -> CheckReport {
-        let services = &self.shared.services;
-        let files = self.shared.registry.snapshot(services, Instant::now()).files;
-        let deadline = Instant::now() + COMPILE_BUDGET;
-        let plans = join_all(
-            files.entries.iter().map(|entry| runner::admit(services, &files.config, entry, None, deadline)),
-        )
-        .await;
-        let planned: Vec<_> = files.entries.iter().map(|entry| &*entry.hook).zip(plans).collect();
-
-        let mut report = CheckReport { hooks: Vec::new(), diagnostics: files.config.diagnostics.clone() };
-        for file in planned.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.source, &b.source)) {
-            let mut findings = Findings::new(&file[0].0.source);
-            for group in file.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.matcher, &b.matcher)) {
-                lint::matcher(group[0].0, &mut findings);
-                for (hook, plan) in group {
-                    lint::hook(hook, &services.places, &services.env, &mut findings);
-                    if let Err(End::Failed(cause)) = plan {
-                        // What a native hook lacks is in this environment, not in the file.
-                        let severity = if hook.handler.kind() == HookKind::Wasm {
-                            Severity::Error
-                        } else {
-                            Severity::Warning
-                        };
-                        findings.add(severity, &hook.path, cause);
-                    }
-                    report.hooks.push(HookInfo::new(hook, plan, services));
-                }
-            }
-            report.diagnostics.extend(findings.finish());
+        let (services, snapshot, now) = (&self.shared.services, self.snapshot(), Instant::now());
+        let ration = Arc::new(Ration::new(now, COMPILE_BUDGET, now + COMPILE_BUDGET));
+        let mut jobs = Vec::new();
+        for entry in snapshot.entries() {
+            let event = Event::new(EventKind::from_name(&entry.hook.event));
+            jobs.push(snapshot.job(
+                services,
+                Selected { entry: entry.clone(), doubt: None },
+                &event,
+                &ration,
+            ));
         }
-        report
+        let authorized = jobs.iter().zip(join_all(jobs.iter().map(authorize)).await);
+        let (agents, ours): (Vec<_>, Vec<_>) =
+            authorized.partition(|(_, found)| *found.ruling == Ruling::LeftToAgent);
+
+        let mut diagnostics = snapshot.policy().config.diagnostics.clone();
+        for file in ours.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.hook().source, &b.hook().source)) {
+            let mut findings = Findings::new(&file[0].0.hook().source);
+            for group in file.chunk_by(|(a, _), (b, _)| Arc::ptr_eq(&a.hook().matcher, &b.hook().matcher)) {
+                lint::matcher(group[0].0.hook(), &mut findings);
+                group.iter().for_each(|(job, authorized)| find_faults(job, authorized, &mut findings));
+            }
+            diagnostics.extend(findings.finish());
+        }
+        let describe = |hooks: &[(&Job, Authorized)]| {
+            hooks.iter().map(|(job, found)| HookInfo::new(job, found)).collect()
+        };
+        CheckReport { hooks: describe(&ours), agent_hooks: describe(&agents), diagnostics }
+    }
+}
+
+fn find_faults(job: &Job, authorized: &Authorized, findings: &mut Findings<'_>) {
+    let hook = job.hook();
+    lint::hook(hook, &job.services.places, &job.services.env, findings);
+    if let Some(End::Failed(cause)) = authorized.ready.as_ref().err().map(|run| &run.end) {
+        // What a native hook lacks is in this environment, not in the file.
+        let severity =
+            if hook.handler.kind() == HookKind::Wasm { Severity::Error } else { Severity::Warning };
+        findings.add(severity, &hook.path, cause);
     }
 }
 
 impl HookInfo {
-    fn new(hook: &Hook, plan: &Result<Plan, End>, services: &Services) -> Self {
-        let (mode, note) = match plan {
-            Ok(Plan::Native(grant)) => (Mode::Native, grant.shortfall.as_deref()),
-            Ok(plan) if plan.grant().is_untrusted() => (Mode::Confined, plan.grant().shortfall.as_deref()),
-            Ok(plan) => (Mode::Sandboxed, plan.grant().shortfall.as_deref()),
-            Err(End::Skipped(why)) => (Mode::Skipped, Some(why.as_str())),
-            Err(_) => (Mode::Broken, None),
+    fn new(job: &Job, Authorized { ruling, ready }: &Authorized) -> Self {
+        let hook = job.hook();
+        let (mode, note) = match (&**ruling, ready) {
+            (Ruling::LeftToAgent, _) => (Mode::Agent, None),
+            (_, Err(run)) if let End::Skipped(why) = &run.end => {
+                let remedy = run.remedy.iter().map(|remedy| advice::remedy(hook, ruling, remedy));
+                let parts = [why.clone()].into_iter().chain(remedy).chain(advice::shortfall(hook, ruling));
+                (Mode::Skipped, Some(Vec::from_iter(parts).join("; ")))
+            }
+            (Ruling::Skip(..), _) | (_, Err(_)) => (Mode::Broken, None),
+            (Ruling::Native(_), _) => (Mode::Native, None),
+            (Ruling::Contained(grant, _), _) if grant.is_under_ceiling() => {
+                (Mode::Confined, advice::shortfall(hook, ruling))
+            }
+            (Ruling::Contained(..), _) => (Mode::Sandboxed, None),
         };
         let line = |text: &str| text::excerpt(text, 200).replace('\n', " ");
         let mut info = Self {
@@ -153,38 +184,44 @@ impl HookInfo {
             fails_closed: hook.handler.fails_closed(),
             rewakes: hook.handler.runs_in_background() && hook.handler.options.async_rewake,
             mode,
-            note: note.map(|note| text::excerpt(note, 1000)),
+            grant: ruling.grant().cloned(),
+            by_agent: job.policy.config.by_agent(hook),
+            note: note.map(|note| text::excerpt(&note, 1000)),
             needs: None,
             needs_native: Vec::new(),
             advice: Vec::new(),
         };
-        if let Ok(Plan::Script(loaded)) = plan
-            && let Some(needs) = Needs::of_hook(hook, &services.places, &services.env)
-        {
-            info.predict(hook, &loaded.grant, needs, services);
+        if let (Some(grant), Ok(_)) = (ruling.grant(), ready) {
+            info.predict(job, ruling, grant);
         }
         info
     }
 
-    fn predict(&mut self, hook: &Hook, grant: &Grant, needs: Needs, services: &Services) {
+    fn predict(&mut self, job: &Job, ruling: &Ruling, grant: &Grant) {
+        let (hook, services) = (job.hook(), &job.services);
+        let Some(needs) = Needs::of_hook(hook, &services.places, &services.env) else { return };
         for runtime in needs.runtimes.iter().filter(|runtime| services.shelf().find(**runtime).is_none()) {
             self.advice.push(format!("the {runtime} runtime is not installed; run {INSTALL}"));
         }
-        self.needs = grant.capabilities.as_ref().and_then(|granted| needs.beyond(granted));
-        self.advice.extend(self.needs.iter().map(|lacking| match grant.standing {
-            Standing::Untrusted | Standing::Approved => {
-                format!("to grant them, run {}", hook.approve_with(&["--sandboxed"]))
-            }
-            _ => grant.remedy(hook, &text::spelled_out(&format!(r#""capabilities": {lacking}"#))),
-        }));
+        if let Some(lacking) = needs.beyond(&grant.capabilities) {
+            self.needs = Some(serde_json::json!(lacking));
+            // An approval for the sandbox gives what is predicted.
+            let remedy = if grant.authority > Authority::Approval {
+                Remedy::Grant(Box::new(lacking.into()))
+            } else {
+                Remedy::Approval
+            };
+            self.advice.push(text::spelled_out(&advice::remedy(hook, ruling, &remedy)));
+        }
         let is_granted = |what: &String| {
             grant
                 .capabilities
+                .exec
                 .iter()
-                .flat_map(|granted| &granted.exec)
                 .any(|pattern| *what == format!("the program {}", text::quoted(pattern.program())))
         };
         self.needs_native = needs.native.into_iter().filter(|what| !is_granted(what)).collect();
-        self.advice.extend((!self.needs_native.is_empty()).then(|| grant.native_remedy(hook)));
+        self.advice
+            .extend((!self.needs_native.is_empty()).then(|| advice::remedy(hook, ruling, &Remedy::Native)));
     }
 }

@@ -1,12 +1,15 @@
 //! Why each hook is, or is not, for an event.
 
 use serde::Serialize;
-use tokio::time::Instant;
 
 use super::Host;
-use crate::protocol::{Event, Quirks};
-use crate::select::{Match, ToolCall};
-use crate::text;
+use crate::dispatch::Selected;
+use crate::runner::Entry;
+use hookcell_core::config::Hook;
+use hookcell_core::protocol::{Event, Quirks};
+use hookcell_core::select::{Match, ToolCall};
+use hookcell_core::text;
+use hookcell_core::trust::Ruling;
 
 /// One hook's part in [`Host::explain`]. Its texts are safe to print.
 #[derive(Clone, Debug, Serialize)]
@@ -25,47 +28,53 @@ pub struct Selection {
 impl Host {
     /// Goes through every hook in a file, and says whether `event` is for it. No hook is run.
     pub fn explain(&self, event: &Event) -> Vec<Selection> {
-        let services = &self.shared.services;
-        let snapshot = self.shared.registry.snapshot(services, Instant::now());
-        let call = ToolCall::new(event, &services.places.project);
-        let chosen = snapshot.select(event, &call, &mut Vec::new());
-        let subject = event.subject();
-
-        let hooks = snapshot.files.config.hooks.iter().map(|hook| {
+        let snapshot = self.snapshot();
+        let call = ToolCall::new(event, self.project());
+        let chosen = snapshot.select(event, &call, |_| true, &mut Vec::new());
+        let explain = |entry: &Entry| {
+            let hook = &entry.hook;
             let own = chosen.iter().find(|selected| selected.entry.hook.id == hook.id);
-            let twin = || {
-                chosen
-                    .iter()
-                    .map(|selected| &selected.entry.hook)
-                    .find(|other| other.identity() == hook.identity())
-            };
-            let (matcher, quoted) = (text::quoted(hook.matcher.pattern()), text::quoted(subject));
-            let rule = hook.condition.as_ref().map(|rule| (text::quoted(rule.text()), rule));
-            let reason = match (own, rule) {
-                _ if hook.event != event.name() => format!("it is for {}", text::quoted(&hook.event)),
-                (Some(own), _) if own.aliased => format!("its matcher {matcher} covers {quoted} too"),
-                (Some(_), Some((name, rule))) if rule.matches(&call) == Match::Yes => {
-                    format!("its `if` rule {name} matches")
+            let reason = match own {
+                Some(own) => why(own, event, &call),
+                None if hook.event != event.name() => format!("it is for {}", text::quoted(&hook.event)),
+                None if **entry.at_best(snapshot.policy()) == Ruling::LeftToAgent => {
+                    "the agent runs it itself".into()
                 }
-                (Some(_), Some((name, _))) => format!("its `if` rule {name} may match"),
-                (Some(_), None) if hook.matcher.pattern().is_empty() || event.traits().subject.is_none() => {
-                    "it is for every such event".to_owned()
-                }
-                (Some(_), None) => format!("its matcher {matcher} matches {quoted}"),
-                (None, rule) => match (hook.matcher.matches(subject), rule, twin()) {
-                    (Err(cause), ..) => text::excerpt(&cause, 300),
-                    (Ok(false), ..) => format!("its matcher {matcher} does not match {quoted}"),
-                    (_, Some(_), _) if !event.traits().has(Quirks::TOOL) => {
-                        "`if` is only for tool events".to_owned()
-                    }
-                    (_, _, Some(twin)) => format!("it is the same as {}", twin.id),
-                    (_, Some((name, _)), _) => format!("its `if` rule {name} does not match"),
-                    _ => "the repository's matchers took too long".to_owned(),
-                },
+                None => why_not(hook, event, &chosen),
             };
             let summary = text::excerpt(&hook.handler.summary(), 200).replace('\n', " ");
             Selection { id: hook.id.clone(), summary, selected: own.is_some(), reason }
-        });
-        hooks.collect()
+        };
+        snapshot.entries().iter().map(|entry| explain(entry)).collect()
+    }
+}
+
+fn why(selected: &Selected, event: &Event, call: &ToolCall<'_>) -> String {
+    let hook = &selected.entry.hook;
+    let (matcher, subject) = (text::quoted(hook.matcher.pattern()), text::quoted(event.subject()));
+    match (selected.doubt, &hook.condition) {
+        _ if selected.is_aliased() => format!("its matcher {matcher} covers {subject} too"),
+        (Some(doubt), _) => format!("it runs to be safe: {doubt}"),
+        (_, Some(rule)) => {
+            let verb = if rule.matches(call) == Match::Yes { "matches" } else { "may match" };
+            format!("its `if` rule {} {verb}", text::quoted(rule.text()))
+        }
+        _ if hook.matcher.pattern().is_empty() || event.traits().subject.is_none() => {
+            "it is for every such event".into()
+        }
+        _ => format!("its matcher {matcher} matches {subject}"),
+    }
+}
+
+fn why_not(hook: &Hook, event: &Event, chosen: &[Selected]) -> String {
+    let (matcher, subject) = (text::quoted(hook.matcher.pattern()), text::quoted(event.subject()));
+    let twin =
+        chosen.iter().map(|selected| &selected.entry.hook).find(|other| other.identity() == hook.identity());
+    match (hook.matcher.matches(event.subject()), &hook.condition, twin) {
+        (Err(cause), ..) => text::excerpt(&hook.matcher.explain(&cause), 300),
+        (Ok(false), ..) | (_, None, None) => format!("its matcher {matcher} does not match {subject}"),
+        (_, Some(_), _) if !event.traits().has(Quirks::TOOL) => "`if` is only for tool events".into(),
+        (_, _, Some(twin)) => format!("it is the same as {}", twin.id),
+        (_, Some(rule), None) => format!("its `if` rule {} does not match", text::quoted(rule.text())),
     }
 }

@@ -2,35 +2,33 @@
 
 mod builder;
 mod check;
-mod dispatch;
 mod explain;
-mod registry;
 mod runtimes;
 mod session_hook;
+mod terms;
 mod trust;
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, stream};
+use hookcell_core::audit::{self, AuditEntry};
+use hookcell_core::config::SettingsError;
+use hookcell_core::lock;
+use hookcell_core::outcome::{BackgroundResult, Outcome};
+use hookcell_core::places::Folders;
+use hookcell_core::protocol::{Decision, Event};
 use tokio::sync::mpsc;
-use tokio_util::sync::{CancellationToken, DropGuard};
-use tokio_util::task::TaskTracker;
+use tokio_util::sync::DropGuard;
 
 pub use self::builder::{BuildError, HostBuilder};
 pub use self::check::{CheckReport, HookInfo, Mode};
 pub use self::explain::Selection;
-use self::registry::Registry;
 pub use self::runtimes::RuntimeError;
-pub use self::session_hook::{HookId, SessionHook};
-pub use self::trust::{Review, Terms};
-use crate::audit::{self, AuditEntry};
-use crate::config::{Config, Folders, Places, Scope, SettingsError};
-use crate::lock;
-use crate::outcome::{BackgroundResult, HookReport, Outcome};
-use crate::protocol::{Decision, Event};
-use crate::runner::Services;
-use crate::session::Sessions;
+pub use self::session_hook::SessionHook;
+pub use self::terms::Terms;
+pub use self::trust::Review;
+use crate::dispatch::{Dispatcher, HookId, Progress, Snapshot};
 
 /// The hook engine for one project.
 ///
@@ -39,36 +37,8 @@ use crate::session::Sessions;
 /// hooks that still run in the background.
 #[derive(Clone)]
 pub struct Host {
-    shared: Arc<Shared>,
+    shared: Arc<Dispatcher>,
     _cancel_background: Arc<DropGuard>,
-}
-
-struct Shared {
-    services: Arc<Services>,
-    registry: Registry,
-    sessions: Sessions,
-    audited: bool,
-    background: TaskTracker,
-    cancelled: CancellationToken,
-    subscriber: Mutex<Option<mpsc::UnboundedSender<BackgroundResult>>>,
-}
-
-/// A step of a dispatch, from [`Host::dispatch_stream`].
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Progress {
-    /// A hook is about to run.
-    #[non_exhaustive]
-    Started {
-        /// The hook's id.
-        id: String,
-        /// Its `statusMessage`, safe to print.
-        status_message: Option<String>,
-    },
-    /// A hook has ended. These come in order of finishing.
-    Finished(HookReport),
-    /// Always the last item.
-    Done(Outcome),
 }
 
 impl Host {
@@ -100,29 +70,23 @@ impl Host {
 
     /// Where this host keeps and looks for the user's things.
     pub fn folders(&self) -> Folders {
-        let Places { claude, config, data, cache, .. } = &self.shared.services.places;
-        Folders { claude: claude.clone(), config: config.clone(), data: data.clone(), cache: cache.clone() }
+        self.shared.services.places.folders()
     }
 
-    /// The project's deny or ask rules, [anchored](crate::anchored_rule), for an agent that does not
-    /// load its settings. Its `!` rules are left out, since they could take back someone else's.
+    #[doc(hidden)]
+    #[deprecated(note = "only the `hookcell` command needs this")]
     pub fn project_rules(&self, list: Decision) -> Vec<String> {
-        let config = self.config();
-        let rules = config.rules.iter().filter(|rule| {
-            rule.decision == list
-                && !rule.negated
-                && matches!(rule.source.scope, Scope::Project | Scope::Local)
-        });
-        rules.map(|rule| crate::anchored_rule(rule.rule.text(), self.project())).collect()
+        self.snapshot().policy().config.project_rules(list, self.project())
     }
 
-    /// Whether any settings have `allowedHttpHookUrls`.
+    #[doc(hidden)]
+    #[deprecated(note = "only the `hookcell` command needs this")]
     pub fn restricts_urls(&self) -> bool {
-        self.config().http_urls.is_set()
+        self.snapshot().policy().config.http_urls.is_set()
     }
 
-    fn config(&self) -> Arc<Config> {
-        self.shared.registry.snapshot(&self.shared.services, tokio::time::Instant::now()).files.config.clone()
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        self.shared.registry.snapshot(&self.shared.services, tokio::time::Instant::now())
     }
 
     /// The audit trail of all projects, oldest first. See [`HostBuilder::audit`].
@@ -131,13 +95,15 @@ impl Host {
     }
 
     /// Adds a hook that no file holds.
-    pub fn add_hook(&self, hook: SessionHook) -> Result<HookId, SettingsError> {
-        self.shared.registry.add(hook, &self.shared.services.places)
+    pub fn add_hook(&self, mut hook: SessionHook) -> Result<HookId, SettingsError> {
+        self.shared
+            .registry
+            .add(hook.session.take(), |number| hook.build(number, &self.shared.services.places))
     }
 
     /// Removes a hook that [`add_hook`](Self::add_hook) added, and says whether it was there.
     pub fn remove_hook(&self, id: HookId) -> bool {
-        self.shared.registry.remove(|registered| registered.id == id)
+        self.shared.registry.remove(id)
     }
 
     /// Reads the configuration and the hooks' code again, now.
@@ -151,13 +117,13 @@ impl Host {
     /// into the outcome of its session's next event that takes context.
     pub fn background_results(&self) -> mpsc::UnboundedReceiver<BackgroundResult> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        *lock(&self.shared.subscriber) = Some(sender);
+        *lock(&self.shared.background.subscriber) = Some(sender);
         receiver
     }
 
     /// Waits until no hook runs in the background.
     pub async fn background_idle(&self) {
-        self.shared.background.wait().await;
+        self.shared.background.tasks.wait().await;
     }
 
     /// Whether dispatching `event` could start a process or leave a hook running.

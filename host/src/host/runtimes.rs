@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Host;
-use crate::sandbox::Code;
-use crate::script::Runtime;
+use hookcell_sandbox::Code;
+use hookcell_sandbox::interpreter::Runtime;
 
 /// Why a runtime was not installed. The one before it is left as it was.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::config::{self, Hook, Places, Scope, SettingsError, Source};
-use crate::policy::Trust;
-use crate::protocol::EventKind;
-use crate::runner::{Call, Callback, Response};
-use crate::select::Anchors;
+use crate::runner::{Call, Callback, Entry, Response};
+use hookcell_core::config::{self, Scope, SettingsError, Source, Trust};
+use hookcell_core::places::Places;
+use hookcell_core::protocol::EventKind;
+use hookcell_core::select::Anchors;
 
 /// A hook for [`Host::add_hook`](crate::Host::add_hook).
 #[derive(Debug)]
@@ -21,10 +21,6 @@ pub struct SessionHook {
     trust: Trust,
     pub(super) session: Option<String>,
 }
-
-/// Names a [`SessionHook`] once it has been added.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HookId(pub(super) u64);
 
 impl SessionHook {
     /// A hook that is a function. It gets the event as it is, never as JSON.
@@ -80,21 +76,16 @@ impl SessionHook {
         self
     }
 
-    pub(super) fn build(self, id: HookId, places: &Places) -> Result<Hook, SettingsError> {
+    pub(super) fn build(self, number: u64, places: &Places) -> Result<Entry, SettingsError> {
         let source = Source {
             untrusted: self.trust != Trust::Trusted,
             read_by_agent: false,
             ..Source::new(Scope::Session, places.project.join("<session>"))
         };
         let anchors = Anchors { source: places.project.clone(), home: places.home.clone() };
-        let id = format!("session:{}:{}", self.event, id.0);
-        config::session_hook(
-            id,
-            (self.event, &self.matcher),
-            (self.definition, self.callback),
-            source,
-            &anchors,
-        )
-        .map_err(SettingsError)
+        let id = format!("session:{}:{number}", self.event);
+        let entry = (self.definition, self.callback.is_some());
+        let hook = config::session_hook(id, (self.event, &self.matcher), entry, source, &anchors)?;
+        Ok(Entry::new(hook.into(), self.callback))
     }
 }

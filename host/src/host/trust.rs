@@ -1,18 +1,23 @@
 //! Reviewing, approving and revoking a repository's hooks.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use hookcell_core::config::{Hook, HookKind, Switches};
+use hookcell_core::grant::{Grant, Request};
+use hookcell_core::text;
+use hookcell_core::trust::code::Search;
+use hookcell_core::trust::{
+    Amendment, Approval, ApprovalError, Facts, Policy, Ruling, beyond_ceiling, decide,
+};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Host;
-use crate::approval::{Approval, ApprovalError, Pins};
-use crate::config::{Body, Config, Hook};
-use crate::policy::{self, Allowance, Limits};
+use super::terms::{Terms, request};
+use crate::predict::Needs;
 use crate::runner::{self, Services};
-use crate::script::Needs;
-use crate::{files, text};
 
 /// A hook that gets all it asks for only with the user's approval. Its texts are
 /// safe to print, and hide nothing: invisible characters are spelled out.
@@ -37,52 +42,15 @@ pub struct Review {
     pub native: bool,
     /// For a `command` hook, the `capabilities` that its text shows a need for, as JSON.
     pub needs: Option<String>,
-    /// Exactly what was reviewed, so that a change since is not approved with it.
+    /// What it gets once approved, if that is in the sandbox. The names in it are raw.
+    pub grant: Option<Grant>,
     #[serde(skip)]
-    approval: Approval,
-    #[serde(skip)]
-    replaces: Option<Approval>,
+    amendment: Amendment,
     /// Its private folder before and after the approval.
     #[serde(skip)]
     state: Option<(PathBuf, PathBuf)>,
     #[serde(skip)]
     keep_state: bool,
-}
-
-/// What to approve a `command` hook for, from [`Host::review_with`]. The default keeps to its earlier
-/// approval or, with none, to its entry: native unless that says `"sandbox": true`.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Terms {
-    native: bool,
-    needed: bool,
-    allowed: Vec<Value>,
-    code: Vec<PathBuf>,
-}
-
-impl Terms {
-    /// Lets it run natively, though it was approved for the sandbox before.
-    pub fn native(self) -> Self {
-        Self { native: true, ..self }
-    }
-
-    /// Keeps it in the sandbox, with the grants that its text shows a need for.
-    pub fn sandboxed(self) -> Self {
-        Self { needed: true, ..self }
-    }
-
-    /// Keeps it in the sandbox, with these `capabilities` and `limits` as well.
-    pub fn allow(mut self, grants: Value) -> Self {
-        self.allowed.push(grants);
-        self
-    }
-
-    /// Counts this file as its code too, for a script that finds its parts as it runs.
-    pub fn code(mut self, path: impl AsRef<Path>) -> Self {
-        self.code
-            .push(files::normalize(&std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().to_owned())));
-        self
-    }
 }
 
 impl Review {
@@ -93,90 +61,97 @@ impl Review {
         Self { keep_state: true, ..self }
     }
 
-    fn new(hook: &Hook, config: &Config, services: &Services, terms: &Terms) -> Result<Self, ApprovalError> {
+    /// `None` for a hook that an approval on these terms would give nothing.
+    fn new(
+        hook: &Arc<Hook>,
+        policy: &Policy,
+        services: &Services,
+        terms: &Terms,
+    ) -> Result<Option<Self>, ApprovalError> {
         let places = &services.places;
-        let replaces = config.approvals.of(hook, &config.hooks).cloned();
-        let needs = Needs::of_hook(hook, places, &services.env).map(|needs| needs.capabilities);
-        let mut approval = Approval::new(hook, Pins::new());
-        if let Some(needs) = &needs {
-            // Another hook in its place stays in the sandbox too, but inherits no grants.
-            let nothing = json!({});
-            let earlier = replaces.iter().filter(|_| !terms.native).filter_map(|earlier| {
-                earlier.sandbox.as_ref().map(|grants| if earlier.defines(hook) { grants } else { &nothing })
-            });
-            let needed = terms.needed.then(|| json!({"capabilities": needs}));
-            for more in earlier.chain(&needed).chain(&terms.allowed) {
-                policy::unite(approval.sandbox.get_or_insert_default(), more);
-            }
-            let earlier = replaces.iter().flat_map(|earlier| &earlier.named_code);
-            approval.named_code = Vec::from_iter(BTreeSet::from_iter(earlier.chain(&terms.code).cloned()));
+        if !policy.turns_on_code(hook) || (terms.contains() && !hook.handler.is_containable()) {
+            return Ok(None);
         }
-        approval.code = approval.pins_now(hook, &places.project, places);
-        let wanted = Allowance::new(hook, approval.sandbox.as_ref()).map_err(|cause| {
-            ApprovalError(format!("these are not valid grants: {}", text::spelled_out(&cause)))
-        })?;
-        let changes: Vec<_> = replaces.iter().flat_map(|earlier| earlier.changes(&approval)).collect();
+        let earlier = policy.approval_of(hook).map_err(Clone::clone)?;
+        let mut named_code = earlier.map(|earlier| earlier.named_code.clone()).unwrap_or_default();
+        named_code.extend(terms.code.iter().filter(|_| hook.handler.kind() == HookKind::Command).cloned());
+        let code = Search::from_project(hook, places).pin(&named_code);
 
-        let granted_before = |earlier: &Approval| {
-            let mut grants =
-                json!({"capabilities": earlier.definition.get("capabilities").unwrap_or(&json!({}))});
-            earlier.sandbox.iter().for_each(|more| policy::unite(&mut grants, more));
-            serde_json::from_value(grants["capabilities"].take()).unwrap_or_default()
+        // A hook can be approved while a setting switches it off.
+        let switches = Switches { only_managed: None, all_disabled: false, ..policy.config.switches };
+        let ruling =
+            |approval| decide(&Facts { switches, approval: Ok(approval), ..policy.facts(hook, &code) });
+        let unapproved = ruling(None);
+        if unapproved.unapproved().is_none() {
+            return Ok(None);
+        }
+
+        let needs = Needs::of_hook(hook, places, &services.env);
+        let was_contained =
+            earlier.is_some_and(|earlier| earlier.sandbox.is_some()) && hook.handler.is_containable();
+        let stays = terms.contains() || (was_contained && !terms.native);
+        let added = stays.then(|| terms.added(hook, needs.as_ref())).transpose()?;
+        let amendment = Amendment {
+            hook: hook.clone(),
+            code: code.clone(),
+            named_code,
+            added,
+            gives_exec: !terms.contains(),
         };
+        let approval = amendment.after(earlier);
+        approval.sandbox.as_ref().map(request).transpose()?;
+        let (before, after) = (ruling(earlier), ruling(Some(&approval)));
+
         let folder =
-            |granted: &_, untrusted| runner::private_folder(places, config, hook, granted, untrusted);
-        let before = match &replaces {
-            Some(earlier) => folder(&granted_before(earlier), false),
-            None => folder(&wanted.capabilities.under_ceiling(), true),
+            |granted: &_, untrusted| runner::private_folder(places, &policy.config, hook, granted, untrusted);
+        let old_folder = match earlier {
+            Some(earlier) => folder(&earlier.request_then().capabilities, false),
+            None => unapproved.grant().and_then(|grant| folder(&grant.capabilities, true)),
         };
-        let native = native_ask(hook).filter(|_| approval.sandbox.is_none());
-        let asks = native.map_or_else(|| sandboxed_asks(hook, &wanted), |ask| vec![ask.to_owned()]);
-        let spelled_out = |lines: &[String]| lines.iter().map(|line| text::spelled_out(line)).collect();
-        Ok(Self {
+        let spelled_out = |lines: Vec<String>| lines.iter().map(|line| text::spelled_out(line)).collect();
+        Ok(Some(Self {
             id: hook.id.clone(),
             matcher: text::spelled_out(hook.matcher.pattern()),
             definition: text::spelled_out(&hook.definition.to_string()),
-            asks: spelled_out(&asks),
-            code: approval
-                .code
+            asks: spelled_out(asks(hook, &after)),
+            code: code
+                .pins
                 .iter()
                 .map(|(path, digest)| (text::spelled_out(path), text::spelled_out(digest)))
                 .collect(),
-            approved: replaces.as_ref().is_some_and(|earlier| earlier.sandbox == approval.sandbox)
-                && changes.is_empty(),
-            changes: spelled_out(&changes),
-            native: native.is_some(),
-            needs: needs.map(|needs| text::spelled_out(&needs.to_string())),
-            state: before.zip(folder(&wanted.capabilities, false)),
-            approval,
-            replaces,
+            approved: before == after && !before.is_under_ceiling(),
+            changes: spelled_out(earlier.map(|earlier| earlier.changes(hook, &code)).unwrap_or_default()),
+            native: matches!(after, Ruling::Native(_)),
+            needs: needs.map(|needs| text::spelled_out(&json!(needs.capabilities).to_string())),
+            state: old_folder.zip(after.grant().and_then(|grant| folder(&grant.capabilities, false))),
+            grant: after.grant().cloned(),
+            amendment,
             keep_state: false,
-        })
+        }))
     }
 }
 
-fn native_ask(hook: &Hook) -> Option<&'static str> {
-    Some(match &hook.handler.body {
-        Body::Command(command) if !command.sandbox => {
-            "run natively, outside the sandbox, with all your rights; what it goes on to call is not pinned"
-        }
-        Body::Http(_) => {
-            "send events, and the variables that it lists, to its URL, and answer with any effect"
-        }
-        Body::Prompt(_) => "send events to your model, at your cost",
-        Body::Agent(_) => "send events and any project file, secrets too, to your model, at your cost",
-        Body::McpTool(_) => "call a tool of your MCP servers, and answer with any effect",
-        _ => return None,
-    })
-}
-
-fn sandboxed_asks(hook: &Hook, Allowance { capabilities, limits }: &Allowance) -> Vec<String> {
-    let mut asks = policy::beyond_ceiling(hook, capabilities);
-    if !capabilities.read.is_empty() {
+/// What a hook can do under this ruling that it cannot under the ceiling.
+fn asks(hook: &Hook, ruling: &Ruling) -> Vec<String> {
+    let Some(grant) = ruling.grant() else {
+        let ask = match hook.handler.kind() {
+            HookKind::Http => {
+                "send events, and the variables that it lists, to its URL, and answer with any effect"
+            }
+            HookKind::Prompt => "send events to your model, at your cost",
+            HookKind::Agent => "send events and any project file, secrets too, to your model, at your cost",
+            HookKind::McpTool => "call a tool of your MCP servers, and answer with any effect",
+            _ => {
+                "run natively, outside the sandbox, with all your rights; what it goes on to call is not pinned"
+            }
+        };
+        return vec![ask.to_owned()];
+    };
+    let mut request = Request::from(grant.capabilities.clone());
+    request.limits = grant.limits;
+    let mut asks = beyond_ceiling(&request, hook.handler.timeout());
+    if !grant.capabilities.read.is_empty() {
         asks.push("read the secrets that its `read` globs match, if any".to_owned());
-    }
-    if Limits::new(Some(limits), true) != Limits::new(Some(limits), false) {
-        asks.push("use more than the default limits".to_owned());
     }
     asks
 }
@@ -187,57 +162,53 @@ impl Host {
         self.review_with(&Terms::default())
     }
 
-    /// As [`review`](Self::review), for approving `command` hooks on other terms.
+    /// As [`review`](Self::review), for approving hooks on other terms.
     pub fn review_with(&self, terms: &Terms) -> Result<Vec<Review>, ApprovalError> {
         self.reload();
-        let (services, config) = (&self.shared.services, self.config());
-        config.approvals.approvals()?;
-        let hooks =
-            config.hooks.iter().filter(|hook| runner::needs_approval(hook, &config, &services.places));
-        hooks.map(|hook| Review::new(hook, &config, services, terms)).collect()
+        let snapshot = self.snapshot();
+        let policy = snapshot.policy();
+        policy.approvals.approvals().map_err(Clone::clone)?;
+        let review = |hook| Review::new(hook, policy, &self.shared.services, terms).transpose();
+        policy.config.hooks.iter().filter_map(review).collect()
     }
 
     /// Approves hooks as they were when they were reviewed. Call this only on the user's word.
     pub fn approve(&self, reviews: &[Review]) -> Result<(), ApprovalError> {
-        if let Some((id, gap)) = reviews.iter().find_map(|review| Some((&review.id, review.approval.gap()?)))
-        {
-            return Err(ApprovalError(format!("{id} cannot be approved: {}", text::spelled_out(&gap))));
-        }
-        self.config().approvals.update(|approvals| {
-            for review in reviews {
-                approvals.retain(|earlier| {
-                    Some(earlier) != review.replaces.as_ref() && *earlier != review.approval
-                });
-                approvals.push(review.approval.clone());
+        for Review { id, amendment, .. } in reviews {
+            if let Some(gap) = amendment.code.gap() {
+                return Err(ApprovalError::new(&format!("{id} cannot be approved: {gap}")));
             }
-        })?;
+        }
+        let snapshot = self.snapshot();
+        let Policy { approvals, config } = &**snapshot.policy();
+        let stored = approvals.approve(reviews.iter().map(|review| &review.amendment), &config.hooks);
         self.reload();
+        stored?;
         let kept =
             reviews.iter().filter(|review| review.keep_state).filter_map(|review| review.state.as_ref());
         kept.filter(|(before, after)| before != after && before.exists()).try_for_each(|(before, after)| {
             std::fs::rename(before, after).map_err(|error| {
-                ApprovalError(format!("approved, but the state stays in {}: {error}", before.display()))
+                ApprovalError::new(&format!("approved, but the state stays in {}: {error}", before.display()))
             })
         })
     }
 
     /// The project's approvals, including those whose hooks have changed or gone.
     pub fn approvals(&self) -> Result<Vec<Approval>, ApprovalError> {
-        self.config().approvals.approvals().map(<[_]>::to_vec)
+        self.snapshot().policy().approvals.approvals().map(<[_]>::to_vec).map_err(Clone::clone)
     }
 
     /// Removes approvals, and says how many: those of the hooks with these ids, or all with `None`.
     pub fn revoke(&self, ids: Option<&[String]>) -> Result<usize, ApprovalError> {
-        let config = self.config();
+        let snapshot = self.snapshot();
+        let Policy { approvals, config } = &**snapshot.policy();
         // A hook may have moved since, and goes by its present id.
         let named = |approval: &Approval, ids: &[String]| {
             ids.contains(
                 config.hooks.iter().find(|hook| approval.defines(hook)).map_or(&approval.id, |hook| &hook.id),
             )
         };
-        let count = config.approvals.update(|approvals| {
-            approvals.extract_if(.., |approval| ids.is_none_or(|ids| named(approval, ids))).count()
-        });
+        let count = approvals.revoke(|approval| ids.is_none_or(|ids| named(approval, ids)));
         self.reload();
         count
     }

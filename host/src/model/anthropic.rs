@@ -4,9 +4,11 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use hookcell_sandbox::net::Clients;
+
 use super::endpoint::{Endpoint, MAX_TOKENS};
 use super::{Error, Model, Reply, Request, ToolSpec, ToolUse};
-use crate::config::Environment;
+use hookcell_core::places::Environment;
 
 /// A client for Anthropic's Messages API.
 ///
@@ -39,9 +41,11 @@ impl Anthropic {
     }
 
     fn with_credential(header: &'static str, value: String) -> Self {
-        let headers = vec![(header, value), ("anthropic-version", "2026-10-21".to_owned())];
         Self {
-            endpoint: Endpoint::new("https://api.anthropic.com", headers),
+            endpoint: Endpoint::new(
+                "https://api.anthropic.com",
+                &[(header, &value), ("anthropic-version", "2026-10-21")],
+            ),
             default_model: "haiku".to_owned(),
         }
     }
@@ -53,7 +57,15 @@ impl Anthropic {
                 format!("Bearer {}", env.get("ANTHROPIC_AUTH_TOKEN")?),
             ))
         };
-        let client = env.get("ANTHROPIC_API_KEY").map(Self::new).or_else(token)?;
+        let mut client = env.get("ANTHROPIC_API_KEY").map(Self::new).or_else(token)?;
+        client.endpoint.clients = Clients::new(env);
+        // One `Name: Value` a line, as the agent reads it.
+        let custom = env.get("ANTHROPIC_CUSTOM_HEADERS").unwrap_or_default().lines();
+        for (name, value) in custom.filter_map(|line| line.split_once(':')) {
+            let headers = &mut client.endpoint.headers;
+            headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name.trim()));
+            headers.push((name.trim().to_owned(), value.trim().to_owned()));
+        }
         let client = env.get("ANTHROPIC_BASE_URL").into_iter().fold(client, Self::base_url);
         Some(env.get("ANTHROPIC_DEFAULT_HAIKU_MODEL").into_iter().fold(client, Self::default_model))
     }

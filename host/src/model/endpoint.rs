@@ -8,8 +8,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::Error;
-use crate::net::{self, Clients};
-use crate::text;
+use hookcell_core::text;
+use hookcell_sandbox::net::{self, Clients};
 
 /// Room for an answer, and for the thinking before it.
 pub(super) const MAX_TOKENS: u32 = 4096;
@@ -18,12 +18,13 @@ const MAX_REPLY_BYTES: usize = 8 << 20;
 
 pub(super) struct Endpoint {
     pub base_url: String,
-    pub headers: Vec<(&'static str, String)>,
-    clients: Clients,
+    pub headers: Vec<(String, String)>,
+    pub clients: Clients,
 }
 
 impl Endpoint {
-    pub fn new(base_url: &str, headers: Vec<(&'static str, String)>) -> Self {
+    pub fn new(base_url: &str, headers: &[(&str, &str)]) -> Self {
+        let headers = headers.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
         Self { base_url: base_url.to_owned(), headers, clients: Clients::default() }
     }
 
@@ -37,7 +38,7 @@ impl Endpoint {
             let request =
                 self.clients.for_url(&url)?.post(url.clone()).header(CONTENT_TYPE, "application/json");
             let request =
-                self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+                self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
             let delay = match request.body(body.clone()).send().await {
                 Ok(response) if attempt == RETRIES || !is_retryable(&response) => break response,
                 Ok(response) => requested_delay(response.headers()),

@@ -29,7 +29,7 @@ use serde_json::Value;
 
 #[cfg(feature = "net")]
 pub use self::{anthropic::Anthropic, openai::OpenAi};
-use crate::config::Environment;
+use hookcell_core::places::Environment;
 
 /// Why a model gave no reply.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;

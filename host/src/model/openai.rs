@@ -4,9 +4,11 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use hookcell_sandbox::net::Clients;
+
 use super::endpoint::{Endpoint, MAX_TOKENS};
 use super::{Error, Model, Reply, Request, ToolSpec, ToolUse};
-use crate::config::Environment;
+use hookcell_core::places::Environment;
 
 /// A client for an OpenAI-compatible server. It retries as [`Anthropic`](super::Anthropic) does.
 pub struct OpenAi {
@@ -17,10 +19,10 @@ pub struct OpenAi {
 impl OpenAi {
     /// A client for `https://api.openai.com/v1`.
     pub fn new(api_key: impl Into<String>) -> Self {
-        let headers = vec![("authorization", format!("Bearer {}", api_key.into()))];
+        let bearer = format!("Bearer {}", api_key.into());
         Self {
-            endpoint: Endpoint::new("https://api.openai.com/v1", headers),
-            default_model: "gpt-4o-mini".to_owned(),
+            endpoint: Endpoint::new("https://api.openai.com/v1", &[("authorization", &bearer)]),
+            default_model: "gpt-6-luna".to_owned(),
         }
     }
 
@@ -31,7 +33,7 @@ impl OpenAi {
         self
     }
 
-    /// The model for hooks that name none. The default is `gpt-4o-mini`.
+    /// The model for hooks that name none. The default is `gpt-6-luna`.
     #[must_use]
     pub fn default_model(mut self, model: impl Into<String>) -> Self {
         self.default_model = model.into();
@@ -41,7 +43,8 @@ impl OpenAi {
     /// A local server needs no key, so its address alone is enough.
     pub(super) fn from_env(env: &Environment) -> Option<Self> {
         let base_url = env.get("OPENAI_BASE_URL");
-        let client = Self::new(env.get("OPENAI_API_KEY").or(base_url.map(|_| "none"))?);
+        let mut client = Self::new(env.get("OPENAI_API_KEY").or(base_url.map(|_| "none"))?);
+        client.endpoint.clients = Clients::new(env);
         let client = base_url.into_iter().fold(client, Self::base_url);
         Some(env.get("OPENAI_MODEL").into_iter().fold(client, Self::default_model))
     }
@@ -81,7 +84,15 @@ impl OpenAi {
 
 impl Model for OpenAi {
     async fn complete(&self, request: &Request) -> Result<Reply, Error> {
-        let completion = self.endpoint.post("/chat/completions", &self.body(request)).await?;
+        let (path, mut body) = ("/chat/completions", self.body(request));
+        let completion = match self.endpoint.post(path, &body).await {
+            // Newer models take tools here only with reasoning off, and say so. Older ones refuse the key.
+            Err(error) if error.to_string().contains("reasoning_effort") => {
+                body["reasoning_effort"] = "none".into();
+                self.endpoint.post(path, &body).await?
+            }
+            completion => completion?,
+        };
         let choice = &completion["choices"][0];
         let message = choice.get("message").ok_or("its reply has no `choices[0].message`")?;
         if let Some(refusal) = message["refusal"].as_str() {

@@ -1,21 +1,25 @@
 //! Hooks that are functions in the embedding program.
 
 use std::fmt;
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use super::{End, Job, Run};
-use crate::protocol::read::{self, Output};
-use crate::protocol::{Action, Decision, ElicitationAnswer, Event};
+use hookcell_core::run::{End, Run};
 
-pub(crate) struct Callback(Box<dyn Fn(Call) -> BoxFuture<'static, Response> + Send + Sync>);
+use super::Job;
+use hookcell_core::protocol::read::{self, Output};
+use hookcell_core::protocol::{Action, Decision, ElicitationAnswer, Event};
+
+#[derive(Clone)]
+pub(crate) struct Callback(Arc<dyn Fn(Call) -> BoxFuture<'static, Response> + Send + Sync>);
 
 impl Callback {
     pub fn new<F: Future<Output = Response> + Send + 'static>(
         f: impl Fn(Call) -> F + Send + Sync + 'static,
     ) -> Self {
-        Self(Box::new(move |call| Box::pin(f(call))))
+        Self(Arc::new(move |call| Box::pin(f(call))))
     }
 }
 

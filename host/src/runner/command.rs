@@ -9,11 +9,14 @@ use tokio::net::UnixStream;
 use tokio::process::Command;
 use tokio::time::Instant;
 
-use super::{End, Job, Run, questions, working_directory};
-use crate::config::{CommandHook, Shell};
-use crate::process::{CHANNEL_FD, Process, Stop};
-use crate::protocol::{Quirks, json};
-use crate::{files, lint, text};
+use hookcell_core::run::{End, Run};
+
+use super::{Job, Started, questions};
+use hookcell_core::config::{CommandHook, Shell};
+use hookcell_core::grant::Authority;
+use hookcell_core::protocol::{Quirks, json};
+use hookcell_core::{files, lint, text};
+use hookcell_sandbox::process::{CHANNEL_FD, Process, Stop};
 
 /// Each of stdout and stderr, plus twice the event for a hook that rewrites it.
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
@@ -25,11 +28,18 @@ const UNLIMITED: Duration = Duration::from_secs(365 * 86_400);
 pub(super) const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 const ASK_FD: &str = "HOOKCELL_ASK_FD";
 
-pub(super) async fn run(job: &Job, hook: &CommandHook) -> Run {
-    let mut run = match Running::start(job, hook) {
+pub(super) async fn run(job: &Job, hook: &CommandHook, authority: Authority) -> Started {
+    let mut started = match Running::start(job, hook, authority) {
         Ok(running) => running.finish_or_detach(job).await,
-        Err(cause) => End::Failed(cause).into(),
+        Err(cause) => Started::Over(End::Failed(cause).into()),
     };
+    if let Started::Over(run) = &mut started {
+        explain(job, hook, run);
+    }
+    started
+}
+
+fn explain(job: &Job, hook: &CommandHook, run: &mut Run) {
     // Parsing the command is worth it only when there is something to explain.
     let troubled = match run.end {
         End::Exited(2) => lint::is_missing_file_message(&run.stderr),
@@ -40,7 +50,6 @@ pub(super) async fn run(job: &Job, hook: &CommandHook) -> Run {
         let problems = lint::command(job.hook(), hook, &job.services.places, &job.services.env);
         run.hints.extend(problems.into_iter().map(|problem| problem.message));
     }
-    run
 }
 
 struct Running {
@@ -51,8 +60,13 @@ struct Running {
 }
 
 impl Running {
-    fn start(job: &Job, hook: &CommandHook) -> Result<Self, String> {
+    fn start(job: &Job, hook: &CommandHook, authority: Authority) -> Result<Self, String> {
         let mut command = command(job, hook)?;
+        if authority == Authority::Approval {
+            // Python would run the repository's `__pycache__` in place of the sources that were approved.
+            let cache = job.services.places.cache.as_deref().unwrap_or(Path::new("/dev/null"));
+            command.env("PYTHONPYCACHEPREFIX", cache.join("python"));
+        }
         let program = text::quoted(&command.as_std().get_program().to_string_lossy());
         let start = || {
             let env_file = env_file(job, &mut command)?;
@@ -69,10 +83,11 @@ impl Running {
         start().map_err(|error| format!("could not start {program}: {error}"))
     }
 
-    async fn finish_or_detach(mut self, job: &Job) -> Run {
+    async fn finish_or_detach(mut self, job: &Job) -> Started {
         let handler = &job.hook().handler;
         if handler.runs_in_background() {
-            return self.finish(if handler.options.async_rewake { job.timeout() } else { UNLIMITED }).await;
+            let timeout = if handler.options.async_rewake { job.timeout() } else { UNLIMITED };
+            return Started::Over(self.finish(timeout).await);
         }
         let timeout = job.timeout();
         let mut announced = None;
@@ -85,8 +100,8 @@ impl Running {
             never = questions::serve(job, self.questions.take()) => match never {},
         };
         match (stop, announced) {
-            (Stop::Paused, Some(timeout)) => End::Detached(Box::pin(self.finish(timeout))).into(),
-            (stop, _) => self.into_run(stop, timeout),
+            (Stop::Paused, Some(timeout)) => Started::InBackground(Box::pin(self.finish(timeout))),
+            (stop, _) => Started::Over(self.into_run(stop, timeout)),
         }
     }
 
@@ -110,7 +125,7 @@ impl Running {
                 ))
             }
         };
-        let mut run = Run::with_output(end, stdout, stderr);
+        let mut run = Run::from(end).with_output(&stdout, &stderr);
         self.env_file.iter().for_each(|file| read_exports(file.path(), &mut run));
         run
     }
@@ -129,7 +144,7 @@ pub(super) fn read_exports(path: &Path, run: &mut Run) {
 fn announces_async(stdout: &[u8]) -> Option<Duration> {
     let line = stdout[..stdout.len().min(256)].split(|byte| *byte == b'\n').next()?;
     let line: serde_json::Value = serde_json::from_str(json::without_bom(str::from_utf8(line).ok()?)).ok()?;
-    let timeout = line["asyncTimeout"].as_u64().map_or(UNLIMITED, Duration::from_millis);
+    let timeout = json::whole_number(&line["asyncTimeout"]).map_or(UNLIMITED, Duration::from_millis);
     (line["async"] == true).then_some(timeout.min(UNLIMITED))
 }
 
@@ -158,7 +173,7 @@ fn command(job: &Job, hook: &CommandHook) -> Result<Command, String> {
     };
 
     let mut command = Command::new(program);
-    command.args(args).current_dir(working_directory(Some(&job.event), project));
+    command.args(args).current_dir(job.cwd());
     let withheld = |name: &str| {
         name.starts_with("OTEL_") || name.starts_with("CLAUDE_PLUGIN_") || [ENV_FILE, ASK_FD].contains(&name)
     };

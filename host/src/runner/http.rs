@@ -6,10 +6,13 @@ use regex::{Captures, Regex};
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
-use super::{End, Job, Run};
-use crate::config::HttpHook;
-use crate::protocol::read::{self, Output, Stdout};
-use crate::{net, text};
+use hookcell_core::run::{End, Run};
+
+use super::Job;
+use hookcell_core::config::HttpHook;
+use hookcell_core::protocol::read::{self, Output, Stdout};
+use hookcell_core::text;
+use hookcell_sandbox::net;
 
 /// Plus twice the event, for a hook that rewrites it.
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -60,7 +63,7 @@ fn headers(job: &Job, hook: &HttpHook) -> Result<HeaderMap, String> {
     let value_of = |captures: &Captures<'_>| {
         let (_, [name]) = captures.extract();
         let allowed = hook.allowed_env_vars.iter().any(|listed| listed == name)
-            && job.config.http_env_vars.allows(&job.hook().source, |listed| listed == name);
+            && job.policy.config.http_env_vars.allows(&job.hook().source, |listed| listed == name);
         job.services.env.get(name).filter(|_| allowed).unwrap_or_default()
     };
 

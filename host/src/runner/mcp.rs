@@ -3,10 +3,12 @@
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
-use super::{End, Job, Run};
-use crate::config::McpToolHook;
-use crate::protocol::Event;
-use crate::text;
+use hookcell_core::run::{End, Run};
+
+use super::Job;
+use hookcell_core::config::McpToolHook;
+use hookcell_core::protocol::Event;
+use hookcell_core::text;
 
 /// The call that an `mcp_tool` hook asks for.
 #[derive(Clone, Debug)]

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::model::{ToolResult, ToolSpec, ToolUse};
-use crate::{files, text};
+use hookcell_core::{files, text};
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_RESULT_BYTES: usize = 48 << 10;

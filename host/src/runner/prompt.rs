@@ -4,12 +4,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::project_tools::{self, ProjectTools};
-use super::{End, Job, Run};
-use crate::config::{HookKind, ModelHook};
+use hookcell_core::run::{End, Run};
+
+use super::Job;
 use crate::model::{DynModel, Request, Turn};
-use crate::protocol::read::Output;
-use crate::protocol::{Action, Event, EventKind, Quirks};
-use crate::text;
+use hookcell_core::config::{HookKind, ModelHook};
+use hookcell_core::protocol::read::Output;
+use hookcell_core::protocol::{Action, Event, EventKind, Quirks};
+use hookcell_core::text;
 
 const MAX_TURNS: usize = 50;
 
@@ -29,7 +31,8 @@ struct Judgement {
 pub(super) async fn run(job: &Job, hook: &ModelHook, model: &dyn DynModel) -> Run {
     let is_agent = job.hook().handler.kind() == HookKind::Agent;
     let conversation = async {
-        let _turn = job.services.model_slots.acquire().await;
+        let _turn =
+            job.services.model_slots[usize::from(job.event.traits().has(Quirks::GUARDED))].acquire().await;
         tokio::time::timeout(job.timeout(), converse(job, hook, model, is_agent)).await
     };
     match conversation.await {

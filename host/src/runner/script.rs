@@ -1,108 +1,106 @@
 //! The `command` kind, run in the sandbox.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use hookcell_core::config::{CommandHook, Shell};
+use hookcell_core::grant::variables::{FIXED_VARIABLES, is_withheld};
+use hookcell_core::grant::{Grant, Remedy};
+use hookcell_core::protocol::Quirks;
+use hookcell_core::run::{End, Run};
+use hookcell_core::trust::code::Search;
+use hookcell_core::{files, lint};
+use hookcell_sandbox::interpreter::{self, INSTALL, Runtime};
+use hookcell_sandbox::{Cell, Launch, Program};
 use tempfile::NamedTempFile;
-use tokio::time::Instant;
+use tokio::time::timeout_at;
 
 use super::command::{ENV_FILE, read_exports};
-use super::{End, Job, Run, Services, guest, profile};
-use crate::config::{CommandHook, Config, Hook, Shell};
-use crate::policy::{Grant, Standing};
-use crate::protocol::Quirks;
-use crate::sandbox::{Launch, Profile, Sandbox};
-use crate::script::{self, INSTALL, Runtime};
-use crate::{approval, files, lint};
+use super::{Job, cell, contained};
 
-/// A command with its grants. Its scripts are read when it runs.
-pub(crate) struct Loaded {
-    pub grant: Arc<Grant>,
-    launch: Launch,
-    profile: Arc<Profile>,
-}
-
-/// `cwd` is the real path of the folder that the command starts in.
-pub(super) fn load(
-    services: &Services,
-    config: &Config,
-    hook: &Hook,
-    command: &CommandHook,
-    cwd: &Path,
-) -> Result<Arc<Loaded>, End> {
-    let places = &services.places;
-    let (grant, approval) =
-        guest::grant(hook, config, places, |approval| approval.pins_now(hook, cwd, places));
-    let skip = |why: String| {
-        let lapse = grant.shortfall.as_ref().map(|shortfall| format!("; {shortfall}")).unwrap_or_default();
-        Err(End::Skipped(why + &lapse))
-    };
+/// Its scripts are read when it runs.
+pub(crate) async fn load(job: &Job, command: &CommandHook, grant: &Grant) -> Result<Arc<Cell>, Box<Run>> {
+    let (hook, services) = (job.hook(), &job.services);
     if command.shell == Some(Shell::Powershell) && command.args.is_none() {
-        return skip(format!("the sandbox has no PowerShell; {}", grant.native_remedy(hook)));
+        let end = End::Skipped("the sandbox has no PowerShell".into());
+        return Err(Box::new(Run { remedy: Some(Remedy::Native), ..end.into() }));
     } else if Runtime::ALL.iter().all(|runtime| services.shelf().find(*runtime).is_none()) {
-        let or = if hook.source.untrusted && !command.sandbox {
-            format!("; {}", grant.native_remedy(hook))
-        } else {
-            String::new()
-        };
-        return skip(format!(
-            "it runs in the sandbox, whose interpreters are not installed; run {INSTALL}{or}"
-        ));
+        let why = format!("it runs in the sandbox, whose interpreters are not installed; run {INSTALL}");
+        return Err(End::Skipped(why).into());
     } else if command.args.is_none() && command.command.contains("${user_config.") {
-        return Err(End::Failed(lint::USER_CONFIG_IN_SHELL.to_owned()));
+        return Err(End::Failed(lint::USER_CONFIG_IN_SHELL.to_owned()).into());
     }
 
-    // A hook with the ceiling and no more has nothing that other code could misuse.
-    let is_exposed = grant.standing == Standing::Approved
-        || (!grant.is_untrusted() && command.capabilities.is_some() && !config.project_is_trusted);
-    let pins = is_exposed.then(|| approval.map(|approval| approval.code.clone()).unwrap_or_default());
-    let mut code = approval::outside_scripts(hook, places);
-    if !grant.reads_project {
-        code.extend(approval::pins(hook, cwd, places, []).into_keys().map(Into::into));
+    // It reads its own code, whatever its grant. A repository's script that may read the project has that already.
+    let mut code = Vec::new();
+    if !(hook.source.untrusted && grant.reads_project) {
+        code = job.aside(own_code).await?;
+        code.iter().for_each(|path| services.watch(path));
     }
-    code.iter().for_each(|path| services.watch(path));
-    let profile = profile::for_script(services, config, hook, &grant, pins, &code);
-    let launch = launch(hook, command, &profile, &places.project);
-    Ok(Arc::new(Loaded { grant: Arc::new(grant), launch, profile: Arc::new(profile) }))
+    let mut variables = FIXED_VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
+    // Guards compare paths with the real one. It is the layer that keeps it private.
+    variables.extend(services.places.home.iter().map(|home| ("HOME".to_owned(), home.display().to_string())));
+    variables.extend(hook.option_variables());
+    let (env, files) = cell::surroundings(job, grant, variables);
+
+    let names = services.env.0.keys().filter_map(|name| name.to_str());
+    let withheld =
+        names.filter(|name| is_withheld(name, &services.env) && env.iter().all(|(given, _)| given != name));
+    let program = Program::Script {
+        withheld: withheld.map(String::from).collect(),
+        launch: launch(job, command, &env),
+    };
+    Ok(cell::new(job, grant, program, env, files.for_script(&code, &services.places)))
 }
 
-fn launch(hook: &Hook, command: &CommandHook, profile: &Profile, project: &Path) -> Launch {
-    let shell = |line: &str| ["bash", "-c", line].map(String::from).to_vec();
+fn own_code(job: &Job) -> Vec<PathBuf> {
+    let cwd = job.real_cwd();
+    let search = Search {
+        hook: job.hook(),
+        cwd: &cwd,
+        places: &job.services.places,
+        deadline: job.ration.deadline().into_std(),
+    };
+    search
+        .texts()
+        .into_iter()
+        .map(|(path, _)| path)
+        .chain(search.named().into_iter().filter(|path| job.services.places.is_repository_file(path)))
+        .collect()
+}
+
+fn launch(job: &Job, command: &CommandHook, env: &[(String, String)]) -> Launch {
     let Some(args) = &command.args else {
-        let lookup =
-            |name: &str| profile.env.iter().find(|(known, _)| known == name).map(|(_, value)| &**value);
-        return Launch {
-            words: script::simple_command(&command.command, lookup),
-            in_shell: shell(&command.command),
-        };
+        let lookup = |name: &str| env.iter().find(|(known, _)| known == name).map(|(_, value)| &**value);
+        let in_shell = ["bash", "-c", &command.command].map(String::from).to_vec();
+        return Launch { words: interpreter::simple_command(&command.command, lookup), in_shell };
     };
-    let words: Vec<_> =
-        [&command.command].into_iter().chain(args).map(|word| hook.expand(word, project)).collect();
-    Launch {
-        in_shell: [shell(r#""$@""#), vec!["bash".to_owned()], words.clone()].concat(),
-        words: Some(words),
-    }
+    let expand = |word: &String| job.hook().expand(word, &job.services.places.project);
+    let words: Vec<_> = [&command.command].into_iter().chain(args).map(expand).collect();
+    Launch { in_shell: interpreter::in_shell(&words), words: Some(words) }
 }
 
-pub(super) async fn run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
-    let Loaded { grant, launch, profile } = loaded;
-    let began = Instant::now();
-    job.services.sandbox().map_err(End::Failed)?.prepare_runtimes().await;
-    let since = job.began + began.elapsed();
+pub(super) async fn run(job: &Job, cell: &Arc<Cell>) -> Run {
+    let run = async {
+        let prepare = job.services.sandbox().map_err(End::Failed)?.prepare_runtimes();
+        if !cell.grant.is_under_ceiling() {
+            prepare.await;
+        } else if timeout_at(job.ration.last_moment, prepare).await == Ok(true) {
+            job.ration.renew();
+        }
 
-    let env_file = env_file(job, profile)
-        .map_err(|error| End::Failed(format!("cannot make its {ENV_FILE}: {error}")))?;
-    let variable = env_file.as_ref().map(|file| (ENV_FILE.to_owned(), file.path().display().to_string()));
-    let call = async |sandbox: &Arc<Sandbox>, event: &_, timeout| {
-        sandbox.call_script(launch, profile, event, variable, timeout).await
+        let env_file = env_file(job, cell)
+            .map_err(|error| End::Failed(format!("cannot make its {ENV_FILE}: {error}")))?;
+        let variable = env_file.as_ref().map(|file| (ENV_FILE.to_owned(), file.path().display().to_string()));
+        let mut run = contained::run(job, cell, variable).await?;
+        env_file.iter().for_each(|file| read_exports(file.path(), &mut run));
+        Ok(run)
     };
-    let mut run = guest::run(job, grant, since, String::new, call).await?;
-    env_file.iter().for_each(|file| read_exports(file.path(), &mut run));
-    Ok(run)
+    run.await.unwrap_or_else(|run: Box<Run>| *run)
 }
 
-fn env_file(job: &Job, profile: &Profile) -> std::io::Result<Option<NamedTempFile>> {
-    let private = profile.files.private.as_ref().filter(|_| job.event.traits().has(Quirks::ENV_FILE));
+fn env_file(job: &Job, cell: &Cell) -> std::io::Result<Option<NamedTempFile>> {
+    let private = cell.files.private.as_ref().filter(|_| job.event.traits().has(Quirks::ENV_FILE));
     let Some(folder) = private.map(|private| private.join("tmp")) else { return Ok(None) };
     files::private_dir(&folder)?;
     NamedTempFile::with_prefix_in("env-", folder).map(Some)

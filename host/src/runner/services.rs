@@ -7,17 +7,14 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 
 use super::McpTools;
-use crate::config::{Environment, Places};
-use crate::files::Stamp;
-use crate::lock;
 use crate::model::DynModel;
-use crate::sandbox::{self, Sandbox};
 use crate::user::User;
+use hookcell_core::files::Stamp;
+use hookcell_core::places::{Environment, Places};
+use hookcell_core::{get_or_try_init, lock};
+use hookcell_sandbox::{self as sandbox, Sandbox};
 
-/// How many untrusted hooks may load or run at once.
-const UNTRUSTED_SLOTS: usize = 8;
-
-/// How many `prompt` and `agent` hooks may run at once.
+/// How many `prompt` and `agent` hooks may run at once: as guards, and as many again otherwise.
 const MODEL_SLOTS: usize = 12;
 
 /// What only the agent can provide.
@@ -35,12 +32,11 @@ pub(crate) struct Services {
     pub env: Environment,
     pub embedder: Embedder,
     #[cfg(feature = "net")]
-    pub(super) clients: crate::net::Clients,
-    pub(super) model_slots: Semaphore,
-    pub(super) untrusted_slots: Semaphore,
+    pub(super) clients: hookcell_sandbox::net::Clients,
+    pub(super) model_slots: [Semaphore; 2],
     sandbox_options: sandbox::Options,
     /// Started by the first hook that needs it.
-    sandbox: Arc<OnceLock<Result<Arc<Sandbox>, String>>>,
+    sandbox: Arc<OnceLock<Arc<Sandbox>>>,
     /// The code that has been loaded since the configuration was, as it was then.
     loaded_files: Mutex<Vec<(PathBuf, Stamp)>>,
 }
@@ -56,13 +52,12 @@ impl Services {
         // A folder that one project holds, and so could have filled, is refused only for that project.
         let alike = neighbours.iter().find(|other| other.sandbox_options == sandbox_options);
         Self {
+            #[cfg(feature = "net")]
+            clients: sandbox::net::Clients::new(&env),
             places,
             env,
             embedder,
-            #[cfg(feature = "net")]
-            clients: Default::default(),
-            model_slots: Semaphore::new(MODEL_SLOTS),
-            untrusted_slots: Semaphore::new(UNTRUSTED_SLOTS),
+            model_slots: [(); 2].map(|()| Semaphore::new(MODEL_SLOTS)),
             sandbox_options,
             sandbox: alike.map(|other| other.sandbox.clone()).unwrap_or_default(),
             loaded_files: Mutex::default(),
@@ -74,10 +69,7 @@ impl Services {
     }
 
     pub fn sandbox(&self) -> Result<&Arc<Sandbox>, String> {
-        self.sandbox
-            .get_or_init(|| Sandbox::new(&self.sandbox_options).map(Arc::new))
-            .as_ref()
-            .map_err(String::clone)
+        get_or_try_init(&self.sandbox, || Sandbox::new(&self.sandbox_options).map(Arc::new))
     }
 
     pub(super) fn watch(&self, path: &Path) {
@@ -89,7 +81,7 @@ impl Services {
 
     /// Whether any loaded code has changed on disk.
     pub fn code_changed(&self) -> bool {
-        lock(&self.loaded_files).iter().any(|(path, stamp)| Stamp::of(path) != *stamp)
+        lock(&self.loaded_files).iter().any(|(path, stamp)| !stamp.is_current(path))
     }
 
     pub fn forget_code(&self) {

@@ -1,84 +1,78 @@
-//! The `wasm` kind: a file becomes a guest, and a guest's end becomes a [`Run`].
+//! The `wasm` kind.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use tokio::time::{Instant, timeout_at};
+use hookcell_core::config::{WasmHook, open_named_by};
+use hookcell_core::grant::Grant;
+use hookcell_core::run::{End, Run};
+use hookcell_core::{files, text};
+use hookcell_sandbox::{Cell, Code, Program};
 
-use super::{End, Job, Run, Services, guest, profile, untrusted_turn};
-use crate::approval::Pins;
-use crate::config::{Config, Hook, Places, WasmHook};
-use crate::policy::{self, Grant};
-use crate::sandbox::{self, Code, Guest, Profile, Sandbox};
-use crate::{files, text};
+use super::{Job, cell, contained};
 
-/// A hook's code as it was read once: hashed, judged and compiled from the same bytes.
-pub(crate) struct Loaded {
-    pub grant: Arc<Grant>,
-    guest: Guest,
-    path: PathBuf,
-    profile: Arc<Profile>,
+fn failure(path: &Path, cause: &str) -> Box<Run> {
+    End::Failed(format!("{}: {cause}", path.display())).into()
 }
 
-pub(super) async fn load(
-    services: &Services,
-    config: &Config,
-    hook: &Hook,
-    wasm: &WasmHook,
-    deadline: Instant,
-) -> Result<Arc<Loaded>, End> {
-    let places = &services.places;
-    let path = hook.component_path(&wasm.component, &places.project);
-    let fail = |cause: String| End::Failed(format!("{}: {cause}", path.display()));
-    let _turn = if hook.source.untrusted { Some(untrusted_turn(services, deadline).await?) } else { None };
+pub(crate) async fn read(job: &Job, hook: &WasmHook, path: &Path) -> Result<Code, Box<Run>> {
+    let source = &job.hook().source;
+    let unread = |error: io::Error| {
+        let cause = match error.kind() {
+            io::ErrorKind::NotFound => format!(
+                "there is no such file; build it, or correct `component` in {}",
+                source.path.display()
+            ),
+            io::ErrorKind::FileTooLarge => format!("{error}; make it smaller"),
+            _ => format!("cannot read it: {error}"),
+        };
+        failure(path, &cause)
+    };
+    job.services.watch(path);
+    let file = open_named_by(source, path, &job.services.places).map_err(unread)?;
+    let is_small = file.metadata().map_err(unread)?.len() < 1 << 20;
+    let read = move |_: &Job| files::read_limited(file, Code::MAX_BYTES).map(Code::new);
+    let code = if is_small { read(job) } else { job.aside(read).await? }.map_err(unread)?;
 
-    services.watch(&path);
-    let code = read(&path, hook, places).await.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => fail(format!(
-            "there is no such file; build it, or correct `component` in {}",
-            hook.source.path.display()
-        )),
-        io::ErrorKind::FileTooLarge => fail(format!("{error}; make it smaller")),
-        _ => fail(format!("cannot read it: {error}")),
-    })?;
-    if let Some(pin) = wasm.sha256.as_ref().filter(|pin| !pin.eq_ignore_ascii_case(code.sha256())) {
+    if let Some(pin) = hook.sha256.as_ref().filter(|pin| !pin.eq_ignore_ascii_case(code.sha256())) {
         let (actual, pin) = (code.sha256(), text::quoted(pin));
-        return Err(fail(format!(
-            "its sha256 is {actual}, not the pinned {pin}; if the change is yours, update `sha256`"
-        )));
+        let cause =
+            format!("its sha256 is {actual}, not the pinned {pin}; if the change is yours, update `sha256`");
+        return Err(failure(path, &cause));
     }
-
-    let pins = Pins::from([(path.display().to_string(), code.sha256().to_owned())]);
-    let (grant, _) = guest::grant(hook, config, places, |_| pins);
-    let sandbox = services.sandbox().map_err(End::Failed)?;
-    let compile = sandbox.load(&code, !grant.is_untrusted());
-    let too_slow = |_| {
-        Err("compiling it took longer than this event can wait; run `hookcell check` to compile it ahead"
-            .into())
-    };
-    let guest = if grant.is_untrusted() {
-        timeout_at(deadline, compile).await.unwrap_or_else(too_slow)
-    } else {
-        compile.await
-    };
-
-    let guest = guest.map_err(fail)?;
-    let profile = Arc::new(profile::for_wasm(services, config, hook, wasm, &grant));
-    Ok(Arc::new(Loaded { grant: Arc::new(grant), guest, path, profile }))
+    Ok(code)
 }
 
-async fn read(path: &Path, hook: &Hook, places: &Places) -> io::Result<Code> {
-    let file = policy::open_named_by(&hook.source, path, places)?;
-    let is_small = file.metadata()?.len() < 1 << 20;
-    let read = move || files::read_limited(file, sandbox::MAX_CODE_BYTES).map(Code::new);
-    // Hashing a large file in place would hold up the other hooks.
-    if is_small { read() } else { tokio::task::spawn_blocking(read).await? }
+pub(crate) async fn load(
+    job: &Job,
+    hook: &WasmHook,
+    path: &Path,
+    code: &Code,
+    grant: &Grant,
+) -> Result<Arc<Cell>, Box<Run>> {
+    let sandbox = job.services.sandbox().map_err(End::Failed)?;
+    let guest = sandbox.load(code, !grant.is_under_ceiling()).await.map_err(|cause| failure(path, &cause))?;
+
+    let name = path.file_name().unwrap_or_default().display().to_string();
+    let args = hook.args.iter().map(|arg| job.hook().expand(arg, &job.services.places.project));
+    let config = hook.config.as_ref().map(ToString::to_string);
+    let variables = Vec::from_iter(config.clone().map(|config| ("HOOKCELL_CONFIG".to_owned(), config)));
+    let (env, files) = cell::surroundings(job, grant, variables);
+    Ok(cell::new(
+        job,
+        grant,
+        Program::Wasm { guest, args: [name].into_iter().chain(args).collect(), config },
+        env,
+        files,
+    ))
 }
 
-pub(super) async fn run(job: &Job, loaded: &Loaded) -> Result<Run, End> {
-    let Loaded { grant, guest, path, profile } = loaded;
-    let call =
-        async |sandbox: &Arc<Sandbox>, event: &_, timeout| sandbox.call(guest, profile, event, timeout).await;
-    guest::run(job, grant, job.began, || format!("{}: ", path.display()), call).await
+pub(super) async fn run(job: &Job, hook: &WasmHook, cell: &Arc<Cell>) -> Run {
+    let mut run = contained::run(job, cell, None).await.unwrap_or_else(|run| *run);
+    if let End::Failed(cause) = &mut run.end {
+        let path = job.hook().component_path(&hook.component, &job.services.places.project);
+        *cause = format!("{}: {cause}", path.display());
+    }
+    run
 }

@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use crate::EventKind;
 use anyhow::{Context, Result, ensure};
-use hookcell::EventKind;
 use serde_json::{Value, json};
 
 use super::{inspect, samples};
-use crate::claude::install;
-use crate::{edit, tools};
+use crate::agents::claude::install;
+use crate::cli::tools;
+use crate::edit;
 
 #[derive(clap::Args)]
 #[command(
@@ -78,7 +79,7 @@ pub fn run(args: Args) -> Result<u8> {
             );
             folder
         }
-        None => crate::project::without_project()?
+        None => crate::standalone::without_project()?
             .folders()
             .config
             .context("there is no configuration folder; set HOME")?,
@@ -162,6 +163,6 @@ fn confirm(capabilities: &Value) -> Result<()> {
     let asked = capabilities.to_string().replace(|c: char| !c.is_ascii_graphic() && c != ' ', "?");
     ensure!(io::stdin().is_terminal(), "it asks for {asked}; pass --yes to grant that");
     writeln!(io::stdout(), "It asks for {asked}")?;
-    ensure!(crate::confirm("Grant that?")?, "nothing was added");
+    ensure!(crate::cli::confirm("Grant that?")?, "nothing was added");
     Ok(())
 }

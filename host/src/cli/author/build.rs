@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::{Language, inspect};
+use crate::cli::tools::{self, RUST_TARGET, Tool};
 use crate::edit;
-use crate::tools::{self, RUST_TARGET, Tool};
 
 const COMPONENTIZE_PY: Tool =
     Tool { name: "componentize-py", install: "pip install componentize-py==0.25.1" };
@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<u8> {
         )
     })?;
     let output = output()?;
-    tools::step("Building", format_args!("{} ({language})", crate::check::printable_path(&output)))?;
+    tools::step("Building", format_args!("{} ({language})", crate::cli::check::printable_path(&output)))?;
 
     // A failed build leaves the last good one in place.
     let (began, scratch) = (Instant::now(), tempfile::tempdir()?);
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<u8> {
     }
     let (bytes, guest) = inspect::read(&draft)?;
     edit::replace(&output, &bytes)?;
-    let (name, kib) = (crate::check::printable_path(&output), guest.size.div_ceil(1024));
+    let (name, kib) = (crate::cli::check::printable_path(&output), guest.size.div_ceil(1024));
     tools::step(
         "Finished",
         format_args!("{name}: {kib} KiB, {}, in {:.1?}", guest.contract, began.elapsed()),

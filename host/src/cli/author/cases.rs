@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use crate::Event;
 use anyhow::{Context, Result, ensure};
-use hookcell::Event;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::samples;
-use crate::style::one_line;
+use crate::cli::style::one_line;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    version: Option<u32>,
+    version: Option<f64>,
     cases: Vec<Case>,
 }
 
@@ -36,7 +36,10 @@ pub struct Case {
 pub fn read(path: &Path) -> Result<Vec<Case>> {
     let File { version, cases } = crate::edit::read_json(path)?;
     let path = path.display();
-    ensure!(version.is_none_or(|version| version <= 1), "{path} is for a later hookcell; upgrade to use it");
+    ensure!(
+        version.is_none_or(|version| version <= 1.0),
+        "{path} is for a later hookcell; upgrade to use it"
+    );
     ensure!(!cases.is_empty(), "{path} has no cases; add one");
     for Case { name, files, expect, .. } in &cases {
         ensure!(

@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
+use crate::{Event, EventKind, Outcome, Selection};
 use anyhow::{Context, Result};
-use hookcell::{Event, EventKind, Outcome, Selection};
 use serde_json::{Value, json};
 
 use super::samples;
-use crate::project::Project;
-use crate::style::{BOLD, DIM, WARNING};
+use crate::cli::project::Project;
+use crate::cli::style::{BOLD, DIM, WARNING};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -50,16 +50,16 @@ pub fn run(args: Args) -> Result<u8> {
         set(&mut event, field).with_context(|| format!("cannot set {field:?}"))?;
     }
     if args.print {
-        return crate::print_json(&event).map(|()| 0);
+        return crate::cli::print_json(&event).map(|()| 0);
     }
 
     let event = Event::from_json(event.to_string())?;
     let selection = host.explain(&event);
-    let outcome = crate::runtime()?.block_on(host.dispatch(event));
+    let outcome = crate::standalone::runtime()?.block_on(host.dispatch(event));
     if args.json {
         let mut report = json!(outcome);
         report["selection"] = json!(selection);
-        return crate::print_json(&report).map(|()| 0);
+        return crate::cli::print_json(&report).map(|()| 0);
     }
     show(&selection, &outcome).map(|()| 0)
 }
@@ -114,7 +114,7 @@ fn show(selection: &[Selection], outcome: &Outcome) -> Result<()> {
         if !is_unset
             && !["event", "blocked", "decided_input", "warnings", "notices", "hooks"].contains(&key.as_str())
         {
-            writeln!(out, "{BOLD}{key}{BOLD:#}: {}", crate::style::one_line(value))?;
+            writeln!(out, "{BOLD}{key}{BOLD:#}: {}", crate::cli::style::one_line(value))?;
         }
     }
     Ok(())

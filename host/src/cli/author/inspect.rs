@@ -4,8 +4,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::{GuestKind, Inspection};
 use anyhow::{Context, Result, ensure};
-use hookcell::{GuestKind, Inspection};
 
 /// The imports that do nothing until a capability is granted.
 const CAPABILITIES: &[(&str, &str)] = &[
@@ -40,13 +40,13 @@ pub fn read(path: &Path) -> Result<(Vec<u8>, Inspection)> {
         let inspection = Inspection::of(&bytes)?;
         Ok((bytes, inspection))
     };
-    read().with_context(|| crate::check::printable_path(path))
+    read().with_context(|| crate::cli::check::printable_path(path))
 }
 
 pub fn run(args: Args) -> Result<u8> {
     let (_, guest) = read(&args.file)?;
     if args.json {
-        return crate::print_json(&guest).map(|()| 0);
+        return crate::cli::print_json(&guest).map(|()| 0);
     }
     let kind = match guest.kind {
         GuestKind::Typed => "typed component",

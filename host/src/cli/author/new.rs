@@ -5,22 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::Language;
-use crate::tools;
+use crate::cli::tools;
 
+/// Links to the templates, the SDKs and the contract, by which Cargo packages them with this crate.
 #[derive(rust_embed::Embed)]
-#[folder = "../templates"]
-#[exclude = "*__pycache__*"]
-struct Templates;
-
-#[derive(rust_embed::Embed)]
-#[folder = "../guest-sdk"]
+#[folder = "kit"]
 #[exclude = "*__pycache__*"]
 #[exclude = "*node_modules/*"]
-struct Sdks;
-
-#[derive(rust_embed::Embed)]
-#[folder = "../wit"]
-struct Contract;
+struct Kit;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -36,10 +28,10 @@ pub struct Args {
 }
 
 /// The files under `from`, as they are to stand under `to`.
-fn files<E: rust_embed::RustEmbed>(from: &str, to: &str) -> Vec<(String, Vec<u8>)> {
+fn files(from: &str, to: &str) -> Vec<(String, Vec<u8>)> {
     let file =
-        |name: &str| Some((format!("{to}{}", name.strip_prefix(from)?), E::get(name)?.data.into_owned()));
-    E::iter().filter_map(|name| file(&name)).collect()
+        |name: &str| Some((format!("{to}{}", name.strip_prefix(from)?), Kit::get(name)?.data.into_owned()));
+    Kit::iter().filter_map(|name| file(&name)).collect()
 }
 
 pub fn run(Args { name: folder, lang }: Args) -> Result<u8> {
@@ -53,24 +45,19 @@ pub fn run(Args { name: folder, lang }: Args) -> Result<u8> {
     ensure!(is_free, "{} already exists and is not an empty folder; choose another name", folder.display());
 
     let (sdk, ignored) = match lang {
-        Language::Rust => (
-            [files::<Sdks>("Cargo.toml", "sdk/Cargo.toml"), files::<Sdks>("src/", "sdk/src/")].concat(),
-            "/target\n",
-        ),
-        Language::Python => {
-            (files::<Sdks>("python/hookcell_sdk/", "hookcell_sdk/"), "/bindings\n__pycache__\n.mypy_cache\n")
-        }
-        Language::Js | Language::Ts => (files::<Sdks>("javascript/sdk/", "sdk/"), "/build\n/node_modules\n"),
+        Language::Rust => (files("rust/", "sdk/"), "/target\n"),
+        Language::Python => (files("python/", "hookcell_sdk/"), "/bindings\n__pycache__\n.mypy_cache\n"),
+        Language::Js | Language::Ts => (files("javascript/", "sdk/"), "/build\n/node_modules\n"),
         Language::Go | Language::C => (Vec::new(), ""),
     };
-    let contract = if sdk.is_empty() { Vec::new() } else { files::<Contract>("", "wit/") };
-    let write = |path: &str, bytes: &[u8]| tools::write_if_changed(&folder.join(path), bytes);
+    let place = if lang == Language::Rust { "sdk/wit/" } else { "wit/" };
+    let contract = if sdk.is_empty() { Vec::new() } else { files("wit/", place) };
+    let write =
+        |path: &str, bytes: &[u8]| tools::write_if_changed(&folder.join(path.trim_end_matches(".in")), bytes);
     sdk.iter().chain(&contract).try_for_each(|(path, bytes)| write(path, bytes))?;
-    for (path, bytes) in
-        [files::<Templates>("shared/", ""), files::<Templates>(&format!("{lang}/"), "")].concat()
-    {
+    for (path, bytes) in [files("templates/shared/", ""), files(&format!("templates/{lang}/"), "")].concat() {
         let text = String::from_utf8(bytes).context("a template is not text")?;
-        write(path.trim_end_matches(".in"), text.replace("{{name}}", name).as_bytes())?;
+        write(&path, text.replace("{{name}}", name).as_bytes())?;
     }
     write(".gitignore", format!("/{name}.wasm\n{ignored}").as_bytes())?;
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::EventKind;
 use anyhow::{Context, Result};
-use hookcell::EventKind;
 use serde_json::{Map, Value, json};
 
 pub fn kind(name: &str) -> Result<EventKind> {

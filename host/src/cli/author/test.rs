@@ -5,13 +5,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::{Folders, Severity, Trust};
 use anyhow::{Context, Result, bail, ensure};
-use hookcell::{Folders, Severity, Trust};
 use serde_json::{Value, json};
 
 use super::cases::{self, Case};
-use crate::style::{BAD, DIM, GOOD};
-use crate::{edit, project, tools};
+use crate::cli::style::{BAD, DIM, GOOD};
+use crate::cli::tools;
+use crate::{edit, standalone};
 
 const HOOKS_FILES: [&str; 3] = ["hooks.json", ".hookcell/hooks.json", ".claude/settings.json"];
 
@@ -63,7 +64,7 @@ pub fn run(args: Args) -> Result<u8> {
     let hooks = args.hooks.or_else(|| HOOKS_FILES.iter().map(PathBuf::from).find(|path| path.exists()));
     let suite = Suite::new(&hooks.context("there is no hooks.json here; pass --hooks FILE")?)?;
 
-    let (runtime, mut out, mut failed) = (crate::runtime()?, anstream::stdout().lock(), 0);
+    let (runtime, mut out, mut failed) = (crate::standalone::runtime()?, anstream::stdout().lock(), 0);
     for case in &cases {
         let name = case.name.replace(char::is_control, "?");
         let Verdict { time, differences, warnings } =
@@ -103,7 +104,7 @@ impl Suite {
                 ),
             }
         }
-        Ok(Self { settings, has_scripts, folders: project::without_project()?.folders() })
+        Ok(Self { settings, has_scripts, folders: standalone::without_project()?.folders() })
     }
 
     async fn run(&self, case: &Case) -> Result<Verdict> {
@@ -128,7 +129,7 @@ impl Suite {
         let env = inherited
             .chain(case.env.iter().map(|(name, value)| (name.into(), value.into())))
             .chain([("XDG_DATA_HOME".into(), data.into())]);
-        let host = project::builder(&project, Trust::Trusted)
+        let host = standalone::builder(&project, Trust::Trusted)
             .discover(false)
             .env(env)
             .settings(self.settings.clone())

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
+use crate::{Event, Host};
 use anyhow::{Context, Result, ensure};
-use hookcell::{Event, Host};
+use hookcell_core::lock;
 
-use crate::project::Project;
+use crate::cli::project::Project;
 
 /// Past this many, the project that was used longest ago is unloaded.
 const MAX_PROJECTS: usize = 128;
@@ -46,14 +47,14 @@ impl Hosts {
     /// The host for the project that a client `named`, or else for the default one.
     pub fn find(&self, named: Option<&Path>, event: Option<&Event>) -> Result<Found> {
         let project = real_folder(&named.map_or_else(|| self.default_project(event), Path::to_owned))?;
-        let mut loaded = self.loaded();
+        let mut loaded = lock(&self.loaded);
         let known = loaded.iter().position(|host| host.project() == project);
         let host = match known {
             Some(index) => loaded.remove(index),
             None => {
                 let builder = self.options.builder_for(&project, self.trusted.contains(&project));
                 let builder = builder.one_shot(false).audit(true).share_sessions(self.shares_sessions);
-                loaded.iter().fold(builder, hookcell::HostBuilder::share_sandbox).build()?
+                loaded.iter().fold(builder, crate::HostBuilder::share_sandbox).build()?
             }
         };
         loaded.push(host.clone());
@@ -68,7 +69,7 @@ impl Hosts {
         let folder = || self.options.folder(event.and_then(|event| event.str("cwd")));
         let session = event.and_then(|event| event.str("session_id")).filter(|id| id.len() <= 256);
         let Some(session) = session else { return folder() };
-        let mut origins = self.origins.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut origins = lock(&self.origins);
         let known = origins.iter().rposition(|(id, _)| id == session).and_then(|index| origins.remove(index));
         let (id, project) = known.unwrap_or_else(|| (session.to_owned(), folder()));
         origins.push_back((id, project.clone()));
@@ -79,11 +80,7 @@ impl Hosts {
     }
 
     pub fn all(&self) -> Vec<Host> {
-        self.loaded().clone()
-    }
-
-    fn loaded(&self) -> MutexGuard<'_, Vec<Host>> {
-        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.loaded).clone()
     }
 }
 

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use crate::{Event, Outcome};
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use hookcell::{Event, Outcome};
 use http::{HeaderValue, Method, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Body, Incoming};
@@ -21,8 +21,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::TOKEN;
 use super::hosts::{self, Hosts};
+use crate::standalone::TOKEN;
 
 /// Further connections and calls wait their turn.
 const MAX_CONNECTIONS: usize = 256;

@@ -14,9 +14,7 @@ use anyhow::{Context, Result, ensure};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::hosts::Hosts;
-use crate::project::Project;
-
-pub const TOKEN: &str = "HOOKCELL_TOKEN";
+use crate::cli::project::Project;
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
@@ -70,10 +68,13 @@ pub fn run(args: Args) -> Result<u8> {
         };
         let (mut terminate, mut interrupt) =
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut hangup =
+            crate::cli::process::heeds_hangups().then(|| signal(SignalKind::hangup())).transpose()?;
         tokio::select! {
             served = serve => served,
             _ = terminate.recv() => Ok(()),
             _ = interrupt.recv() => Ok(()),
+            Some(()) = async { hangup.as_mut()?.recv().await } => Ok(()),
             () = orphaned(args.exit_with) => Ok(()),
         }
     });

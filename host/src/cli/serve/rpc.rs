@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use crate::{Event, Host, Progress};
 use anyhow::Result;
 use futures_util::StreamExt;
-use hookcell::{Event, Host, Progress};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -29,11 +29,16 @@ const CANCELLED: i32 = -32800;
 #[derive(Deserialize)]
 struct Request<'a> {
     jsonrpc: String,
-    /// `None` for a notification.
+    /// `None` for a notification. A null is an id like any other.
+    #[serde(default, deserialize_with = "present")]
     id: Option<Value>,
     method: String,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
+}
+
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
 
 /// There is no field for trust, and an unknown one is refused.
@@ -138,7 +143,7 @@ impl Session {
     fn accept(&self, request: &Request<'_>) -> Result<Work, Failure> {
         let params =
             || request.params.map_or(Ok(Params::default()), |params| serde_json::from_str(params.get()));
-        if request.id.as_ref().is_some_and(|id| self.calls().contains_key(&id.to_string())) {
+        if request.id.as_ref().is_some_and(|id| !id.is_null() && self.calls().contains_key(&id.to_string())) {
             return Err(Failure(INVALID_REQUEST, "a call with this id is still running".into()));
         }
         Ok(match request.method.as_str() {
@@ -183,7 +188,6 @@ impl Session {
                     json!({"id": id, "started": {"id": hook, "status_message": status_message}})
                 }
                 Progress::Finished(report) => json!({"id": id, "finished": report}),
-                _ => continue,
             };
             self.notify("progress", params).await;
         }
@@ -227,7 +231,7 @@ impl Session {
     }
 
     fn calls(&self) -> std::sync::MutexGuard<'_, HashMap<String, CancellationToken>> {
-        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+        hookcell_core::lock(&self.calls)
     }
 }
 

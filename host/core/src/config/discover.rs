@@ -1,0 +1,262 @@
+//! Finding the files of every scope, and merging what they say.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::merged::Approved;
+use super::settings::{Reader, Settings, Tally};
+use super::{
+    Config, Diagnostic, Entry, Gap, Inputs, Scope, Severity, Source, Switches, Trust, document, last_good,
+    open_named_by,
+};
+use crate::files::{self, Stamp};
+use crate::places::Places;
+use crate::select::Anchors;
+
+const MAX_BYTES: u64 = 16 << 20;
+const MAX_UNTRUSTED_BYTES: u64 = 1 << 20;
+
+impl Config {
+    pub(crate) fn load(inputs: &Inputs, places: &Places, approved: Approved<'_>) -> Self {
+        let switches = Switches {
+            project_is_trusted: inputs.trust == Trust::Trusted,
+            duty: inputs.duty,
+            ..Switches::default()
+        };
+        let mut loader = Loader {
+            places,
+            approved,
+            config: Self { switches, ..Self::default() },
+            sandbox_plugins: false,
+            agents_files: Vec::new(),
+            tally: Tally::default(),
+        };
+        let refusals =
+            places.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why));
+        loader.config.diagnostics.extend(refusals);
+
+        let mut files = Vec::new();
+        if inputs.discover {
+            for source in loader.standard_sources(inputs.trust) {
+                files.extend(loader.hooks_file(source, false));
+            }
+        }
+        for path in &inputs.files {
+            let read_by_agent = path.parent().is_some_and(|folder| folder.ends_with(".claude"));
+            files.extend(
+                loader
+                    .hooks_file(Source { read_by_agent, ..Source::new(Scope::Settings, path.clone()) }, true),
+            );
+        }
+        for value in &inputs.inline {
+            let source = Source::new(Scope::Settings, places.project.join("<settings>"));
+            files.push((
+                Arc::new(Source { text: format!("{value:#}"), read_by_agent: false, ..source }),
+                value.clone(),
+            ));
+        }
+
+        let mut read = Vec::new();
+        for (source, root) in files {
+            let mut settings = loader.read(&source, |reader| reader.settings(&root));
+            loader.config.hooks.extend(settings.hooks.drain(..).map(Arc::new));
+            loader.config.rules.append(&mut settings.rules);
+            read.push((source, settings));
+        }
+        // Lowest precedence first. Only the managed files are out of place.
+        read.sort_by_key(|(source, _)| source.is_managed());
+        loader.merge(read, &inputs.plugin_dirs);
+        let Loader { mut config, agents_files, .. } = loader;
+        config
+            .hooks
+            .retain(|hook| !hook.is_bridge() && inputs.filter.is_none_or(|keeps| keeps(&hook.definition)));
+        config.diagnostics.retain(|diagnostic| !agents_files.contains(&diagnostic.file));
+        let switches = config.switches;
+        config.gaps.retain(|gap| {
+            !agents_files.contains(&gap.source.path) && switches.disabling(&gap.source).is_none()
+        });
+        config
+    }
+}
+
+pub(super) struct Loader<'a> {
+    pub places: &'a Places,
+    pub config: Config,
+    /// Whether the user treats plugins as they would a repository.
+    pub sandbox_plugins: bool,
+    approved: Approved<'a>,
+    /// The files whose mistakes are for the agent to report.
+    agents_files: Vec<PathBuf>,
+    tally: Tally,
+}
+
+impl Loader<'_> {
+    fn standard_sources(&mut self, trust: Trust) -> Vec<Source> {
+        let places = self.places;
+        let own = |scope, path| Source { read_by_agent: false, ..Source::new(scope, path) };
+        let mut managed = self.drop_ins(places.managed.join("managed-settings.d"));
+        managed.insert(0, places.managed.join("managed-settings.json"));
+
+        let mut sources: Vec<_> = managed.into_iter().map(|path| Source::new(Scope::Managed, path)).collect();
+        sources.extend(
+            places.claude.iter().map(|folder| Source::new(Scope::User, folder.join("settings.json"))),
+        );
+        sources.extend(places.config.iter().map(|folder| own(Scope::User, folder.join("hooks.json"))));
+        for source in [
+            Source::new(Scope::Project, places.project.join(".claude/settings.json")),
+            own(Scope::Project, places.project.join(".hookcell/hooks.json")),
+            Source::new(Scope::Local, places.project.join(".claude/settings.local.json")),
+        ] {
+            // In the home folder, the project's settings are the user's.
+            if sources.iter().all(|earlier| earlier.path != source.path) {
+                sources.push(Source { untrusted: trust != Trust::Trusted, ..source });
+            }
+        }
+        sources
+    }
+
+    /// The agent passes over names that start with a dot.
+    fn drop_ins(&mut self, folder: PathBuf) -> Vec<PathBuf> {
+        let mut stamp = Stamp::of(&folder);
+        let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<_> = listed.unwrap_or_else(|error: io::Error| {
+            if !files::is_absent(&error) {
+                stamp = Stamp::Unknown;
+                self.config.diagnostics.push(*error_in(&folder, &format!("cannot read it: {error}")));
+                let source = Arc::new(Source::new(Scope::Managed, folder.clone()));
+                self.config.gaps.push(Gap { source, event: None });
+            }
+            Vec::new()
+        });
+        paths.retain(|path| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            name.ends_with(b".json") && !name.starts_with(b".")
+        });
+        paths.sort();
+        self.config.stamps.push((folder, stamp));
+        paths
+    }
+
+    /// Reads a file that is only looked things up in, if it is there.
+    pub fn open(&mut self, mut source: Source) -> Option<(Arc<Source>, Value)> {
+        let root = self.parse(&mut source, false)?.map_err(|error| self.config.diagnostics.push(*error));
+        Some((Arc::new(source), root.ok()?))
+    }
+
+    /// Reads a file of hooks. An absent one is an error only if it is `required`. For one that
+    /// cannot be used there stand the user's last good copy, or a repository's approved hooks.
+    pub fn hooks_file(&mut self, mut source: Source, required: bool) -> Option<(Arc<Source>, Value)> {
+        let is_ours = !self.config.switches.duty.leaves(source.by_agent());
+        let data = self.places.data.as_deref().filter(|_| is_ours && !source.untrusted);
+        let mut error = match self.parse(&mut source, required)? {
+            Ok(root) => {
+                data.inspect(|data| last_good::keep(&source.path, &root, data));
+                return Some((Arc::new(source), root));
+            }
+            Err(error) => error,
+        };
+        let (stand_in, meanwhile) = match source.untrusted {
+            true => (settings_of((self.approved)(&source.path)), "only its approved hooks run"),
+            false => {
+                (data.and_then(|data| last_good::recall(&source.path, data)), "its last good version is used")
+            }
+        };
+        error.message +=
+            &format!(". Until then {}", if stand_in.is_some() { meanwhile } else { "this file is ignored" });
+        self.config.diagnostics.push(*error);
+        let source = Arc::new(source);
+        if stand_in.is_none() && !source.untrusted && source.plugin.is_none() {
+            self.config.gaps.push(Gap { source: source.clone(), event: None });
+        }
+        Some((source, stand_in?))
+    }
+
+    /// `None` for a file that is absent and not `required`. It gives `source` its text.
+    fn parse(&mut self, source: &mut Source, required: bool) -> Option<Result<Value, Box<Diagnostic>>> {
+        let mut stamp = Stamp::of(&source.path);
+        if stamp == Stamp::Absent && !required {
+            self.config.stamps.push((source.path.clone(), stamp));
+            return None;
+        }
+        if self.config.switches.duty.leaves(source.by_agent()) {
+            self.agents_files.push(source.path.clone());
+        }
+        let limit = if source.untrusted { MAX_UNTRUSTED_BYTES } else { MAX_BYTES };
+        let bytes = open_named_by(source, &source.path, self.places)
+            .and_then(|file| files::read_limited(file, limit));
+        // What the system refused now, for want of descriptors say, it may give next time.
+        if bytes.as_ref().is_err_and(|error| error.raw_os_error().is_some() && !files::is_absent(error)) {
+            stamp = Stamp::Unknown;
+        }
+        self.config.stamps.push((source.path.clone(), stamp));
+
+        let bytes = bytes.map_err(|error| error_in(&source.path, &format!("cannot read it: {error}")));
+        let root = bytes.and_then(|bytes| document::parse(bytes, &source.path)).and_then(|(text, root)| {
+            if !source.read_by_agent && root["version"].as_f64() > Some(1.0) {
+                return Err(error_in(&source.path, "this file is for a later hookcell; upgrade to use it"));
+            }
+            source.text = text;
+            Ok(root)
+        });
+        Some(root.map_err(|error| Box::new(Diagnostic { untrusted: source.untrusted, ..*error })))
+    }
+
+    pub fn read<T>(&mut self, source: &Arc<Source>, read: impl FnOnce(&mut Reader<'_>) -> T) -> T {
+        let anchor = match source.scope {
+            Scope::User => self.places.claude.as_deref().unwrap_or(source.folder()),
+            Scope::Settings => source.folder(),
+            _ => &self.places.project,
+        };
+        let anchors = &Anchors { source: anchor.to_owned(), home: self.places.home.clone() };
+        let mut reader = Reader::new(source, anchors, &mut self.tally, self.approved);
+        let result = read(&mut reader);
+        self.config.gaps.append(&mut reader.gaps);
+        self.config.diagnostics.extend(reader.findings.finish());
+        result
+    }
+
+    fn merge(&mut self, read: Vec<(Arc<Source>, Settings)>, plugin_dirs: &[PathBuf]) {
+        let mut disabled = false;
+        let mut managed_only = false;
+        let mut plugins = BTreeMap::new();
+        let mut plugin_configs = serde_json::Map::new();
+        for (source, settings) in read {
+            disabled = settings.disable_all_hooks.unwrap_or(disabled);
+            if source.is_managed() {
+                let all_disabled = &mut self.config.switches.all_disabled;
+                *all_disabled = settings.disable_all_hooks.unwrap_or(*all_disabled);
+                managed_only = settings.allow_managed_hooks_only.unwrap_or(managed_only);
+            }
+            self.config.http_urls.merge(settings.allowed_http_hook_urls, &source);
+            self.config.http_env_vars.merge(settings.http_hook_allowed_env_vars, &source);
+            self.sandbox_plugins |= settings.sandbox_plugins == Some(true);
+            plugin_configs.extend(settings.plugin_configs);
+            for (id, enabled) in settings.enabled_plugins {
+                if !(source.untrusted && plugins.contains_key(&id)) {
+                    plugins.insert(id, enabled.then(|| source.clone()));
+                }
+            }
+        }
+        self.config.switches.only_managed =
+            managed_only.then_some("allowManagedHooksOnly").or(disabled.then_some("disableAllHooks"));
+        let enabled = plugins.into_iter().filter_map(|(id, source)| Some((id, source?))).collect();
+        self.plugins(enabled, plugin_dirs, &plugin_configs);
+    }
+}
+
+/// A file with just these entries, if there are any.
+fn settings_of(entries: Vec<Entry>) -> Option<Value> {
+    let mut events = BTreeMap::<_, Vec<_>>::new();
+    for Entry { event, matcher, definition } in entries {
+        events.entry(event).or_default().push(json!({"matcher": matcher, "hooks": [definition]}));
+    }
+    (!events.is_empty()).then(|| json!({"hooks": events}))
+}
+
+pub(super) fn error_in(file: &Path, message: &str) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(Severity::Error, file, message))
+}

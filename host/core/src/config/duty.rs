@@ -1,0 +1,86 @@
+//! Sharing the hooks with Claude Code, so that each is run by exactly one of the two.
+
+use super::{Body, Config, Hook, HookKind, Scope, Source};
+
+/// What marks the command by which Claude Code calls hookcell. No host runs such a hook itself.
+pub const BRIDGE: &str = " run --bridge claude ";
+
+/// Which hooks a host runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Duty {
+    /// Every hook.
+    #[default]
+    All,
+    /// Those that Claude Code does not run itself: the ones in hookcell's own files.
+    BesideClaude,
+    /// Those, and all of the project's, for a Claude Code that loads only the user's settings.
+    BesideWrappedClaude,
+}
+
+/// When Claude Code runs a hook itself, natively, whatever hookcell would do with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ByAgent {
+    /// It does not read the hook's file.
+    Never,
+    /// Unless `hookcell wrap` started it.
+    UnlessWrapped,
+    /// In every session.
+    Always,
+}
+
+impl Duty {
+    #[doc(hidden)]
+    #[deprecated(note = "only the `hookcell` command needs this")]
+    pub const BRIDGE: &str = BRIDGE;
+
+    /// Whether the agent beside this host runs such hooks.
+    pub(crate) fn leaves(self, by_agent: ByAgent) -> bool {
+        match self {
+            Self::All => false,
+            Self::BesideClaude => by_agent != ByAgent::Never,
+            Self::BesideWrappedClaude => by_agent == ByAgent::Always,
+        }
+    }
+}
+
+impl Source {
+    pub(super) fn by_agent(&self) -> ByAgent {
+        match self.chosen_by {
+            _ if !self.read_by_agent => ByAgent::Never,
+            Scope::Project | Scope::Local => ByAgent::UnlessWrapped,
+            _ => ByAgent::Always,
+        }
+    }
+}
+
+impl Hook {
+    pub(super) fn is_bridge(&self) -> bool {
+        !self.source.untrusted
+            && matches!(&self.handler.body, Body::Command(command) if command.command.contains(BRIDGE))
+    }
+}
+
+impl Config {
+    /// When the agent runs `hook`, or a copy of it in one of the agent's own files.
+    pub fn by_agent(&self, hook: &Hook) -> ByAgent {
+        if hook.handler.kind() == HookKind::Wasm {
+            return ByAgent::Never;
+        }
+        let mut by_agent = hook.source.by_agent();
+        for other in &self.hooks {
+            // A repository's copy never stands in for one of the user's.
+            if other.source.by_agent() > by_agent
+                && other.event == hook.event
+                && other.matcher.pattern() == hook.matcher.pattern()
+                && (hook.source.untrusted || !other.source.untrusted)
+                && other.identity() == hook.identity()
+            {
+                by_agent = other.source.by_agent();
+            }
+        }
+        by_agent
+    }
+}

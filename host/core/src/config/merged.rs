@@ -1,0 +1,146 @@
+//! What to load, and what all the files come to.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Diagnostic, Duty, Hook, Scope, Source};
+use crate::files::Stamp;
+use crate::protocol::{Decision, EventKind};
+use crate::select::{Rule, anchored_rule};
+
+/// Whether the hooks that come with a project are the user's own choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trust {
+    /// They run in the sandbox, can only refuse or inform, and get more only as
+    /// the user approves them one by one.
+    Untrusted,
+    /// They get all that they ask for, native code included.
+    Trusted,
+}
+
+/// What to load.
+#[derive(Debug)]
+pub struct Inputs {
+    pub trust: Trust,
+    /// Whether to read the managed, user, project and local files.
+    pub discover: bool,
+    pub files: Vec<PathBuf>,
+    pub inline: Vec<Value>,
+    pub plugin_dirs: Vec<PathBuf>,
+    pub duty: Duty,
+    /// Picks the hooks to keep, by their entries.
+    pub filter: Option<fn(&Value) -> bool>,
+}
+
+/// Everything that the files say, merged.
+#[derive(Debug, Default)]
+pub struct Config {
+    /// In configuration order.
+    pub hooks: Vec<Arc<Hook>>,
+    pub rules: Vec<PermissionRule>,
+    pub switches: Switches,
+    pub gaps: Vec<Gap>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub http_urls: AllowList,
+    pub http_env_vars: AllowList,
+    /// Every path that was looked at, as it was then.
+    pub stamps: Vec<(PathBuf, Stamp)>,
+}
+
+/// The choices that bear on every hook.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Switches {
+    /// Whether the user vouches for everything in the project.
+    pub project_is_trusted: bool,
+    pub duty: Duty,
+    /// The setting that switches off every hook but the managed ones, if one does.
+    pub only_managed: Option<&'static str>,
+    /// Whether managed settings switch off all hooks.
+    pub all_disabled: bool,
+}
+
+/// A place where guards are, or may be, and could not be loaded.
+#[derive(Debug)]
+pub struct Gap {
+    pub source: Arc<Source>,
+    /// The event that they were for, if that can be told.
+    pub event: Option<EventKind>,
+}
+
+/// A hook as its file has it.
+#[derive(Debug, PartialEq)]
+pub struct Entry {
+    pub event: String,
+    pub matcher: String,
+    pub definition: Value,
+}
+
+/// Gives the entries in a file that have an approval. No limit on a repository drops those.
+pub(super) type Approved<'a> = &'a dyn Fn(&Path) -> Vec<Entry>;
+
+/// A deny or ask rule.
+#[derive(Debug)]
+pub struct PermissionRule {
+    pub rule: Rule,
+    pub decision: Decision,
+    /// A `!` rule, which takes back earlier ones of the same list.
+    pub negated: bool,
+    pub source: Arc<Source>,
+}
+
+/// A list that merges across scopes, and allows everything until one sets it.
+#[derive(Debug, Default)]
+pub struct AllowList {
+    entries: Option<Vec<String>>,
+    binds_managed: bool,
+}
+
+impl AllowList {
+    pub(super) fn merge(&mut self, entries: Option<Vec<String>>, source: &Source) {
+        if let Some(entries) = entries {
+            self.entries.get_or_insert_default().extend(entries);
+            self.binds_managed |= source.is_managed();
+        }
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.entries.is_some()
+    }
+
+    pub fn allows(&self, source: &Source, matches: impl Fn(&str) -> bool) -> bool {
+        let binding = self.entries.as_ref().filter(|_| self.binds_managed || !source.is_managed());
+        binding.is_none_or(|entries| entries.iter().any(|entry| matches(entry)))
+    }
+}
+
+impl Config {
+    /// The project's deny or ask rules, anchored, for an agent that does not load its
+    /// settings. Its `!` rules are left out, since they could take back someone else's.
+    pub fn project_rules(&self, list: Decision, project: &Path) -> Vec<String> {
+        let is_wanted = |rule: &&PermissionRule| {
+            rule.decision == list
+                && !rule.negated
+                && matches!(rule.source.scope, Scope::Project | Scope::Local)
+        };
+        self.rules.iter().filter(is_wanted).map(|rule| anchored_rule(rule.rule.text(), project)).collect()
+    }
+
+    /// Whether every file is known to be as it was read.
+    pub fn is_current(&self) -> bool {
+        self.stamps.iter().all(|(path, stamp)| stamp.is_current(path))
+    }
+}
+
+impl Switches {
+    /// The setting that switches off the hooks of `source`, if one does.
+    pub(crate) fn disabling(&self, source: &Source) -> Option<&'static str> {
+        if self.all_disabled {
+            Some("disableAllHooks")
+        } else {
+            self.only_managed.filter(|_| !source.is_managed())
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Configuration files, read as hooks with their scope, plus diagnostics.
+
+mod diagnostic;
+mod discover;
+mod document;
+mod duty;
+mod handler;
+mod hook;
+mod last_good;
+mod merged;
+mod open;
+mod plugins;
+mod schema;
+mod settings;
+mod source;
+mod spelling;
+
+pub use diagnostic::{Diagnostic, Findings, JsonPath, Severity, lossy};
+pub use document::{SettingsError, SettingsFile};
+pub use duty::{BRIDGE, ByAgent, Duty};
+pub use handler::{Body, CommandHook, Handler, HookKind, HttpHook, McpToolHook, ModelHook, Shell, WasmHook};
+pub use hook::Hook;
+pub use merged::{Config, Entry, Gap, Inputs, PermissionRule, Switches, Trust};
+pub use open::open_named_by;
+pub use schema::json_schema;
+pub use settings::session_hook;
+pub use source::{Plugin, Scope, Source};

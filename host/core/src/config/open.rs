@@ -1,0 +1,43 @@
+//! Opening a repository's own settings and code under the read ceiling.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use super::Source;
+use crate::files;
+use crate::grant::lists;
+use crate::places::Places;
+
+/// Opens a file that `source` names. If the source is untrusted, the file must really
+/// be in the project or in the source's plugin, and be no secret.
+pub fn open_named_by(source: &Source, path: &Path, places: &Places) -> io::Result<File> {
+    if !source.untrusted {
+        return files::open_ambient(path);
+    }
+    let refuse = |why: &str| Err(io::Error::new(io::ErrorKind::PermissionDenied, why));
+    let real = files::real_path(path);
+    let in_plugin = source.plugin.as_ref().and_then(|plugin| real.strip_prefix(&plugin.root).ok());
+    let Some(relative) =
+        in_plugin.or(real.strip_prefix(&places.project).ok().filter(|_| places.is_repository_file(&real)))
+    else {
+        return refuse(
+            "it is outside the project, where an untrusted repository cannot read; move it inside",
+        );
+    };
+    if lists::is_secret(relative)
+        && !(path == source.path && path == real && real.ends_with(lists::LOCAL_SETTINGS))
+    {
+        return refuse("it is on the secret list, which an untrusted repository cannot read; rename it");
+    }
+    let file = files::open_real(&real, cap_std::fs::OpenOptions::new().read(true))?;
+    let metadata = file.metadata()?;
+    // Cargo hard-links what it builds, and WebAssembly only ever goes to the sandbox.
+    let mut magic = [0; 4];
+    let mut is_wasm = || file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"\0asm";
+    if metadata.is_file() && metadata.nlink() > 1 && !is_wasm() {
+        return refuse("it is a hard link, so it may be any file; make it a copy");
+    }
+    Ok(file)
+}

@@ -1,0 +1,89 @@
+//! Where hooks come from.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+/// The level of configuration that a hook belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Scope {
+    /// The organisation's settings.
+    Managed,
+    /// The user's settings.
+    User,
+    /// The project's shared settings.
+    Project,
+    /// The project's `settings.local.json`.
+    Local,
+    /// A file given with `--settings`, or settings given by the embedder.
+    Settings,
+    /// An enabled plugin.
+    Plugin,
+    /// Registered in code.
+    Session,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One configuration file.
+#[derive(Debug)]
+pub struct Source {
+    pub scope: Scope,
+    pub path: PathBuf,
+    pub text: String,
+    /// The scope that chose this file: its own, or the one that enabled its plugin.
+    pub chosen_by: Scope,
+    /// Whether it is the word of a repository that the user has not trusted.
+    pub untrusted: bool,
+    /// Whether Claude Code reads this file too.
+    pub read_by_agent: bool,
+    pub plugin: Option<Plugin>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plugin {
+    /// `name@marketplace`.
+    pub id: String,
+    pub root: PathBuf,
+    pub data: Option<PathBuf>,
+    /// The values of `${user_config.KEY}`.
+    pub options: Vec<(String, String)>,
+}
+
+impl Source {
+    pub fn new(scope: Scope, path: PathBuf) -> Self {
+        Self {
+            scope,
+            path,
+            text: String::new(),
+            chosen_by: scope,
+            untrusted: false,
+            read_by_agent: true,
+            plugin: None,
+        }
+    }
+
+    /// The folder that relative paths in the file start from.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.chosen_by == Scope::Managed
+    }
+
+    /// The start of its hooks' ids.
+    pub fn label(&self) -> String {
+        match &self.plugin {
+            Some(plugin) => format!("plugin.{}", plugin.id),
+            None => self.scope.to_string(),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Which files a hook may read or write.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::lists;
+use crate::files;
+use crate::places::Places;
+
+const MAX_GLOB_BYTES: usize = 512;
+const MAX_GLOBS: usize = 128;
+
+/// A glob of files, from the project, from `/` or from `~/`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub struct PathGlob(String);
+
+impl TryFrom<String> for PathGlob {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.len() > MAX_GLOB_BYTES || text.matches('{').count() > 8 {
+            return Err(format!("a glob may have {MAX_GLOB_BYTES} bytes and 8 pairs of braces at most"));
+        }
+        globset::Glob::new(&text).map_err(|error| error.to_string())?;
+        Ok(Self(text))
+    }
+}
+
+impl PathGlob {
+    /// The glob as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(super) fn list<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Self>, D::Error> {
+        let globs = Vec::deserialize(deserializer)?;
+        let too_many = || serde::de::Error::custom(format!("a list may have {MAX_GLOBS} globs at most"));
+        (globs.len() <= MAX_GLOBS).then_some(globs).ok_or_else(too_many)
+    }
+
+    /// Whether it plainly asks for a secret or for something outside the project.
+    pub(crate) fn exceeds_ceiling(&self) -> bool {
+        self.0.starts_with(['/', '~']) || self.0.contains("..") || lists::is_secret(Path::new(&self.0))
+    }
+
+    /// As a glob over real paths. Links in it are not resolved, since a repository may have made them.
+    #[doc(hidden)]
+    pub fn absolute(&self, places: &Places, plugin: Option<&Path>) -> Option<String> {
+        let bases = [
+            ("~", places.home.as_deref()),
+            ("${CLAUDE_PLUGIN_ROOT}", plugin),
+            ("${CLAUDE_PROJECT_DIR}", Some(&places.project)),
+        ];
+        let named = bases
+            .into_iter()
+            .find_map(|(name, base)| Some((base, self.0.strip_prefix(name)?.strip_prefix('/')?)));
+        let (base, rest) = named.unwrap_or((Some(&places.project), &self.0));
+        let glob = Path::new(&glob_of(base?)).join(rest).join(if rest.ends_with('/') { "**" } else { "" });
+        files::normalize(&glob).into_os_string().into_string().ok()
+    }
+}
+
+/// The glob that matches exactly this path.
+pub fn glob_of(path: &Path) -> String {
+    globset::escape(&path.to_string_lossy()).replace('\\', "\\\\")
+}

@@ -1,0 +1,168 @@
+//! The files that an untrusted hook never reads, and those that no hook ever writes.
+//!
+//! Both lists are of names, at any depth and in any letter case. A folder's name
+//! covers all that is in it.
+
+use std::path::Path;
+
+use crate::text::wildcard;
+
+const SECRET: &[&str] = &[
+    ".env*",
+    "*.env",
+    ".dev.vars",
+    "*.pem",
+    "*.key",
+    "*.p8",
+    "*.p12",
+    "*.pfx",
+    "*.ppk",
+    "*.jks",
+    "*.keystore",
+    "*.kdbx",
+    "id_rsa*",
+    "id_dsa*",
+    "id_ecdsa*",
+    "id_ed25519*",
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".docker",
+    "kubeconfig",
+    ".netrc",
+    "_netrc",
+    ".npmrc",
+    ".yarnrc.yml",
+    ".pypirc",
+    ".pgpass",
+    ".htpasswd",
+    ".git-credentials",
+    ".vault-token",
+    "credentials",
+    "*credentials.json",
+    "credentials.toml",
+    "credentials.y*ml",
+    ".secrets",
+    "secrets.json",
+    "secrets.toml",
+    "secrets.y*ml",
+    "service-account*.json",
+    "*.tfstate",
+    "*.tfstate.*",
+    "*.tfvars",
+    ".claude.json",
+    LOCAL_SETTINGS,
+];
+
+/// It may hold tokens, though the host itself has to read it.
+pub(crate) const LOCAL_SETTINGS: &str = "settings.local.json";
+
+/// Whatever is written here is run later, outside the sandbox.
+pub const NEVER_WRITABLE: &[&str] = &[
+    // Agents.
+    ".claude",
+    ".claude.json",
+    ".claude-plugin",
+    ".mcp.json",
+    ".hookcell",
+    ".agents",
+    ".aider*",
+    ".amazonq",
+    ".cline*",
+    ".codex",
+    ".continue",
+    ".copilot",
+    ".cursor",
+    ".factory",
+    ".gemini",
+    ".kiro",
+    ".opencode",
+    "opencode.json*",
+    ".qwen",
+    ".roo",
+    ".windsurf",
+    // Git, and what it starts.
+    ".git",
+    ".gitconfig",
+    ".gitmodules",
+    ".githooks",
+    ".github",
+    ".husky",
+    ".pre-commit-config.yaml",
+    "*lefthook*.yml",
+    // Editors.
+    ".vscode",
+    "*.code-workspace",
+    ".idea",
+    ".zed",
+    ".devcontainer",
+    ".exrc",
+    ".nvim.lua",
+    ".dir-locals.el",
+    // Shells.
+    ".envrc",
+    "*mise.toml",
+    ".profile",
+    ".bashrc",
+    ".bash_*",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".zlogin",
+    ".zlogout",
+    ".kshrc",
+    ".cshrc",
+    ".tcshrc",
+    "*.fish",
+    "*profile.ps1",
+    ".ssh",
+];
+
+fn names(path: &Path) -> impl Iterator<Item = String> {
+    // Upper case first, so that letters such as the long s fold too.
+    path.iter().map(|name| name.to_string_lossy().to_uppercase().to_lowercase())
+}
+
+fn listed(list: &[&str], name: &str) -> bool {
+    // This runs for every part of every path, and the ends rule out nearly all patterns.
+    let fits = |end: Option<&u8>, actual: Option<&u8>| end == Some(&b'*') || end == actual;
+    let ends_fit = |pattern: &[u8]| {
+        fits(pattern.first(), name.as_bytes().first()) && fits(pattern.last(), name.as_bytes().last())
+    };
+    list.iter().any(|pattern| ends_fit(pattern.as_bytes()) && wildcard(pattern, name))
+}
+
+/// `path` is from the project on, or absolute if it is elsewhere.
+pub fn is_secret(path: &Path) -> bool {
+    let mut in_git = false;
+    names(path).any(|name| {
+        let secret =
+            listed(SECRET, &name) || (in_git && (name.starts_with("config") || name == "fetch_head"));
+        in_git |= name == ".git";
+        secret
+    })
+}
+
+/// `path` is as for [`is_secret`]. A `HEAD` file would make git take its folder for a repository.
+pub fn is_never_writable(path: &Path) -> bool {
+    path.ends_with("HEAD") || names(path).any(|name| listed(NEVER_WRITABLE, &name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn look_alikes_are_not_secret() {
+        for path in
+            ["src/env.rs", "src/config.rs", ".git/HEAD", "keys.md", "docs/credentials.md", ".gitignore"]
+        {
+            assert!(!is_secret(Path::new(path)), "{path}");
+        }
+        for path in ["a/.ENV.local", ".git/modules/a/config", "tls/server.KEY", ".\u{17f}sh/known_hosts"] {
+            assert!(is_secret(Path::new(path)), "{path}");
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! All in this crate that differs between operating systems.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use nix::fcntl::OFlag;
+
+/// The folder of Claude Code's managed settings.
+pub const MANAGED: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+
+/// The whole walk in one system call. `None` where the system has no such call.
+pub fn open_without_links(path: &Path, flags: OFlag) -> Option<io::Result<OwnedFd>> {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::errno::Errno;
+        use nix::fcntl::{AT_FDCWD, OpenHow, ResolveFlag, openat2};
+        let how = OpenHow::new()
+            .flags(flags | OFlag::O_PATH | OFlag::O_CLOEXEC)
+            .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+        match openat2(AT_FDCWD, path, how) {
+            Err(Errno::ENOSYS | Errno::EPERM) => {}
+            opened => return Some(opened.map_err(Into::into)),
+        }
+    }
+    let _ = (path, flags);
+    None
+}

@@ -1,0 +1,55 @@
+//! The deny and ask rules, which no hook can talk its way past.
+
+use std::sync::Arc;
+
+use super::Outcome;
+use crate::config::PermissionRule;
+use crate::protocol::{Accepts, Action, Decision, Quirks};
+use crate::select::{Match, ToolCall};
+use crate::text;
+
+/// Tightens the hooks' decision. `original` is the call as the event has it; the
+/// rules see the rewritten input instead if there is one.
+pub fn apply_rules(outcome: &mut Outcome, rules: &[PermissionRule], original: &ToolCall<'_>) {
+    let traits = outcome.event.traits();
+    if rules.is_empty() || !traits.has(Quirks::GATE) || outcome.is_blocked() {
+        return;
+    }
+    let rewritten = outcome.updated_input().map(|input| original.with_input(input));
+    let call = rewritten.as_ref().unwrap_or(original);
+
+    // A `!` rule takes back earlier rules of its own list and file, and no others.
+    let lists = rules.chunk_by(|a, b| Arc::ptr_eq(&a.source, &b.source) && a.decision == b.decision);
+    let hits = lists.filter_map(|list| {
+        list.iter().fold(None, |hit: Option<(Match, &PermissionRule)>, rule| {
+            match (rule.rule.matches(call), rule.negated) {
+                (Match::Yes, true) => None,
+                (found, false) if found > hit.map_or(Match::No, |(best, _)| best) => Some((found, rule)),
+                _ => hit,
+            }
+        })
+    });
+    // A rule that only may apply cannot deny, but it keeps a hook from skipping the prompt.
+    let allowed = outcome.decision() == Decision::Allow;
+    let demands =
+        hits.filter(|(found, _)| *found == Match::Yes || allowed).map(|(found, rule)| match found {
+            Match::Yes => (rule.decision, "matches", rule),
+            _ => (Decision::Ask, "may match", rule),
+        });
+    let strongest = demands.max_by_key(|(decision, _, rule)| (*decision, !rule.source.untrusted));
+    let Some((decision, verb, rule)) = strongest.filter(|(decision, ..)| *decision > outcome.decision())
+    else {
+        return;
+    };
+
+    let list = if rule.decision == Decision::Deny { "deny" } else { "ask" };
+    let origin = if rule.source.untrusted { "an untrusted repository's" } else { "the" };
+    let mut reason = format!("This call {verb} {origin} {list} rule {}.", text::quoted(rule.rule.text()));
+    text::defuse_reminders(&mut reason);
+    outcome.actions.retain(|action| !matches!(action, Action::Decide(..)));
+    // On PermissionRequest the user is being asked already.
+    if decision == Decision::Deny || traits.accepts.contains(Accepts::ASK) {
+        outcome.actions.push(Action::Decide(decision, Some(reason)));
+    }
+    outcome.settle();
+}

@@ -1,0 +1,152 @@
+//! The folders that hookcell works with, and the environment that names them.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{files, os};
+
+/// The variables that the host reads and that native hooks inherit.
+#[derive(Debug, Default)]
+pub struct Environment(pub BTreeMap<OsString, OsString>);
+
+impl Environment {
+    /// A variable that is set and not empty.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(std::ffi::OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+    }
+
+    fn folder(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
+    }
+}
+
+/// The user's folders, as real paths. One is `None` if there is none, or it is inside the project.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Folders {
+    /// Claude Code's own, usually `~/.claude`.
+    pub claude: Option<PathBuf>,
+    /// The one with the user's `hooks.json`.
+    pub config: Option<PathBuf>,
+    /// For interpreters, approvals, state and the audit log.
+    pub data: Option<PathBuf>,
+    /// For what can be made again.
+    pub cache: Option<PathBuf>,
+}
+
+/// Real paths, all of them. A folder is `None` where there is none or it was refused.
+#[derive(Debug)]
+pub struct Places {
+    pub project: PathBuf,
+    pub home: Option<PathBuf>,
+    pub managed: PathBuf,
+    /// Claude Code's own folder, usually `~/.claude`.
+    pub claude: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub data: Option<PathBuf>,
+    pub cache: Option<PathBuf>,
+    /// Whether the project is the account's home folder, or above it.
+    pub project_holds_home: bool,
+    /// Why folders were refused.
+    pub refusals: Vec<(PathBuf, String)>,
+}
+
+impl Places {
+    pub fn new(project: &Path, env: &Environment, managed: Option<PathBuf>) -> io::Result<Self> {
+        let project = project.canonicalize()?;
+        if !project.is_dir() {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        Ok(Self::resolve(project, env, managed, account_home()))
+    }
+
+    fn resolve(
+        project: PathBuf,
+        env: &Environment,
+        managed: Option<PathBuf>,
+        account: Option<PathBuf>,
+    ) -> Self {
+        let home = env.folder("HOME").or_else(|| account.clone());
+        let account = account.map(|home| files::real_path(&home)).filter(|home| home.starts_with(&project));
+        let mut refusals = Vec::new();
+
+        // A project's `env` block reaches this process, so a variable may be the repository's word.
+        let mut folder = |variable: &str, default: &str, name: &str| {
+            let named = env.folder(variable).or_else(|| Some(home.as_ref()?.join(default)))?.join(name);
+            let real = files::real_path(&named);
+            let stands = || {
+                account.as_ref().is_some_and(|home| real == files::real_path(&home.join(default).join(name)))
+            };
+            if (real.starts_with(&project) || files::normalize(&named).starts_with(&project)) && !stands() {
+                let fix = format!("point {variable} outside it");
+                refusals.push((named, format!("this folder is inside the project, so it is refused; {fix}")));
+                return None;
+            }
+            Some(real)
+        };
+        let claude = folder("CLAUDE_CONFIG_DIR", ".claude", "");
+        let config = folder("XDG_CONFIG_HOME", ".config", "hookcell");
+        let data = folder("XDG_DATA_HOME", ".local/share", "hookcell");
+        let cache = folder("XDG_CACHE_HOME", ".cache", "hookcell");
+
+        let home = home.map(|home| files::real_path(&home));
+        let project_holds_home =
+            account.is_some() || home.as_ref().is_some_and(|home| home.starts_with(&project));
+        let managed = managed.unwrap_or_else(|| os::MANAGED.into());
+        Self { project, home, managed, claude, config, data, cache, project_holds_home, refusals }
+    }
+
+    pub fn folders(&self) -> Folders {
+        let Self { claude, config, data, cache, .. } = self;
+        Folders { claude: claude.clone(), config: config.clone(), data: data.clone(), cache: cache.clone() }
+    }
+
+    /// The folders that hold the user's own configuration and hookcell's stores.
+    pub fn own_folders(&self) -> impl Iterator<Item = &Path> {
+        [&self.claude, &self.config, &self.data, &self.cache].into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    /// Whether the repository decides what is at this real path.
+    pub fn is_repository_file(&self, real: &Path) -> bool {
+        real.starts_with(&self.project) && !self.own_folders().any(|folder| real.starts_with(folder))
+    }
+}
+
+/// The home folder in the account database, which no variable can move.
+fn account_home() -> Option<PathBuf> {
+    Some(nix::unistd::User::from_uid(nix::unistd::geteuid()).ok()??.dir)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn places(project: &str, variables: &[(&str, &str)]) -> Places {
+        let env = Environment(variables.iter().map(|(name, value)| (name.into(), value.into())).collect());
+        Places::resolve(project.into(), &env, None, Some("/nowhere/account".into()))
+    }
+
+    #[test]
+    fn default_folders_stand_when_the_project_is_the_home_folder_or_above() {
+        for project in ["/nowhere/account", "/nowhere"] {
+            let places = places(project, &[("HOME", "/nowhere/account")]);
+            assert_eq!(places.data.unwrap(), Path::new("/nowhere/account/.local/share/hookcell"));
+            assert!(places.project_holds_home && places.refusals.is_empty());
+        }
+    }
+
+    #[test]
+    fn other_folders_in_such_a_project_are_still_refused() {
+        let places = places("/nowhere/account", &[("XDG_DATA_HOME", "/nowhere/account/planted")]);
+        assert!(places.data.is_none() && places.cache.is_some());
+    }
+
+    #[test]
+    fn a_home_variable_that_names_the_project_counts_for_nothing() {
+        let places = places("/nowhere/repo", &[("HOME", "/nowhere/repo")]);
+        assert_eq!(places.own_folders().count(), 0);
+        assert_eq!(places.refusals.len(), 4);
+    }
+}

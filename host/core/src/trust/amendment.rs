@@ -1,0 +1,66 @@
+//! One act of approving. It is worked out once for the review, and again under the store's
+//! lock, so that it adds to what is there then and brings back nothing that was revoked.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::approval::Given;
+use super::{Approval, Code};
+use crate::audit;
+use crate::config::Hook;
+use crate::grant::Request;
+
+#[derive(Clone, Debug)]
+pub struct Amendment {
+    pub hook: Arc<Hook>,
+    /// Exactly what was reviewed, so that a change since is not approved with it.
+    pub code: Code,
+    /// The files that the user named as its code.
+    pub named_code: Vec<PathBuf>,
+    /// What it gets beyond its entry, if that keeps it in the sandbox. `None` gives the entry what it says.
+    pub added: Option<Request>,
+    /// Whether the user's word covers the programs in the entry's own `exec`.
+    pub gives_exec: bool,
+}
+
+impl Amendment {
+    /// The approval that takes the place of `earlier`. Another hook in its place inherits nothing.
+    pub fn after(&self, earlier: Option<&Approval>) -> Approval {
+        let hook = &self.hook;
+        let earlier = earlier.filter(|earlier| earlier.defines(hook));
+        let sandbox = self.added.as_ref().map(|added| {
+            let mut request = earlier.and_then(Approval::added).unwrap_or_default();
+            request.add(added);
+            json!(request)
+        });
+        let gave_exec =
+            earlier.is_some_and(|earlier| !earlier.withholds_exec && earlier.code == self.code.pins);
+        let asks_exec = !hook.handler.request().capabilities.exec.is_empty();
+
+        let (mut code, mut named_code) = (self.code.pins.clone(), self.named_code.clone());
+        if let Some(earlier) =
+            earlier.filter(|earlier| earlier.named_code.iter().any(|path| !named_code.contains(path)))
+        {
+            // Another approval named more code since this one was reviewed.
+            code = earlier.code.clone().into_iter().chain(code).collect();
+            named_code.extend(earlier.named_code.iter().cloned());
+        }
+        named_code.sort();
+        named_code.dedup();
+        Approval {
+            id: hook.id.clone(),
+            file: hook.source.path.clone(),
+            event: hook.event.clone(),
+            matcher: hook.matcher.pattern().to_owned(),
+            definition: hook.definition.clone(),
+            code,
+            named_code,
+            withholds_exec: asks_exec && !self.gives_exec && !gave_exec,
+            beside: if sandbox.is_none() { self.code.beside.clone() } else { Default::default() },
+            sandbox,
+            given: Given::AtMs(audit::now_ms()),
+        }
+    }
+}

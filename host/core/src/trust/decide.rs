@@ -1,0 +1,165 @@
+//! The one place that decides whether a hook runs, and with what. It reads nothing and changes nothing.
+
+use std::time::Duration;
+
+use super::{Approval, ApprovalError, Code, ceiling};
+use crate::config::{Body, ByAgent, Hook, Switches};
+use crate::grant::{Authority, Effect, Grant, Pins, Request};
+use crate::protocol::EventKind;
+use crate::text;
+
+/// How long a contained hook runs if it does not say.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// All that a ruling goes by.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts<'a> {
+    /// Its entry, which is its request, and its source.
+    pub hook: &'a Hook,
+    pub switches: Switches,
+    pub by_agent: ByAgent,
+    /// The approval that is or was for it.
+    pub approval: Result<Option<&'a Approval>, &'a ApprovalError>,
+    pub code: &'a Code,
+}
+
+/// What becomes of a hook. Every command prints or obeys this.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ruling {
+    Skip(Skip, Authority),
+    /// The agent runs it itself, natively.
+    LeftToAgent,
+    /// It runs with all the user's rights.
+    Native(Authority),
+    /// It runs in the sandbox. Under the ceiling, the second part says why.
+    Contained(Grant, Option<Unapproved>),
+}
+
+/// Why a hook does not run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Skip {
+    /// This setting switches it off.
+    Disabled(&'static str),
+    /// Its event runs no hooks of its kind.
+    WrongKind,
+    /// It cannot be contained, and has nobody's word.
+    Unapproved(Unapproved),
+}
+
+/// Why a hook that needs an approval has none that holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unapproved {
+    Never,
+    /// It had one, or may have. The text says what happened.
+    Lapsed(String),
+}
+
+pub fn decide(facts: &Facts<'_>) -> Ruling {
+    let Facts { hook, switches, by_agent, code, .. } = *facts;
+    let handler = &hook.handler;
+    let source = match &hook.source {
+        source if source.untrusted => Authority::Ceiling,
+        source if source.is_managed() => Authority::Managed,
+        _ => Authority::User,
+    };
+
+    if switches.duty.leaves(by_agent) {
+        return Ruling::LeftToAgent;
+    }
+    // Callbacks are the agent's own code, which settings do not switch off.
+    if let Some(setting) =
+        switches.disabling(&hook.source).filter(|_| !matches!(handler.body, Body::Callback))
+    {
+        return Ruling::Skip(Skip::Disabled(setting), source);
+    }
+    if EventKind::from_name(&hook.event).traits().runs < handler.kind().needs() {
+        return Ruling::Skip(Skip::WrongKind, source);
+    }
+
+    // The user's word covers their own entry, but not code that a repository supplies to it.
+    let needs_approval = hook.source.untrusted || (may_need_approval(hook, &switches) && code.from_project);
+    if !needs_approval {
+        if !handler.asks_for_sandbox() {
+            return Ruling::Native(source);
+        }
+        let pins = (!switches.project_is_trusted).then(Pins::new);
+        return Ruling::Contained(grant(hook, handler.request(), source, pins), None);
+    }
+
+    match approval_that_holds(facts) {
+        Ok(approval) if approval.sandbox.is_none() && !handler.asks_for_sandbox() => {
+            Ruling::Native(Authority::Approval)
+        }
+        Ok(approval) if handler.is_containable() => {
+            let request = approval.amend(handler.request());
+            Ruling::Contained(grant(hook, request, Authority::Approval, Some(approval.code.clone())), None)
+        }
+        Err(why) if handler.is_containable() => {
+            let grant = grant(hook, handler.request(), Authority::Ceiling, None);
+            Ruling::Contained(ceiling::lower(grant), Some(why))
+        }
+        holds => Ruling::Skip(Skip::Unapproved(holds.err().unwrap_or(Unapproved::Never)), Authority::Ceiling),
+    }
+}
+
+/// Whether an approval, and so the hook's code, can bear on its ruling.
+pub(super) fn may_need_approval(hook: &Hook, switches: &Switches) -> bool {
+    let pins_its_code = matches!(&hook.handler.body, Body::Wasm(wasm) if wasm.sha256.is_some());
+    hook.source.untrusted
+        || (hook.handler.asks_for_sandbox() && !switches.project_is_trusted && !pins_its_code)
+}
+
+fn approval_that_holds<'a>(facts: &Facts<'a>) -> Result<&'a Approval, Unapproved> {
+    let approval = facts.approval.map_err(|error| Unapproved::Lapsed(error.to_string()))?;
+    let approval = approval.ok_or(Unapproved::Never)?;
+    let Some(change) = approval.changes(facts.hook, facts.code).into_iter().next() else {
+        return Ok(approval);
+    };
+    Err(Unapproved::Lapsed(format!("it has changed since it was approved ({})", text::excerpt(&change, 300))))
+}
+
+fn grant(hook: &Hook, request: Request, authority: Authority, pins: Option<Pins>) -> Grant {
+    let by_default = || DEFAULT_TIMEOUT.min(EventKind::from_name(&hook.event).traits().timeout);
+    Grant {
+        authority,
+        capabilities: request.capabilities,
+        reads_project: hook.handler.lists_nothing(),
+        limits: request.limits,
+        timeout: hook.handler.timeout().unwrap_or_else(by_default),
+        pins,
+    }
+}
+
+impl Ruling {
+    pub fn authority(&self) -> Authority {
+        match self {
+            Self::Skip(_, authority) | Self::Native(authority) => *authority,
+            Self::Contained(grant, _) => grant.authority,
+            // Whatever it says, it does not say it here.
+            Self::LeftToAgent => Authority::Ceiling,
+        }
+    }
+
+    pub fn is_under_ceiling(&self) -> bool {
+        self.authority() == Authority::Ceiling
+    }
+
+    pub fn grant(&self) -> Option<&Grant> {
+        if let Self::Contained(grant, _) = self { Some(grant) } else { None }
+    }
+
+    /// Why it has no approval, if one would give it more.
+    pub fn unapproved(&self) -> Option<&Unapproved> {
+        match self {
+            Self::Skip(Skip::Unapproved(why), _) | Self::Contained(_, Some(why)) => Some(why),
+            _ => None,
+        }
+    }
+
+    pub fn allows(&self, effect: Effect) -> bool {
+        self.grant().map_or(!self.is_under_ceiling(), |grant| grant.capabilities.effects.contains(&effect))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,33 @@
+//! The part of hookcell that enforces a [grant](hookcell_core::grant::Grant). It knows no settings,
+//! scopes or approvals: it is given a [`Cell`] and an event, and returns a [run](hookcell_core::run::Run).
+//!
+//! Programs depend on `hookcell`, which exports the stable parts. All else here may change.
+//!
+//! Each module uses only those above it in this list:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `os` | All that differs between operating systems |
+//! | [`process`], `net` | Child processes and HTTP clients, which native hooks use too |
+//! | `refusals` | What a guest was refused in one call |
+//! | [`interpreter`] | Which interpreter stands in for a program |
+//! | `exec` | The native programs of an `exec` grant |
+//! | `view` | What a guest sees of the files: rules, layer and quota |
+//! | `wasm` | Compiling and running guests. No other module names Wasmtime |
+
+mod exec;
+pub mod interpreter;
+#[cfg(feature = "net")]
+pub mod net;
+mod os;
+pub mod process;
+mod refusals;
+mod view;
+mod wasm;
+
+pub use self::exec::Programs;
+pub use self::view::{FileRules, PRIVATE_FOLDERS};
+pub use self::wasm::{
+    Ask, Budget, Call, Cell, Code, Guest, GuestKind, InspectError, Inspection, Lane, Launch, Options,
+    Program, Sandbox, Shelf, compiler_main,
+};

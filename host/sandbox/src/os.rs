@@ -1,0 +1,99 @@
+//! All in this crate that differs between operating systems.
+
+#[cfg(target_os = "linux")]
+pub use self::linux::*;
+#[cfg(not(target_os = "linux"))]
+pub use self::other::*;
+
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "these calls have no safe wrappers")]
+mod linux {
+    use std::io;
+    use std::os::fd::{AsRawFd, OwnedFd};
+    use std::path::PathBuf;
+
+    use nix::errno::Errno;
+    use nix::fcntl::{FcntlArg, OFlag, fcntl};
+    use nix::libc;
+
+    /// The size of the unit of `ru_maxrss`.
+    pub const MAX_RSS_UNIT: u64 = 1024;
+
+    const F_SETSIG: libc::c_int = 10;
+
+    /// The running program, even if an upgrade has replaced or removed its file.
+    pub fn this_program() -> io::Result<PathBuf> {
+        let running = PathBuf::from("/proc/self/exe");
+        if running.exists() { Ok(running) } else { std::env::current_exe() }
+    }
+
+    /// Makes the calling thread, alone, give way to others.
+    pub fn give_way(niceness: i32) {
+        // SAFETY: `nice` takes no pointer. If it fails, the thread runs as it did.
+        unsafe { libc::nice(niceness) };
+    }
+
+    /// Has the kernel kill a process group if this process dies, however it dies.
+    ///
+    /// Only this process holds the two ends of the pipe. When one is closed, the kernel
+    /// signals the owner of the other, and each is owned by the group.
+    pub struct Lifeline([OwnedFd; 2]);
+
+    impl Lifeline {
+        pub fn new() -> io::Result<Self> {
+            let (reader, writer) = io::pipe()?;
+            Ok(Self([reader.into(), writer.into()]))
+        }
+
+        /// For the group's leader to call between fork and exec. It makes only async-signal-safe calls.
+        pub fn fastener(&self) -> impl Fn() + Send + Sync + 'static {
+            let ends = self.0.each_ref().map(AsRawFd::as_raw_fd);
+            move || {
+                for end in ends {
+                    // SAFETY: these take no pointers. With a system that lacks one of them, the
+                    // rest are left out, and the group is ended only by a host that is alive.
+                    let _ = unsafe {
+                        Errno::result(libc::fcntl(end, F_SETSIG, libc::SIGKILL))
+                            .and_then(|_| Errno::result(libc::fcntl(end, libc::F_SETOWN, -libc::getpid())))
+                            .map(|_| libc::fcntl(end, libc::F_SETFL, libc::O_ASYNC))
+                    };
+                }
+            }
+        }
+    }
+
+    impl Drop for Lifeline {
+        fn drop(&mut self) {
+            for end in &self.0 {
+                // It cannot fail on a pipe that is open.
+                let _ = fcntl(end, FcntlArg::F_SETFL(OFlag::empty()));
+            }
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod other {
+    use std::io;
+
+    pub use std::env::current_exe as this_program;
+
+    /// The size of the unit of `ru_maxrss`.
+    pub const MAX_RSS_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+
+    /// Here `nice` would slow the whole process.
+    pub fn give_way(_: i32) {}
+
+    /// Here nothing ends a process group whose host is killed outright.
+    pub struct Lifeline;
+
+    impl Lifeline {
+        pub fn new() -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        pub fn fastener(&self) -> impl Fn() + Send + Sync + 'static {
+            || {}
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Files that a script runs, rather than reads.
+
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use cap_std::fs::MetadataExt;
+use nix::errno::Errno;
+
+use super::layer::Side;
+use super::{Filesystem, Mode, Node};
+use crate::refusals::lacking;
+use hookcell_core::grant::{Pins, Refusal, Refused, Remedy};
+use hookcell_core::{digest, files};
+
+const MAX_SCRIPT_BYTES: u64 = 16 << 20;
+
+impl Filesystem {
+    /// Reads a script. With `pins`, the project supplies only those bytes, and the hook's own folders none.
+    pub fn load(&self, cwd: &Path, path: &str, pins: Option<&Pins>) -> io::Result<Vec<u8>> {
+        let place = self.locate(cwd, path, true)?;
+        let Some(pins) = pins else { return read(self.open(&place, Mode::READ)?) };
+        let written_by_hook = self.rules.is_private(&place.real)
+            || (self.side(&place) == Side::Copy && place.real.symlink_metadata().is_err());
+        if written_by_hook {
+            return Err(self.refuse_kind(&place, "it wrote itself, and so cannot run with its grants"));
+        }
+        let code = read(self.open_real(&place, Mode::READ)?)?;
+        let sha256 = digest::sha256(&code);
+        let is_pinned = |(path, pin): (&String, &String)| {
+            *pin == sha256 && files::real_path(Path::new(path)) == place.real
+        };
+        if self.rules.is_supplied(&place.real) && !pins.iter().any(is_pinned) {
+            let refusal = Refusal::of(Refused::Code(self.shown(&place))).which("no approval covers");
+            self.refusals.add(refusal.unless(Remedy::Pin(place.real.display().to_string())));
+            return Err(Errno::EACCES.into());
+        }
+        Ok(code)
+    }
+
+    /// The first line of a file, for the name of its interpreter.
+    pub fn first_line(&self, cwd: &Path, path: &str) -> io::Result<Vec<u8>> {
+        let Node::File(open) = self.open(&self.locate(cwd, path, true)?, Mode::READ)? else {
+            return Err(Errno::EISDIR.into());
+        };
+        let mut start = vec![0; 512];
+        let count = open.file.read_at(&mut start, 0)?;
+        start.truncate(memchr::memchr(b'\n', &start[..count]).unwrap_or(count));
+        Ok(start)
+    }
+
+    /// The permission bits. A guest cannot set any, so a file that it wrote is executable if it names an interpreter.
+    pub fn mode(&self, cwd: &Path, path: &str) -> io::Result<u32> {
+        let place = self.locate(cwd, path, true)?;
+        let metadata = self.stat(&place)?;
+        if !self.rules.is_private(&place.real) && self.side(&place) != Side::Copy {
+            return Ok(metadata.mode() & 0o7777);
+        }
+        Ok(if metadata.is_dir() || self.first_line(cwd, path)?.starts_with(b"#!") { 0o755 } else { 0o644 })
+    }
+}
+
+fn read(node: Node) -> io::Result<Vec<u8>> {
+    let Node::File(open) = node else { return Err(Errno::EISDIR.into()) };
+    files::read_limited(open.file.try_clone()?, MAX_SCRIPT_BYTES).inspect_err(|error| {
+        if error.kind() == io::ErrorKind::FileTooLarge {
+            open.quota.refusals.add(lacking(format!("a script of more than {} MiB", MAX_SCRIPT_BYTES >> 20)));
+        }
+    })
+}

@@ -1,0 +1,76 @@
+//! The entries of a folder that a guest may see, from the disk and from its layer.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{FileType, ReadDir};
+
+use super::layer::Side;
+use super::quota::Slot;
+use super::{Filesystem, Place};
+use hookcell_core::{files, text};
+
+pub struct Listing {
+    folder: PathBuf,
+    /// What is left to read, last first.
+    sides: Vec<(Side, ReadDir)>,
+    /// Whether the layer has anything to say about this folder.
+    layered: bool,
+    /// Whether to remember what is left out.
+    reported: bool,
+    _slot: Slot,
+}
+
+impl Filesystem {
+    /// A guard that scans the project has not seen this file.
+    pub fn unlisted(&self) -> Option<String> {
+        Some(text::quoted(&self.shown(&Place::at(self.layer.as_ref()?.unlisted.get()?.clone()))))
+    }
+
+    /// A listing that an interpreter makes for itself.
+    pub fn names(&self, folder: &str) -> io::Result<Vec<String>> {
+        const MAX_NAMES: usize = 10_000;
+        let place = self.locate(&self.cwd, folder, true)?;
+        self.stat(&place)?;
+        let mut listing = Listing { reported: false, ..self.list(&place.real)? };
+        let entries = std::iter::from_fn(|| self.next_entry(&mut listing).transpose());
+        entries.take(MAX_NAMES).map(|entry| Ok(entry?.0)).collect()
+    }
+
+    pub fn list(&self, folder: &Path) -> io::Result<Listing> {
+        let _slot = self.quota.open_slot()?;
+        let entries = |folder: &Path| files::open_real_dir(folder)?.entries();
+        let copies = self.layer.as_ref().and_then(|layer| entries(&layer.copy_of(folder).real).ok());
+        let layered = copies.is_some();
+        let mut sides = Vec::from_iter(copies.map(|copies| (Side::Copy, copies)));
+        if self.side(&Place::at(folder.to_owned())) == Side::Real {
+            sides.push((Side::Real, entries(folder)?));
+        }
+        Ok(Listing { folder: folder.to_owned(), sides, layered, reported: true, _slot })
+    }
+
+    pub fn next_entry(&self, listing: &mut Listing) -> io::Result<Option<(String, FileType)>> {
+        while let Some((side, entries)) = listing.sides.last_mut() {
+            for entry in entries {
+                let entry = entry?;
+                let (Ok(name), file_type) = (entry.file_name().into_string(), entry.file_type()?) else {
+                    continue;
+                };
+                let place = Place::at(listing.folder.join(&name));
+                let visible = *side == Side::Copy || self.rules.sees(&place.real, file_type.is_dir());
+                if let Some(layer) = self
+                    .layer
+                    .as_ref()
+                    .filter(|_| !visible && listing.reported && place.real.starts_with(self.rules.project()))
+                {
+                    layer.unlisted.get_or_init(|| place.real.clone());
+                }
+                if visible && (!listing.layered || self.side(&place) == *side) {
+                    return Ok(Some((name, file_type)));
+                }
+            }
+            listing.sides.pop();
+        }
+        Ok(None)
+    }
+}

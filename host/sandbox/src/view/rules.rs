@@ -1,0 +1,262 @@
+//! Which paths a hook may read, write and see. Every path here is a real one:
+//! absolute, with its links resolved.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use globset::{GlobBuilder, GlobSet};
+use hookcell_core::files;
+use hookcell_core::grant::{Grant, PathGlob, glob_of, lists};
+use hookcell_core::places::Places;
+
+/// More links than this in the folders that are never writable, and nothing in the project is.
+const MAX_PROTECTED_LINKS: usize = 1024;
+/// Public data, which interpreters count as part of their library.
+const TIME_ZONES: &str = "/usr/share/zoneinfo";
+
+/// A list of globs, compiled when a guest first touches a file.
+#[derive(Debug)]
+struct Globs {
+    patterns: Vec<String>,
+    /// The paths themselves, and the folders on the way to them.
+    compiled: OnceLock<[GlobSet; 2]>,
+}
+
+impl Globs {
+    fn sets(&self) -> &[GlobSet; 2] {
+        fn compile<'a>(patterns: impl Iterator<Item = &'a str>) -> GlobSet {
+            let globs =
+                patterns.filter_map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build().ok());
+            GlobSet::new(globs).unwrap_or_default()
+        }
+        self.compiled.get_or_init(|| {
+            let whole = || self.patterns.iter().map(String::as_str);
+            let folders =
+                whole().flat_map(|pattern| pattern.match_indices('/').map(|(at, _)| &pattern[..at]).take(32));
+            let folders: std::collections::BTreeSet<_> = folders.collect();
+            [compile(whole()), compile(folders.into_iter())]
+        })
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        self.sets()[0].is_match(path)
+    }
+
+    fn leads_on(&self, folder: &Path) -> bool {
+        self.sets().iter().any(|set| set.is_match(folder))
+    }
+}
+
+/// Why a path is refused.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Denial {
+    /// A grant, or its approval, would allow it.
+    NotGranted,
+    /// Nothing would.
+    Protected,
+}
+
+#[derive(Debug)]
+pub struct FileRules {
+    project: PathBuf,
+    /// The hook's own folders are in here, and it may do anything in them.
+    pub private: Option<PathBuf>,
+    read: Globs,
+    write: Globs,
+    /// The only folders that may be read from under the ceiling.
+    ceiling: Vec<PathBuf>,
+    /// Whether the `read` globs count only within the ceiling.
+    untrusted: bool,
+    /// Whether all within the ceiling may be read, with or without a glob.
+    reads_project: bool,
+    /// A script's own files, which it reads whatever its grants.
+    scripts: Vec<PathBuf>,
+    /// Folders that scripts take for granted. They are there, though they may look empty.
+    landmarks: Vec<PathBuf>,
+    /// Where hookcell keeps what is its own or other hooks'.
+    own_folders: Vec<PathBuf>,
+    supplied: Vec<PathBuf>,
+    users_own: Vec<PathBuf>,
+    /// Never writable, with all that is below them.
+    protected: Vec<PathBuf>,
+}
+
+impl FileRules {
+    /// `code` gives the files that configure hooks or that hooks run.
+    pub fn new(
+        grant: &Grant,
+        places: &Places,
+        plugin: Option<&Path>,
+        private: Option<PathBuf>,
+        code: impl FnOnce() -> Vec<PathBuf>,
+    ) -> Self {
+        let granted = &grant.capabilities;
+        let globs = |list: &[PathGlob]| Globs {
+            patterns: list.iter().filter_map(|glob| glob.absolute(places, plugin)).collect(),
+            compiled: OnceLock::new(),
+        };
+        let project = (!places.project_holds_home).then_some(places.project.as_path());
+        Self {
+            project: places.project.clone(),
+            private,
+            read: globs(&granted.read),
+            write: globs(&granted.write),
+            ceiling: project.into_iter().chain(plugin).map(Path::to_owned).collect(),
+            untrusted: grant.is_under_ceiling(),
+            reads_project: grant.reads_project,
+            scripts: Vec::new(),
+            landmarks: Vec::new(),
+            own_folders: places.data.iter().chain(&places.cache).cloned().collect(),
+            supplied: vec![places.project.clone()],
+            users_own: places
+                .own_folders()
+                .filter(|folder| folder.starts_with(&places.project))
+                .map(Path::to_owned)
+                .collect(),
+            protected: if granted.write.is_empty() { Vec::new() } else { protected(places, code()) },
+        }
+    }
+
+    /// Counts what is in `folder` as a stranger's, like what is in the project.
+    pub fn distrusting(mut self, folder: Option<&Path>) -> Self {
+        self.supplied.extend(folder.map(Path::to_owned));
+        self
+    }
+
+    /// Adds what a script needs to start. Of its `code`, what the repository supplies stays under the ceiling.
+    pub fn for_script(mut self, code: &[PathBuf], places: &Places) -> Self {
+        let is_readable = |named: &Path, real: &Path| {
+            self.within_ceiling(real) || !(self.is_supplied(named) || self.is_supplied(real))
+        };
+        let real = code.iter().map(|named| (named, files::real_path(named)));
+        self.scripts = real.filter(|(named, real)| is_readable(named, real)).map(|(_, real)| real).collect();
+        self.landmarks = places
+            .home
+            .iter()
+            .cloned()
+            .chain([files::real_path(Path::new("/tmp")), TIME_ZONES.into()])
+            .collect();
+        self
+    }
+
+    /// Whether a repository, or a plugin that is not trusted, may have put this file there.
+    pub fn is_supplied(&self, path: &Path) -> bool {
+        self.supplied.iter().any(|folder| path.starts_with(folder))
+            && !self.users_own.iter().any(|folder| path.starts_with(folder))
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.project
+    }
+
+    pub fn is_private(&self, path: &Path) -> bool {
+        self.private.as_ref().is_some_and(|private| path.starts_with(private))
+    }
+
+    /// `named` is the path as the guest gave it. It can only count against the guest.
+    pub fn read(&self, real: &Path, named: &Path) -> Result<(), Denial> {
+        let in_ceiling =
+            || self.within_ceiling(real) && !named.strip_prefix(&self.project).is_ok_and(lists::is_secret);
+        match real {
+            _ if self.is_private(real) => Ok(()),
+            _ if self.is_hookcells(real) => Err(Denial::Protected),
+            _ if self.reads_project && in_ceiling() => Ok(()),
+            _ if real.starts_with(TIME_ZONES) && self.landmarks.iter().any(|folder| folder == TIME_ZONES) => {
+                Ok(())
+            }
+            _ if self.scripts.iter().any(|script| script == real) => Ok(()),
+            _ if (!self.untrusted || in_ceiling()) && self.read.matches(real) => Ok(()),
+            _ => Err(Denial::NotGranted),
+        }
+    }
+
+    /// With `folder`, for making one: that is allowed on the way to a writable file too.
+    pub fn write(&self, real: &Path, named: &Path, folder: bool) -> Result<(), Denial> {
+        let folded = fold_case(real);
+        let listed = |path: &Path| lists::is_never_writable(self.relative(path));
+        match real {
+            // Below the three folders themselves.
+            _ if real.ancestors().nth(2).is_some_and(|above| self.is_private(above)) => Ok(()),
+            _ if self.is_private(real) || listed(real) || listed(named) => Err(Denial::Protected),
+            _ if self.protected.iter().any(|path| folded.starts_with(path)) => Err(Denial::Protected),
+            _ if self.write.matches(real) || (folder && self.write.leads_on(real)) => Ok(()),
+            _ => Err(Denial::NotGranted),
+        }
+    }
+
+    /// Whether the hook may know that a path exists, and its size and times.
+    pub fn sees(&self, real: &Path, is_folder: bool) -> bool {
+        if self.read(real, real).is_ok() || self.write(real, real, is_folder).is_ok() {
+            return true;
+        }
+        let mut bases = [&self.ceiling, &self.scripts, &self.landmarks]
+            .into_iter()
+            .flatten()
+            .chain([&self.project])
+            .chain(&self.private);
+        let leads_to_a_grant = || {
+            !self.is_hookcells(real)
+                && (!self.untrusted || self.within_ceiling(real))
+                && self.read.leads_on(real)
+        };
+        is_folder && (bases.any(|base| base.starts_with(real)) || leads_to_a_grant())
+    }
+
+    /// The glob that would grant this path, or all in this folder.
+    pub fn glob_for(&self, real: &Path) -> String {
+        Path::new(&glob_of(self.relative(real)))
+            .join(if real.is_dir() { "**" } else { "" })
+            .components()
+            .as_path()
+            .display()
+            .to_string()
+    }
+
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.project).unwrap_or(path)
+    }
+
+    fn is_hookcells(&self, real: &Path) -> bool {
+        self.own_folders.iter().any(|folder| real.starts_with(folder))
+    }
+
+    fn within_ceiling(&self, real: &Path) -> bool {
+        self.ceiling.iter().any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !lists::is_secret(rest)))
+    }
+}
+
+fn fold_case(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
+/// The real places of what must not change, which a link may have put under an innocent name.
+fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.extend(places.own_folders().chain([places.managed.as_path()]).map(Path::to_owned));
+    paths.extend(std::env::current_exe());
+    paths.extend(
+        places.home.iter().flat_map(|home| [".config", ".local/bin"].map(|folder| home.join(folder))),
+    );
+    let mut links = Vec::new();
+    for base in places.home.iter().chain([&places.project]) {
+        for path in lists::NEVER_WRITABLE.iter().map(|name| base.join(name)) {
+            if path.is_symlink() || path.is_dir() {
+                let entries = [path.read_dir(), path.join("hooks").read_dir()]
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .flatten();
+                let is_link =
+                    |entry: &std::fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_symlink());
+                links.extend(entries.filter(is_link).take(MAX_PROTECTED_LINKS + 1).map(|entry| entry.path()));
+                paths.push(path);
+            }
+        }
+    }
+    let too_many = (links.len() > MAX_PROTECTED_LINKS).then(|| places.project.clone());
+    let real = paths.iter().chain(links.iter().take(MAX_PROTECTED_LINKS)).map(|path| files::real_path(path));
+    // A project may itself lie in such a folder, as an agent's worktrees do.
+    real.filter(|path| !places.project.starts_with(path))
+        .chain(too_many)
+        .map(|path| fold_case(&path))
+        .collect()
+}

@@ -1,0 +1,121 @@
+//! What a WebAssembly file says of itself, read without compiling it.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use wasmparser::{Parser, Payload};
+
+use super::guest::Format;
+use hookcell_core::{digest, text};
+
+const CONTRACT: &str = "hookcell:hook/handler@";
+
+/// A description of a component or module. Its texts are safe to print.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// How hookcell would call it.
+    pub kind: GuestKind,
+    /// The contract that it was built for, such as `hookcell:hook@0.1.0` or `wasi:cli@0.2.0`.
+    pub contract: String,
+    /// The interfaces that it imports, or for a module the functions.
+    pub imports: Vec<String>,
+    /// In bytes.
+    pub size: u64,
+    /// As a hook's `sha256` field takes it.
+    pub sha256: String,
+}
+
+/// The ways in which a guest gets its event and gives its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GuestKind {
+    /// A component with a WIT event in and a WIT answer out.
+    Typed,
+    /// A component with JSON on stdin, and an exit code.
+    Command,
+    /// A WASI preview 1 module, likewise.
+    Preview1,
+}
+
+/// Why some bytes are not a hook.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct InspectError(String);
+
+impl Inspection {
+    /// The size of the largest file that a hook may be.
+    pub const MAX_BYTES: u64 = super::Code::MAX_BYTES;
+
+    /// Describes a guest. Nothing in it is compiled or run.
+    pub fn of(bytes: &[u8]) -> Result<Self, InspectError> {
+        if bytes.len() as u64 > Self::MAX_BYTES {
+            return Err(InspectError(format!(
+                "it is larger than {} MiB; make it smaller",
+                Self::MAX_BYTES >> 20
+            )));
+        }
+        let format = Format::of(bytes).map_err(InspectError)?;
+        let (imports, exports) = outer_names(bytes).map_err(|error| {
+            InspectError(format!(
+                "it is truncated or damaged ({}); build or copy it again",
+                text::excerpt(error.message(), 200)
+            ))
+        })?;
+        let version = |prefix| exports.iter().find_map(|name| name.strip_prefix(prefix));
+        let (kind, contract) = match (format, version(CONTRACT), version("wasi:cli/run@")) {
+            (Format::Component, Some(version), _) => (GuestKind::Typed, format!("hookcell:hook@{version}")),
+            (Format::Component, _, Some(version)) => (GuestKind::Command, format!("wasi:cli@{version}")),
+            (Format::Module, ..) if exports.contains("_start") => {
+                (GuestKind::Preview1, "wasi_snapshot_preview1".to_owned())
+            }
+            _ => return Err(InspectError(
+                "it is not a hook: it exports none of `hookcell:hook/handler`, `wasi:cli/run` and `_start`"
+                    .into(),
+            )),
+        };
+        let printable = |name: &str| text::spelled_out(text::prefix(name, 200));
+        Ok(Self {
+            kind,
+            contract: printable(&contract),
+            imports: imports.iter().map(|name| printable(name)).collect(),
+            size: bytes.len() as u64,
+            sha256: digest::sha256(bytes),
+        })
+    }
+}
+
+/// The imports and exports of the outermost component or module.
+fn outer_names(bytes: &[u8]) -> wasmparser::Result<(BTreeSet<String>, BTreeSet<&str>)> {
+    let (mut imports, mut exports, mut depth) = (BTreeSet::new(), BTreeSet::new(), 0);
+    for payload in Parser::new(0).parse_all(bytes) {
+        match payload? {
+            Payload::Version { .. } => depth += 1,
+            Payload::End(_) => depth -= 1,
+            _ if depth > 1 => {}
+            Payload::ComponentImportSection(section) => {
+                for import in section {
+                    imports.insert(import?.name.name.to_owned());
+                }
+            }
+            Payload::ImportSection(section) => {
+                for import in section.into_imports() {
+                    imports.insert(import.map(|import| format!("{}.{}", import.module, import.name))?);
+                }
+            }
+            Payload::ComponentExportSection(section) => {
+                for export in section {
+                    exports.insert(export?.name.name);
+                }
+            }
+            Payload::ExportSection(section) => {
+                for export in section {
+                    exports.insert(export?.name);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok((imports, exports))
+}

@@ -1,0 +1,175 @@
+//! Running WebAssembly under limits. No other module names Wasmtime.
+//!
+//! There are three lifetimes: the [`Sandbox`] lives as long as the host, a
+//! [`Cell`] as long as its hook is unchanged, and a store for one call.
+
+mod cache;
+mod call;
+mod cell;
+mod compiler;
+mod engine;
+mod exec;
+mod failure;
+mod filesystem;
+mod guest;
+#[cfg(feature = "net")]
+mod http;
+mod imports;
+mod inspect;
+mod lane;
+mod limiter;
+mod output;
+mod runtimes;
+mod script;
+mod sockets;
+mod state;
+mod streams;
+mod ticker;
+mod typed;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use bytes::Bytes;
+use tokio::sync::{OnceCell, Semaphore};
+use wasmtime::Engine;
+
+use hookcell_core::{digest, get_or_try_init, lock};
+
+use self::cache::Cache;
+pub use self::call::Call;
+pub use self::cell::{Ask, Cell, Launch, Program};
+use self::compiler::Compiler;
+pub use self::compiler::{Budget, compiler_main};
+use self::guest::{Linked, Linkers};
+pub use self::inspect::{GuestKind, InspectError, Inspection};
+pub use self::lane::Lane;
+use self::runtimes::Runtimes;
+pub use self::runtimes::Shelf;
+use self::ticker::Ticker;
+
+/// The bytes of a component or module, with their digest.
+#[derive(Clone, Debug)]
+pub struct Code {
+    bytes: Bytes,
+    sha256: String,
+}
+
+impl Code {
+    pub const MAX_BYTES: u64 = hookcell_core::MAX_CODE_BYTES;
+
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { sha256: digest::sha256(&bytes), bytes: bytes.into() }
+    }
+
+    pub fn sha256(&self) -> &str {
+        &self.sha256
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Options {
+    pub cache: Option<PathBuf>,
+    pub shelf: Shelf,
+    /// A program that calls [`compiler_main`].
+    pub compiler: Option<PathBuf>,
+    pub budget: Budget,
+    /// Whether there will be enough calls to repay a pool of instances.
+    pub resident: bool,
+}
+
+pub struct Sandbox {
+    engine: Engine,
+    ticker: Ticker,
+    compiler: Compiler,
+    cache_folder: Option<PathBuf>,
+    cache: OnceLock<Cache>,
+    /// Why compiled code was not kept, until the user has been told.
+    problem: Mutex<Option<String>>,
+    linkers: Linkers,
+    /// For each [`Lane`]. Together they keep calls within the pool.
+    slots: [Semaphore; Lane::WIDTHS.len()],
+    runtimes: Runtimes,
+    /// By digest, so that hooks which share code compile it once.
+    programs: Mutex<HashMap<String, Weak<OnceCell<Linked>>>>,
+}
+
+/// Code that is compiled and linked, ready for any number of calls.
+pub struct Guest(Arc<OnceCell<Linked>>);
+
+impl Sandbox {
+    pub fn new(options: &Options) -> Result<Self, String> {
+        let engine = engine::new(options.resident.then(|| Lane::WIDTHS.iter().sum()))
+            .map_err(|error| format!("cannot start the sandbox: {error:#}"))?;
+        Ok(Self {
+            ticker: Ticker::start(&engine)
+                .map_err(|error| format!("cannot start the sandbox's clock: {error}"))?,
+            compiler: Compiler::new(options.compiler.clone(), options.budget),
+            engine,
+            cache_folder: options.cache.clone(),
+            cache: OnceLock::new(),
+            problem: Mutex::default(),
+            linkers: Linkers::default(),
+            slots: Lane::WIDTHS.map(|width| Semaphore::new(width as usize)),
+            runtimes: Runtimes::new(options.shelf.clone()),
+            programs: Mutex::default(),
+        })
+    }
+
+    /// Why compiled code was not kept, if that has happened since this was last asked.
+    pub fn take_problem(&self) -> Option<String> {
+        lock(&self.problem).take()
+    }
+
+    fn note(&self, problem: &str) {
+        *lock(&self.problem) = Some(problem.to_owned());
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        let folder = self.cache_folder.as_ref()?;
+        get_or_try_init(&self.cache, || Cache::open(folder, &self.engine))
+            .inspect_err(|problem| self.note(problem))
+            .ok()
+    }
+
+    /// Compiles `code`, unless the cache has it, and links it.
+    pub async fn load(&self, code: &Code, trusted: bool) -> Result<Guest, String> {
+        let cell = {
+            let mut programs = lock(&self.programs);
+            programs.retain(|_, program| program.strong_count() > 0);
+            programs.get(&code.sha256).and_then(Weak::upgrade).unwrap_or_else(|| {
+                let cell = Arc::default();
+                programs.insert(code.sha256.clone(), Arc::downgrade(&cell));
+                cell
+            })
+        };
+        cell.get_or_try_init(|| self.link(code, trusted)).await?;
+        Ok(Guest(cell))
+    }
+
+    async fn link(&self, code: &Code, trusted: bool) -> Result<Linked, String> {
+        let format = guest::Format::of(&code.bytes)?;
+        let cache = self.cache();
+        let cached = cache.and_then(|cache| cache.get(&self.engine, &code.sha256, format));
+        let compiled = match cached {
+            Some(compiled) => compiled,
+            None => {
+                tracing::debug!(sha256 = code.sha256, "compiling");
+                let artifact = self.compiler.compile(&self.engine, code.bytes.clone(), trusted).await?;
+                let compiled = artifact.load(&self.engine, format)?;
+                if let Some(Err(problem)) = cache.map(|cache| cache.put(&code.sha256, artifact)) {
+                    self.note(&problem);
+                }
+                compiled
+            }
+        };
+        self.linkers.link(&self.engine, compiled)
+    }
+}
+
+impl Guest {
+    fn linked(&self) -> &Linked {
+        self.0.get().expect("a guest is made only from a filled cell")
+    }
+}

@@ -1,0 +1,97 @@
+//! What the host keeps for a guest during one call.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wasi::p2::bindings::cli::exit;
+use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
+
+use super::Cell;
+use super::limiter::Limiter;
+use super::script::Process;
+use crate::refusals::Refusals;
+use crate::view::Filesystem;
+use hookcell_core::grant::Limit;
+use hookcell_core::protocol::Event;
+
+/// WASI 0.2 reduces every non-zero exit to "failure". It counts as a block,
+/// since a guard that meant to block must not fail open.
+pub(super) const PLAIN_FAILURE: i32 = 2;
+
+pub(super) struct ComponentState {
+    pub wasi: WasiCtx,
+    pub table: ResourceTable,
+    pub limiter: Limiter,
+    pub event: Event,
+    pub cell: Arc<Cell>,
+    pub refusals: Refusals,
+    pub files: Filesystem,
+    #[cfg(feature = "net")]
+    pub http: super::http::Http,
+    /// Shared with the siblings of a script.
+    pub programs_run: Arc<AtomicUsize>,
+    /// If this is an interpreter.
+    pub process: Option<Process>,
+}
+
+pub(super) struct ModuleState {
+    pub wasi: WasiP1Ctx,
+    pub limiter: Limiter,
+}
+
+impl ComponentState {
+    pub fn new(
+        mut wasi: WasiCtxBuilder,
+        limiter: Limiter,
+        cell: &Arc<Cell>,
+        event: &Event,
+        files: Filesystem,
+    ) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(cell.grant.limits.count(Limit::Handles));
+        let refusals = &files.refusals.clone();
+        Self {
+            wasi: wasi.initial_cwd(files.cwd.to_string_lossy()).build(),
+            table,
+            limiter,
+            event: event.clone(),
+            cell: cell.clone(),
+            refusals: refusals.clone(),
+            files,
+            #[cfg(feature = "net")]
+            http: super::http::Http::new(cell, refusals),
+            programs_run: Arc::default(),
+            process: None,
+        }
+    }
+}
+
+impl AsMut<Limiter> for ComponentState {
+    fn as_mut(&mut self) -> &mut Limiter {
+        &mut self.limiter
+    }
+}
+
+impl AsMut<Limiter> for ModuleState {
+    fn as_mut(&mut self) -> &mut Limiter {
+        &mut self.limiter
+    }
+}
+
+impl WasiView for ComponentState {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl exit::Host for ComponentState {
+    fn exit(&mut self, status: Result<(), ()>) -> wasmtime::Result<()> {
+        Err(I32Exit(status.map_or(PLAIN_FAILURE, |()| 0)).into())
+    }
+
+    fn exit_with_code(&mut self, code: u8) -> wasmtime::Result<()> {
+        Err(I32Exit(code.into()).into())
+    }
+}

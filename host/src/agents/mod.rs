@@ -1,0 +1,3 @@
+//! Working inside an agent: one folder for each.
+
+pub mod claude;

@@ -1,0 +1,185 @@
+//! The way of one event: select, authorize, run, validate, clip, fold.
+
+mod authorize;
+mod background;
+mod registry;
+mod select;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{Either, join_all};
+use hookcell_core::audit::{self, AuditEntry};
+use hookcell_core::config::{Diagnostic, HookKind};
+use hookcell_core::outcome::{self, HookReport, Outcome, Verdict};
+use hookcell_core::protocol::{Decision, Event, EventKind};
+use hookcell_core::run::{End, Status};
+use hookcell_core::select::ToolCall;
+use hookcell_core::session::{Claim, Sessions, Turn};
+use hookcell_core::text;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::Instant;
+use tokio_util::task::AbortOnDropHandle;
+
+pub(crate) use self::authorize::{Authorized, authorize};
+pub(crate) use self::background::Background;
+pub use self::registry::HookId;
+pub(crate) use self::registry::{Registry, Snapshot};
+pub(crate) use self::select::Selected;
+use crate::runner::{self, Job, Ration, Services, Started};
+
+/// A step of a dispatch, from [`Host::dispatch_stream`](crate::Host::dispatch_stream).
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// A hook is about to run.
+    #[non_exhaustive]
+    Started {
+        /// The hook's id.
+        id: String,
+        /// Its `statusMessage`, safe to print.
+        status_message: Option<String>,
+    },
+    /// A hook has ended. These come in order of finishing.
+    Finished(HookReport),
+    /// Always the last item.
+    Done(Outcome),
+}
+
+type Observer = UnboundedSender<Progress>;
+
+pub(crate) struct Dispatcher {
+    pub services: Arc<Services>,
+    pub registry: Registry,
+    pub sessions: Sessions,
+    pub background: Background,
+    pub audited: bool,
+}
+
+impl Dispatcher {
+    pub async fn dispatch(self: &Arc<Self>, event: Event, observer: Option<&Observer>) -> Outcome {
+        let began = Instant::now();
+        let snapshot = self.registry.snapshot(&self.services, began);
+        let config = &snapshot.policy().config;
+        let event = self.sessions.observe(event);
+        let call = ToolCall::new(&event, &self.services.places.project);
+        let mut warnings: Vec<_> = config.diagnostics.iter().map(Diagnostic::to_warning).collect();
+
+        let selected = snapshot.select(&event, &call, |_| true, &mut warnings);
+        let ration = Arc::new(Ration::for_event(&event, began, self.services.embedder.agent_timeout));
+        let mut jobs =
+            selected.into_iter().map(|selected| snapshot.job(&self.services, selected, &event, &ration));
+        let mut verdicts = match jobs.len() {
+            0 => Vec::new(),
+            1 if let Some(job) = jobs.next() => Vec::from_iter(self.judge(&job, observer).await),
+            _ => join_all(jobs.map(|job| self.in_parallel(job, observer)))
+                .await
+                .into_iter()
+                .flatten()
+                .collect(),
+        };
+        verdicts.extend(config.gaps.iter().filter_map(|gap| Verdict::for_gap(gap, &event)));
+        self.sessions.deliver(&event, &mut verdicts);
+
+        let mut outcome = outcome::fold(event.clone(), verdicts);
+        outcome::apply_rules(&mut outcome, &config.rules, &call);
+        outcome.warn(warnings);
+        self.sessions.conclude(&mut outcome);
+        outcome.warn(self.audit(&event, outcome.decision(), outcome.hooks()));
+        if event.kind() == EventKind::SessionEnd {
+            self.registry.end_session(event.str("session_id"));
+        }
+        outcome
+    }
+
+    /// One hook's way. `None` for a `once` hook that has had its turn.
+    async fn judge(self: &Arc<Self>, job: &Job, observer: Option<&Observer>) -> Option<Verdict> {
+        let hook = job.hook();
+        let claim = if hook.handler.options.once { Box::pin(self.claim(job)).await? } else { None };
+        notify(observer, || {
+            let status_message =
+                hook.handler.options.status_message.as_ref().map(|text| text::excerpt(text, 200));
+            Progress::Started { id: hook.id.clone(), status_message }
+        });
+
+        let began = Instant::now();
+        let authorize_and_run = async {
+            let Authorized { ruling, ready } = authorize(job).await;
+            match ready {
+                Ok(ready) => (ruling, runner::start(job, ready).await),
+                Err(run) => (ruling, Started::Over(*run)),
+            }
+        };
+        // A bug in the host or a library costs one hook its answer, not the event all of them.
+        let (ruling, started) =
+            AssertUnwindSafe(authorize_and_run).catch_unwind().await.unwrap_or_else(|_| {
+                (job.at_best().clone(), Started::Over(End::Failed("running it caused a panic".into()).into()))
+            });
+        let verdict = match started {
+            Started::Over(run) => job.trial(&ruling).judge(run, began.elapsed()),
+            Started::InBackground(rest) => self.detach(job, ruling, rest, began.elapsed()),
+        };
+
+        let report = verdict.report.as_ref()?;
+        if let Some(claim) = claim.filter(|_| report.status == Status::Success && !report.void) {
+            claim.fulfil();
+        }
+        tracing::debug!(hook = hook.id, status = ?report.status, duration = ?report.duration);
+        notify(observer, || Progress::Finished(report.clone()));
+        Some(verdict)
+    }
+
+    /// A callback is cheaper than a task, so it runs in the caller's.
+    fn in_parallel(
+        self: &Arc<Self>,
+        job: Job,
+        observer: Option<&Observer>,
+    ) -> impl Future<Output = Option<Verdict>> + use<> {
+        let (dispatcher, observer) = (self.clone(), observer.cloned());
+        let is_callback = job.hook().handler.kind() == HookKind::Callback;
+        let judge = async move { dispatcher.judge(&job, observer.as_ref()).await };
+        if is_callback {
+            return Either::Left(judge);
+        }
+        let task = AbortOnDropHandle::new(tokio::spawn(judge));
+        // A task is cancelled only when the runtime shuts down, which ends this future too.
+        Either::Right(async { task.await.ok().flatten() })
+    }
+
+    /// Waits until no other call is running this `once` hook. `None` if one has succeeded.
+    /// A hook whose time runs out first goes on with no claim, and is skipped for that.
+    async fn claim<'a>(&'a self, job: &'a Job) -> Option<Option<Claim<'a>>> {
+        loop {
+            match self.sessions.claim(&job.event, job.hook().identity()) {
+                Turn::Over => return None,
+                Turn::Yours(claim) => return Some(Some(claim)),
+                Turn::Taken if job.at_best().is_under_ceiling() && job.ration.is_spent() => {
+                    return Some(None);
+                }
+                Turn::Taken => tokio::time::sleep(Duration::from_millis(10)).await,
+            }
+        }
+    }
+
+    /// Returns a warning if that fails.
+    fn audit(&self, event: &Event, decision: Decision, hooks: &[HookReport]) -> Option<String> {
+        let places = &self.services.places;
+        let data = places.data.as_ref().filter(|_| self.audited && !hooks.is_empty())?;
+        let entry = AuditEntry::of_event(
+            &places.project,
+            event,
+            decision,
+            hooks.iter().map(HookReport::audited).collect(),
+        );
+        Some(format!("cannot write the audit log: {}", audit::record(data, &entry).err()?))
+    }
+}
+
+fn notify(observer: Option<&Observer>, progress: impl FnOnce() -> Progress) {
+    if let Some(observer) = observer {
+        // The stream owns the receiver, and outlives the dispatch.
+        let _ = observer.send(progress());
+    }
+}

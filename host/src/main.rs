@@ -1,0 +1,5 @@
+//! The `hookcell` command.
+
+fn main() -> std::process::ExitCode {
+    hookcell::cli::main()
+}

@@ -1,0 +1,57 @@
+//! What `wasm` hooks and scripts share: their time, their lane, and the event that they may see.
+
+use std::sync::Arc;
+
+use hookcell_core::grant::{Refusal, Refused, Remedy};
+use hookcell_core::protocol::{Event, EventKind, Quirks};
+use hookcell_core::run::{End, Run};
+use hookcell_core::trust::without_secrets;
+use hookcell_sandbox::{Call, Cell, Lane};
+use tokio::time::timeout_at;
+
+use super::{Job, ration};
+
+pub(super) async fn run(
+    job: &Job,
+    cell: &Arc<Cell>,
+    variable: Option<(String, String)>,
+) -> Result<Run, Box<Run>> {
+    let sandbox = job.services.sandbox().map_err(End::Failed)?;
+    let (handler, untrusted) = (&job.hook().handler, cell.grant.is_under_ceiling());
+    let lane = match (handler.runs_in_background(), job.event.traits().has(Quirks::GUARDED), untrusted) {
+        (true, _, true) => Lane::UntrustedBackground,
+        (true, _, false) => Lane::TrustedBackground,
+        (_, true, true) => Lane::UntrustedGuard,
+        (_, true, false) => Lane::TrustedGuard,
+        (_, _, true) => Lane::Untrusted,
+        (_, _, false) => Lane::Trusted,
+    };
+    let redacted = if untrusted { redacted(job).await? } else { None };
+    let _turn =
+        if untrusted && !handler.runs_in_background() { Some(job.ration.turn().await?) } else { None };
+
+    let call = Call {
+        event: redacted.unwrap_or(&job.event).clone(),
+        lane,
+        timeout: job.within_budget(cell.grant.timeout),
+        deadline: untrusted.then(|| job.ration.deadline()),
+        variable,
+    };
+    let mut run = sandbox.call(cell, call).await;
+    run.refusals.extend(redacted.map(|_| Refusal::of(Refused::EventSecret).unless(Remedy::Approval)));
+    run.hints.extend(sandbox.take_problem());
+    if untrusted && matches!(run.end, End::TimedOut(had) if handler.timeout().is_none_or(|own| own > had)) {
+        run.remedy = Some(Remedy::Approval);
+    }
+    Ok(run)
+}
+
+/// The event without its secrets, if it has any. All of an event's hooks share the search.
+async fn redacted(job: &Job) -> Result<Option<&Event>, Box<Run>> {
+    if !job.event.traits().has(Quirks::AFTER_TOOL) && job.event.kind() != EventKind::ElicitationResult {
+        return Ok(None);
+    }
+    let search = || job.aside(|job| without_secrets(&job.event, &job.services.places.project));
+    let found = timeout_at(job.ration.deadline(), job.ration.without_secrets.get_or_try_init(search)).await;
+    Ok(found.map_err(|_| ration::spent(""))??.as_ref())
+}
