@@ -1,4 +1,4 @@
-//! The `net` grant, against loopback servers. Address rules are tested in `policy::net`.
+//! The `net` grant, against loopback servers. Address rules are tested in `grant::net`.
 
 use crate::support::*;
 

@@ -81,6 +81,26 @@ fn the_programs_that_an_entry_asks_for_take_a_plain_approval_or_the_users_own_wo
 }
 
 #[test]
+fn only_a_plain_approval_hands_programs_on_to_changed_code() {
+    for (flags, runs) in [(&["--allow", "{}"][..], false), (&["--sandboxed"], false), (&[], true)] {
+        let world = World::new().with_runtimes();
+        world.write("a.sh", "perl -e 1");
+        world.repo(hooks("PreToolUse", [sh("bash a.sh")]));
+        world.approve(&[ID, "--allow", r#"{"capabilities": {"exec": [["perl", "**"]]}}"#]);
+        world.write("b.sh", "");
+        world.approve(&[ID, "--code", "b.sh"]);
+        assert_eq!(column(&world.run(&bash("ls")), "void"), json!([false]));
+
+        world.write("a.sh", format!("perl -e '`{PLANT}`'"));
+        world.approve(&[&[ID], flags].concat());
+        assert_eq!(
+            (column(&world.run(&bash("ls")), "trusted"), world.exists("../planted")),
+            (json!([true]), runs)
+        );
+    }
+}
+
+#[test]
 fn no_command_that_is_printed_for_a_contained_hook_lets_it_out() {
     let world = World::new().with_runtimes().with_env("TOKEN", "t");
     world.write(".env", "A=1");

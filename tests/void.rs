@@ -51,6 +51,12 @@ fn a_strict_guard_that_was_refused_what_it_needed_does_not_pass() {
 }
 
 #[test]
+fn naming_a_guards_file_in_a_command_does_not_excuse_its_absence() {
+    let guard = strict(sh("[ -f ~/rules.txt ] || exit 0; exit 2"));
+    assert_eq!(of_repository(&world(), &bash("rm -r x # ~/rules.txt"), guard)["decision"], "deny");
+}
+
+#[test]
 fn a_strict_guard_that_did_without_something_passes() {
     let world = world();
     let outside = world.write("../home/notes.md", "");
@@ -149,6 +155,52 @@ fn a_strict_hook_whose_rewrite_is_dropped_does_not_let_the_original_through() {
     assert_eq!(of_repository(&world, &bash("ls"), strict(rewrite))["decision"], "deny");
     let redact = says(specific("PostToolUse", json!({"updatedToolOutput": {"stdout": "", "stderr": ""}})));
     assert_mentions(&of_repository(&world, &after_tool(), strict(redact))["updated_output"], &["withheld"]);
+}
+
+#[test]
+fn a_strict_hook_whose_rewrite_does_not_fit_does_not_let_the_original_through() {
+    let world = world();
+    let redact = |fields| [strict(says(specific("PostToolUse", fields)))];
+    let report = world.try_hooks(&after_tool(), redact(json!({"updatedToolOutput": "a string"})));
+    assert_mentions(&report["updated_output"], &["withheld"]);
+    let output = json!({"stdout": "", "stderr": ""});
+    let both = json!({"updatedToolOutput": output, "updatedMCPToolOutput": ""});
+    assert_eq!(world.try_hooks(&after_tool(), redact(both))["updated_output"], output);
+
+    let rewrite = strict(says(specific("PreToolUse", json!({"updatedInput": {"command": "pwd"}}))));
+    world.user(json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [rewrite]}]}}));
+    assert_eq!(world.run(&tool("Monitor", json!({"command": "ls"})))["decision"], "deny");
+}
+
+#[test]
+fn a_strict_redactor_under_the_ceiling_withholds_what_it_could_not_redact() {
+    let world = world();
+    world.write(".env", "hunter2");
+    let secret = merged(after_tool(), json!({"tool_input": {"command": "cat .env"}}));
+    assert_mentions(&of_repository(&world, &secret, strict(sh("true")))["updated_output"], &["withheld"]);
+    assert_eq!(of_repository(&world, &after_tool(), strict(sh("true")))["updated_output"], Value::Null);
+
+    let answer = specific("PostToolUse", json!({"updatedToolOutput": {"stdout": "", "stderr": ""}}));
+    let redactor = strict(sandboxed(sh(&format!("cat ~/rules.txt; echo '{answer}'"))));
+    assert_mentions(&of_repository(&world, &after_tool(), redactor)["updated_output"], &["withheld"]);
+}
+
+#[test]
+fn a_repositorys_copy_does_not_use_up_the_users_once_hook() {
+    let world = world();
+    let once = merged(sh("true"), json!({"once": true}));
+    let on = |matcher| json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [once]}]}});
+    world.user(on("Bash")).repo(on("Read"));
+    assert_eq!(column(&world.run(&tool("Read", json!({}))), "scope"), json!(["project"]));
+    assert_eq!(column(&world.run(&bash("ls")), "scope"), json!(["user"]));
+}
+
+#[test]
+fn a_strict_guard_that_is_lost_from_a_plugins_manifest_asks() {
+    let world = world();
+    let manifest = hooks("PreToolUse", [strict(json!({"type": "command"}))]);
+    world.write("../plugin/.claude-plugin/plugin.json", manifest.to_string());
+    assert_eq!(world.run_with(&["--plugin-dir", "../plugin"], &bash("ls"))["decision"], "ask");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hookcell_core::config::{Body, WasmHook};
 use hookcell_core::run::{End, Run};
-use hookcell_core::trust::{Code, Ruling, advice, decide};
+use hookcell_core::trust::{Code, Ruling, Skip, advice, decide};
 
 use crate::runner::{self, Job, Ready};
 
@@ -76,6 +76,10 @@ async fn prepare(job: &Job, ruling: Arc<Ruling>) -> Authorized {
         (Ruling::Contained(grant, _), Body::Command(command)) => {
             let load = Box::pin(runner::script::load(job, command, grant));
             job.ration.if_under_ceiling(&ruling, load).await.map(Ready::Contained)
+        }
+        // The agent, too, takes this for a failure.
+        (Ruling::Skip(skip @ Skip::UnlistedUrl, _), _) => {
+            Err(End::Failed(advice::skipped(hook, skip)).into())
         }
         (Ruling::Skip(skip, _), _) => Err(End::Skipped(advice::skipped(hook, skip)).into()),
         (Ruling::Contained(..) | Ruling::LeftToAgent, _) => {

@@ -105,22 +105,22 @@ impl Dispatcher {
         });
 
         let began = Instant::now();
-        let authorize_and_run = async {
+        let run_and_judge = async {
             let Authorized { ruling, ready } = authorize(job).await;
-            match ready {
-                Ok(ready) => (ruling, runner::start(job, ready).await),
-                Err(run) => (ruling, Started::Over(*run)),
+            let started = match ready {
+                Ok(ready) => runner::start(job, ready).await,
+                Err(run) => Started::Over(*run),
+            };
+            match started {
+                Started::Over(run) => job.trial(&ruling).judge(run, began.elapsed()),
+                Started::InBackground(rest) => self.detach(job, ruling, rest, began.elapsed()),
             }
         };
-        // A bug in the host or a library costs one hook its answer, not the event all of them.
-        let (ruling, started) =
-            AssertUnwindSafe(authorize_and_run).catch_unwind().await.unwrap_or_else(|_| {
-                (job.at_best().clone(), Started::Over(End::Failed("running it caused a panic".into()).into()))
-            });
-        let verdict = match started {
-            Started::Over(run) => job.trial(&ruling).judge(run, began.elapsed()),
-            Started::InBackground(rest) => self.detach(job, ruling, rest, began.elapsed()),
-        };
+        // A bug in the host or a library makes one run void, and costs the event no other answer.
+        let verdict = AssertUnwindSafe(run_and_judge).catch_unwind().await.unwrap_or_else(|_| {
+            let run = End::Failed("running it caused a panic".into()).into();
+            job.trial(job.at_best()).judge(run, began.elapsed())
+        });
 
         let report = verdict.report.as_ref()?;
         if let Some(claim) = claim.filter(|_| report.status == Status::Success && !report.void) {
@@ -152,7 +152,7 @@ impl Dispatcher {
     /// A hook whose time runs out first goes on with no claim, and is skipped for that.
     async fn claim<'a>(&'a self, job: &'a Job) -> Option<Option<Claim<'a>>> {
         loop {
-            match self.sessions.claim(&job.event, job.hook().identity()) {
+            match self.sessions.claim(&job.event, job.hook()) {
                 Turn::Over => return None,
                 Turn::Yours(claim) => return Some(Some(claim)),
                 Turn::Taken if job.at_best().is_under_ceiling() && job.ration.is_spent() => {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use hookcell_core::config::{Hook, HookKind, Switches};
 use hookcell_core::grant::{Grant, Request};
+use hookcell_core::protocol::EventKind;
 use hookcell_core::text;
 use hookcell_core::trust::code::Search;
 use hookcell_core::trust::{
-    Amendment, Approval, ApprovalError, Facts, Policy, Ruling, beyond_ceiling, decide,
+    Amendment, Approval, ApprovalError, Facts, Policy, Ruling, beyond_ceiling, decide, may_hold_secrets,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -40,7 +41,7 @@ pub struct Review {
     pub changes: Vec<String>,
     /// Whether an approval lets it out of the sandbox.
     pub native: bool,
-    /// For a `command` hook, the `capabilities` that its text shows a need for, as JSON.
+    /// For a `command` hook, the `capabilities` that its entry lists or its text shows a need for, as JSON.
     pub needs: Option<String>,
     /// What it gets once approved, if that is in the sandbox. The names in it are raw.
     pub grant: Option<Grant>,
@@ -79,8 +80,8 @@ impl Review {
 
         // A hook can be approved while a setting switches it off.
         let switches = Switches { only_managed: None, all_disabled: false, ..policy.config.switches };
-        let ruling =
-            |approval| decide(&Facts { switches, approval: Ok(approval), ..policy.facts(hook, &code) });
+        let facts = Facts { switches, url_is_unlisted: false, ..policy.facts(hook, &code) };
+        let ruling = |approval| decide(&Facts { approval: Ok(approval), ..facts });
         let unapproved = ruling(None);
         if unapproved.unapproved().is_none() {
             return Ok(None);
@@ -122,7 +123,11 @@ impl Review {
             approved: before == after && !before.is_under_ceiling(),
             changes: spelled_out(earlier.map(|earlier| earlier.changes(hook, &code)).unwrap_or_default()),
             native: matches!(after, Ruling::Native(_)),
-            needs: needs.map(|needs| text::spelled_out(&json!(needs.capabilities).to_string())),
+            needs: needs.map(|needs| {
+                let mut request = Request::from(needs.capabilities);
+                request.add(&hook.handler.request());
+                text::spelled_out(&json!(request.capabilities).to_string())
+            }),
             state: old_folder.zip(after.grant().and_then(|grant| folder(&grant.capabilities, false))),
             grant: after.grant().cloned(),
             amendment,
@@ -152,6 +157,9 @@ fn asks(hook: &Hook, ruling: &Ruling) -> Vec<String> {
     let mut asks = beyond_ceiling(&request, hook.handler.timeout());
     if !grant.capabilities.read.is_empty() {
         asks.push("read the secrets that its `read` globs match, if any".to_owned());
+    }
+    if may_hold_secrets(EventKind::from_name(&hook.event)) {
+        asks.push("see all of its events, with any secrets in them".to_owned());
     }
     asks
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use hookcell_core::grant::{Refusal, Refused, Remedy};
-use hookcell_core::protocol::{Event, EventKind, Quirks};
+use hookcell_core::protocol::{Event, Quirks};
 use hookcell_core::run::{End, Run};
-use hookcell_core::trust::without_secrets;
+use hookcell_core::trust::{may_hold_secrets, without_secrets};
 use hookcell_sandbox::{Call, Cell, Lane};
 use tokio::time::timeout_at;
 
@@ -48,7 +48,7 @@ pub(super) async fn run(
 
 /// The event without its secrets, if it has any. All of an event's hooks share the search.
 async fn redacted(job: &Job) -> Result<Option<&Event>, Box<Run>> {
-    if !job.event.traits().has(Quirks::AFTER_TOOL) && job.event.kind() != EventKind::ElicitationResult {
+    if !may_hold_secrets(job.event.kind()) {
         return Ok(None);
     }
     let search = || job.aside(|job| without_secrets(&job.event, &job.services.places.project));

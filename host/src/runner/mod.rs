@@ -22,7 +22,6 @@ use futures_util::future::BoxFuture;
 use hookcell_core::config::Body;
 use hookcell_core::grant::Authority;
 use hookcell_core::run::{End, Run};
-use hookcell_core::select::url_matches;
 use hookcell_sandbox::{Cell, Program};
 
 pub(crate) use self::callback::Callback;
@@ -90,11 +89,8 @@ async fn execute(job: &Job, ready: &Ready) -> Started {
 /// What keeps a native hook from running, though it may.
 pub(crate) fn obstacle(job: &Job) -> Option<End> {
     let (hook, embedder) = (job.hook(), &job.services.embedder);
-    let is_listed =
-        |url| job.policy.config.http_urls.allows(&hook.source, |pattern| url_matches(pattern, url));
     Some(match &hook.handler.body {
         Body::Http(_) if cfg!(not(feature = "net")) => End::Skipped("this host was built without its `net` feature".into()),
-        Body::Http(http) if !is_listed(&http.url.0) => End::Failed("its URL is not in `allowedHttpHookUrls`; add it there".into()),
         Body::Prompt(_) | Body::Agent(_) if embedder.model.is_none() => {
             End::Failed("no model is configured; set ANTHROPIC_API_KEY, or OPENAI_API_KEY or OPENAI_BASE_URL".into())
         }

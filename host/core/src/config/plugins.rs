@@ -92,9 +92,9 @@ impl Loader<'_> {
                     (Some(named), _) if sources.iter().any(|(known, _)| known.path == named.path) => {}
                     (Some(named), _) => sources.push((named, true)),
                     (None, Some(events)) => {
-                        hooks.extend(self.read(&manifest, |reader| reader.events(events, &path.key("hooks"))))
+                        hooks.extend(self.read(&manifest, |reader| reader.inline(events, &path.key("hooks"))))
                     }
-                    (None, None) => hooks.extend(self.read(&manifest, |reader| reader.events(entry, &path))),
+                    (None, None) => hooks.extend(self.read(&manifest, |reader| reader.inline(entry, &path))),
                 }
             }
         }

@@ -70,6 +70,7 @@ impl<'a> Reader<'a> {
         if !self.source.read_by_agent && self.field::<f64>(root, "version") > Some(1.0) {
             self.findings
                 .error(&top.key("version"), "these settings are for a later hookcell; upgrade to use them");
+            self.gaps.push(Gap { source: self.source.clone(), event: None });
             return Settings::default();
         }
         let hooks = root.get("hooks").map(|hooks| self.events(hooks, &top.key("hooks"))).unwrap_or_default();
@@ -100,6 +101,13 @@ impl<'a> Reader<'a> {
             sandbox_plugins: self.trusted_field(root, "sandboxPlugins"),
             plugin_configs: self.trusted_field(root, "pluginConfigs").unwrap_or_default(),
         }
+    }
+
+    /// The hooks that a plugin's manifest holds itself.
+    pub fn inline(&mut self, events: &Value, path: &JsonPath) -> Vec<Hook> {
+        let hooks = self.events(events, path);
+        self.find_gaps(&serde_json::json!({"hooks": events}), &hooks);
+        hooks
     }
 
     /// A hook that was to block on failure, and did not load, must not be passed over.
@@ -205,7 +213,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn events(&mut self, events: &Value, path: &JsonPath) -> Vec<Hook> {
+    fn events(&mut self, events: &Value, path: &JsonPath) -> Vec<Hook> {
         let Some(events) = events.as_object() else {
             self.findings.error(
                 path,

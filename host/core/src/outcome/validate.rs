@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::reading::Reading;
+use crate::grant::Effect;
 use crate::protocol::{Action, Decision, Event, EventKind};
 use crate::text;
 
@@ -25,16 +26,17 @@ fn required_keys(tool: &str) -> &'static [&'static str] {
 }
 
 impl Reading {
-    /// With a `doubt`, the hook may not have been written for this call.
-    pub fn validate(&mut self, event: &Event, doubt: Option<&str>) {
-        let mut invalid_rewrite = None;
+    /// With a `doubt`, the hook may not have been written for this call. Returns the effects
+    /// of the actions that the event takes, and that were dropped for what they hold.
+    pub fn validate(&mut self, event: &Event, doubt: Option<&str>) -> Vec<Effect> {
+        let mut spoilt = Vec::new();
         self.actions.retain(|action| {
             let Some(objection) = objection(action, event, doubt) else { return true };
+            let is_taken = event.traits().accepts.contains(action.describe().1);
+            spoilt.extend(Effect::needed_for(action, event).filter(|_| is_taken));
             match action {
-                Action::UpdateInput(_)
-                    if doubt.is_none() && event.traits().accepts.contains(action.describe().1) =>
-                {
-                    invalid_rewrite = Some(objection);
+                Action::UpdateInput(_) if doubt.is_none() && is_taken => {
+                    self.failure = Some(format!("its `updatedInput` is an invalid rewrite: {objection}"));
                 }
                 _ => {
                     self.warnings.push(format!("its {} is ignored: {objection}", text::quoted(action.name())))
@@ -42,11 +44,11 @@ impl Reading {
             }
             false
         });
-        if let Some(objection) = invalid_rewrite {
-            // The allow was for the rewritten input, and must not pass to the original.
-            self.actions.retain(|action| action.decision() != Decision::Allow);
-            self.failure = Some(format!("its `updatedInput` is an invalid rewrite: {objection}"));
-        }
+        // A redactor may give its answer in both forms, of which each tool takes one.
+        spoilt.retain(|effect| {
+            self.actions.iter().all(|action| Effect::needed_for(action, event) != Some(*effect))
+        });
+        spoilt
     }
 }
 

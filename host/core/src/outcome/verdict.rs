@@ -49,9 +49,7 @@ impl Trial<'_> {
             true => Reading::of_background(&mut run, hook, event),
             false => Reading::of(&mut run, hook, event),
         };
-        if !self.in_background {
-            reading.validate(event, self.doubt);
-        }
+        let mut lost = if self.in_background { Vec::new() } else { reading.validate(event, self.doubt) };
         let Reading { mut actions, failure, warnings, complaint } = reading;
         if actions.contains(&Action::AnswerElicitation(ElicitationAnswer::Decline)) {
             actions.push(Action::Decide(Decision::Deny, None));
@@ -63,8 +61,9 @@ impl Trial<'_> {
         let mut verdict = Verdict { actions, warnings, ..Verdict::new(&hook.id, ruling.authority()) };
         let dropped = self.drop_ungranted(&mut verdict);
         verdict.keep_one_decision();
-        let void = void::cause(self, &run, error.as_deref(), &dropped, &verdict.actions);
-        let withheld = void.as_ref().is_some_and(|void| void.apply(self, &mut verdict));
+        lost.extend(&dropped);
+        let void = void::cause(self, &run, error.as_deref(), &lost, &verdict.actions);
+        let withheld = void.as_ref().is_some_and(|void| void.apply(self, &lost, &mut verdict));
         verdict.cap_text(self.data);
 
         let status = match run.end {
@@ -121,10 +120,6 @@ impl Trial<'_> {
             let request = Capabilities { effects: vec![effect], ..Capabilities::default() }.into();
             let advice = self.advice(Some(&Remedy::Grant(Box::new(request))));
             verdict.warnings.push(format!("the effect `{effect}` was dropped from its answer{advice}"));
-        }
-        if dropped.contains(&Effect::RewriteInput) {
-            // The allow was for the rewritten input, and must not pass to the original.
-            verdict.actions.retain(|action| action.decision() != Decision::Allow);
         }
         dropped
     }

@@ -11,7 +11,7 @@ use crate::grant::{Authority, Effect, Refusal, Refused};
 use crate::protocol::{Accepts, Action, Decision, ElicitationAnswer, Event, EventKind, ExitTwo, Quirks};
 use crate::run::{End, Run};
 use crate::text;
-use crate::trust::{Ruling, Skip};
+use crate::trust::{Ruling, Skip, Unapproved};
 
 const WITHHELD: &str = "[hookcell withheld this output, since a hook that may redact it could not run]";
 
@@ -22,15 +22,18 @@ pub(super) enum Void<'a> {
     TimedOut(&'a str),
     Refused(&'a Refusal),
     /// It made the call safe by a rewrite that it may not make.
-    Unwritten(Effect),
+    Ungranted(Effect),
+    /// Or by one that does not fit the call.
+    Unwritten,
 }
 
-/// `None` for a sound run. `error` says why it was skipped or failed, and `actions` are what is left of its answer.
+/// `None` for a sound run. `error` says why it was skipped or failed. Of its answer, `actions` are left,
+/// and those with the `lost` effects are not.
 pub(super) fn cause<'a>(
     trial: &Trial<'_>,
     run: &'a Run,
     error: Option<&'a str>,
-    dropped: &[Effect],
+    lost: &[Effect],
     actions: &[Action],
 ) -> Option<Void<'a>> {
     if matches!(trial.ruling, Ruling::Skip(Skip::Disabled(_), _)) {
@@ -45,22 +48,37 @@ pub(super) fn cause<'a>(
         Refused::Probe(_) => passed,
         // It went on without these, as it must natively wherever they are missing.
         Refused::OptionalModule(_) | Refused::Script(_) | Refused::Variable(_) => false,
-        Refused::Look(_) | Refused::Write(_) | Refused::EventSecret => false,
+        Refused::Look(_) | Refused::Write(_) => false,
+        // A redactor that was not shown the secret has not taken it out.
+        Refused::EventSecret => may_redact(trial, lost),
     };
     // A missing tool explains most, even a failure.
     let tool = run.refusals.iter().filter(was_needed).find(|refusal| is_tool(refusal));
-    let unwritten = dropped.iter().find(|effect| {
-        matches!(effect, Effect::RewriteInput | Effect::RewriteOutput | Effect::RewritePrompt)
-    });
+    let unwritten = lost
+        .iter()
+        .find(|effect| matches!(effect, Effect::RewriteInput | Effect::RewriteOutput | Effect::RewritePrompt))
+        .map(|effect| if trial.ruling.allows(*effect) { Void::Unwritten } else { Void::Ungranted(*effect) });
     match (&run.end, error) {
         (End::Skipped(_), Some(why)) => Some(Void::Skipped(why)),
         (End::TimedOut(_), Some(why)) => Some(Void::TimedOut(why)),
         (_, Some(why)) if tool.is_none() => Some(Void::Failed(why)),
-        _ => tool
-            .or_else(|| run.refusals.iter().find(was_needed))
-            .map(Void::Refused)
-            .or(unwritten.copied().map(Void::Unwritten)),
+        _ => tool.or_else(|| run.refusals.iter().find(was_needed)).map(Void::Refused).or(unwritten),
     }
+}
+
+/// Any hook that was written to run natively may be a redactor, and so may one whose approval has lapsed.
+fn may_redact(Trial { hook, ruling, .. }: &Trial<'_>, lost: &[Effect]) -> bool {
+    !hook.handler.asks_for_sandbox()
+        || matches!(ruling.unapproved(), Some(Unapproved::Lapsed(_)))
+        || ruling.allows(Effect::RewriteOutput)
+        || hook
+            .handler
+            .request()
+            .capabilities
+            .effects
+            .iter()
+            .chain(lost)
+            .any(|effect| *effect == Effect::RewriteOutput)
 }
 
 fn is_tool(refusal: &Refusal) -> bool {
@@ -69,7 +87,7 @@ fn is_tool(refusal: &Refusal) -> bool {
 
 impl Void<'_> {
     /// Changes the verdict to what the run can stand for. It says whether a finding was withheld from the model.
-    pub fn apply(&self, trial: &Trial<'_>, verdict: &mut Verdict) -> bool {
+    pub fn apply(&self, trial: &Trial<'_>, lost: &[Effect], verdict: &mut Verdict) -> bool {
         let Trial { hook, ruling, event, in_background, .. } = *trial;
         let traits = event.traits();
 
@@ -115,11 +133,9 @@ impl Void<'_> {
             *reason = format!("{} (hookcell: {})", text::excerpt(reason, 5000), self.cause());
         }
 
-        // A redactor's failure withholds the output. Any native hook may be one.
-        let may_redact = ruling.allows(Effect::RewriteOutput)
-            || matches!(self, Self::Unwritten(Effect::RewriteOutput))
-            || hook.handler.request().capabilities.effects.contains(&Effect::RewriteOutput);
-        verdict.withholds_output = is_strict && may_redact && traits.accepts.contains(Accepts::OUTPUT);
+        // A redactor's failure withholds the output.
+        verdict.withholds_output =
+            is_strict && traits.accepts.contains(Accepts::OUTPUT) && may_redact(trial, lost);
         withheld
     }
 
@@ -128,7 +144,8 @@ impl Void<'_> {
             Self::Skipped(why) => format!("it was skipped: {why}"),
             Self::Failed(why) | Self::TimedOut(why) => (*why).to_owned(),
             Self::Refused(refusal) => format!("it was refused {refusal}"),
-            Self::Unwritten(effect) => format!("its answer needs the effect `{effect}`, which it lacks"),
+            Self::Ungranted(effect) => format!("its answer needs the effect `{effect}`, which it lacks"),
+            Self::Unwritten => "its rewrite could not be applied".to_owned(),
         }
     }
 }

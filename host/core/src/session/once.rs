@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 
 use super::{Sessions, session_of};
+use crate::config::Hook;
 use crate::lock;
 use crate::protocol::Event;
 
@@ -19,23 +20,29 @@ pub enum Turn<'a> {
 pub struct Claim<'a> {
     sessions: &'a Sessions,
     session: &'a str,
-    hook: &'a str,
+    hook: String,
     /// Keeps out other processes.
     lock: Option<(PathBuf, File)>,
 }
 
 impl Sessions {
-    /// `hook` is the hook's identity.
-    pub fn claim<'a>(&'a self, event: &'a Event, hook: &'a str) -> Turn<'a> {
-        let session = session_of(event);
-        let is_done = || self.store.update_existing(session, |state| state.done.contains(hook)) == Some(true);
+    /// A repository's copy of the user's hook has a turn of its own, and so cannot use up theirs.
+    pub fn claim<'a>(&'a self, event: &'a Event, hook: &Hook) -> Turn<'a> {
+        let (session, identity) = (session_of(event), hook.identity());
+        let hook = &if hook.source.untrusted { format!("untrusted-{identity}") } else { identity.to_owned() };
+        let is_done = || {
+            self.store
+                .update_existing(session, |state| state.done.contains(hook) || state.done.contains(identity))
+                == Some(true)
+        };
         if is_done() {
             return Turn::Over;
         } else if !lock(&self.claims).insert((session.to_owned(), hook.to_owned())) {
             return Turn::Taken;
         }
         // Where no lock can be had, running the hook twice is better than not at all.
-        let claim = Claim { sessions: self, session, hook, lock: self.store.lock_file(session, hook) };
+        let claim =
+            Claim { sessions: self, session, hook: hook.clone(), lock: self.store.lock_file(session, hook) };
         match claim.lock.as_ref().map(|(_, file)| file.try_lock()) {
             Some(Err(TryLockError::WouldBlock)) => Turn::Taken,
             _ if is_done() => Turn::Over,

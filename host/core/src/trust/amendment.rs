@@ -30,13 +30,16 @@ impl Amendment {
     pub fn after(&self, earlier: Option<&Approval>) -> Approval {
         let hook = &self.hook;
         let earlier = earlier.filter(|earlier| earlier.defines(hook));
+        // Only a plain approval hands native programs on to other code.
+        let keeps_exec = self.gives_exec || earlier.is_some_and(|earlier| self.has_code_of(earlier));
         let sandbox = self.added.as_ref().map(|added| {
             let mut request = earlier.and_then(Approval::added).unwrap_or_default();
+            request.capabilities.exec.retain(|_| keeps_exec);
             request.add(added);
             json!(request)
         });
-        let gave_exec =
-            earlier.is_some_and(|earlier| !earlier.withholds_exec && earlier.code == self.code.pins);
+        let gives_exec =
+            self.gives_exec || (keeps_exec && earlier.is_some_and(|earlier| !earlier.withholds_exec));
         let asks_exec = !hook.handler.request().capabilities.exec.is_empty();
 
         let (mut code, mut named_code) = (self.code.pins.clone(), self.named_code.clone());
@@ -57,10 +60,17 @@ impl Amendment {
             definition: hook.definition.clone(),
             code,
             named_code,
-            withholds_exec: asks_exec && !self.gives_exec && !gave_exec,
+            withholds_exec: asks_exec && !gives_exec,
             beside: if sandbox.is_none() { self.code.beside.clone() } else { Default::default() },
             sandbox,
             given: Given::AtMs(audit::now_ms()),
         }
+    }
+
+    /// Whether the code is what `earlier` was for, but for files that the user has named meanwhile.
+    fn has_code_of(&self, earlier: &Approval) -> bool {
+        let pins = &self.code.pins;
+        let agree = pins.iter().all(|(path, pin)| earlier.code.get(path).is_none_or(|known| known == pin));
+        agree && (pins.keys().eq(earlier.code.keys()) || self.named_code != earlier.named_code)
     }
 }

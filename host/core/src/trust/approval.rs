@@ -83,12 +83,16 @@ impl Approval {
         request
     }
 
+    /// Whether it lets its hook out of the sandbox.
+    pub(super) fn is_native(&self) -> bool {
+        self.sandbox.is_none() && self.definition["type"] != "wasm" && self.definition["sandbox"] != true
+    }
+
     /// The entry itself is left out, since it may hold a token.
     pub(super) fn audited(&self) -> AuditedApproval {
-        let is_contained = self.definition["type"] == "wasm" || self.definition["sandbox"] == true;
         AuditedApproval {
             id: self.id.clone(),
-            native: self.sandbox.is_none() && !is_contained,
+            native: self.is_native(),
             added: self.sandbox.clone(),
             code: self.code.clone(),
         }
@@ -147,7 +151,7 @@ impl Approval {
         let gone = self.code.keys().filter(|path| !code.pins.contains_key(*path));
         changes.extend(gone.map(|path| format!("the code in {path} is gone")));
         // The sandbox loads only pinned code, whatever lies beside it.
-        if self.sandbox.is_none() && !hook.handler.asks_for_sandbox() {
+        if self.is_native() {
             let new = code.beside.difference(&self.beside);
             changes.extend(new.map(|path| format!("{path} is new, and could stand in for a package")));
         }

@@ -18,6 +18,8 @@ pub struct Facts<'a> {
     pub hook: &'a Hook,
     pub switches: Switches,
     pub by_agent: ByAgent,
+    /// Whether it is an `http` hook whose URL a setting rules out.
+    pub url_is_unlisted: bool,
     /// The approval that is or was for it.
     pub approval: Result<Option<&'a Approval>, &'a ApprovalError>,
     pub code: &'a Code,
@@ -42,6 +44,8 @@ pub enum Skip {
     Disabled(&'static str),
     /// Its event runs no hooks of its kind.
     WrongKind,
+    /// `allowedHttpHookUrls` does not have its URL.
+    UnlistedUrl,
     /// It cannot be contained, and has nobody's word.
     Unapproved(Unapproved),
 }
@@ -76,20 +80,23 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
         return Ruling::Skip(Skip::WrongKind, source);
     }
 
+    let native = |authority| match facts.url_is_unlisted {
+        true => Ruling::Skip(Skip::UnlistedUrl, authority),
+        false => Ruling::Native(authority),
+    };
+
     // The user's word covers their own entry, but not code that a repository supplies to it.
     let needs_approval = hook.source.untrusted || (may_need_approval(hook, &switches) && code.from_project);
     if !needs_approval {
         if !handler.asks_for_sandbox() {
-            return Ruling::Native(source);
+            return native(source);
         }
         let pins = (!switches.project_is_trusted).then(Pins::new);
         return Ruling::Contained(grant(hook, handler.request(), source, pins), None);
     }
 
     match approval_that_holds(facts) {
-        Ok(approval) if approval.sandbox.is_none() && !handler.asks_for_sandbox() => {
-            Ruling::Native(Authority::Approval)
-        }
+        Ok(approval) if approval.is_native() && !handler.asks_for_sandbox() => native(Authority::Approval),
         Ok(approval) if handler.is_containable() => {
             let request = approval.amend(handler.request());
             Ruling::Contained(grant(hook, request, Authority::Approval, Some(approval.code.clone())), None)

@@ -18,10 +18,11 @@ pub use self::approval::Approval;
 pub use self::ceiling::beyond_ceiling;
 pub use self::code::Code;
 pub use self::decide::{Facts, Ruling, Skip, Unapproved, decide};
-pub use self::redact::without_secrets;
+pub use self::redact::{may_hold_secrets, without_secrets};
 pub use self::store::{ApprovalError, Store};
-use crate::config::{ByAgent, Config, Duty, Hook, Inputs};
+use crate::config::{Body, ByAgent, Config, Duty, Hook, Inputs};
 use crate::places::Places;
+use crate::select::url_matches;
 
 /// One project's configuration and approvals, as they were read together.
 #[derive(Debug)]
@@ -52,7 +53,9 @@ impl Policy {
         // These two cost a search and a read, which most events can do without.
         let by_agent = if switches.duty == Duty::All { ByAgent::Never } else { self.config.by_agent(hook) };
         let approval = if self.turns_on_code(hook) { self.approval_of(hook) } else { Ok(None) };
-        Facts { hook, switches, by_agent, approval, code }
+        let url_is_unlisted = matches!(&hook.handler.body, Body::Http(http)
+            if !self.config.http_urls.allows(&hook.source, |pattern| url_matches(pattern, &http.url.0)));
+        Facts { hook, switches, by_agent, url_is_unlisted, approval, code }
     }
 
     /// The ruling if the hook's code is as it was approved: the most that it can get, found without reading any.

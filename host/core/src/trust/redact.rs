@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::grant::lists;
-use crate::protocol::{Event, EventKind, json};
+use crate::protocol::{Event, EventKind, Quirks, json};
 use crate::{files, text};
 
 /// A call that takes more looks at the disk than this is not looked at further, and counts as secret.
@@ -34,6 +34,11 @@ const PROSE: &[&str] = &[
 const ONE_FILE: &[&str] = &["Edit", "MultiEdit", "NotebookEdit", "Read", "Write"];
 /// The keys under which tools take the folder that their other paths start from.
 const FOLDERS: &[&str] = &["cwd", "dir", "directory", "folder", "root", "workdir", "working_directory"];
+
+/// Whether [`without_secrets`] can find any in an event of this kind.
+pub fn may_hold_secrets(kind: EventKind) -> bool {
+    kind.traits().has(Quirks::AFTER_TOOL) || kind == EventKind::ElicitationResult
+}
 
 /// The event as a hook under the ceiling may see it, if that differs.
 pub fn without_secrets(event: &Event, project: &Path) -> Option<Event> {

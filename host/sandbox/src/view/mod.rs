@@ -215,7 +215,12 @@ impl Filesystem {
         let is_transcript = self.transcript() == Some(&place.real);
         // A guard that resolves the path which it is judging has lost nothing.
         let is_judged = || {
-            place.named.file_name().is_some_and(|name| self.event.json().contains(&*name.to_string_lossy()))
+            let input = self.event.get("tool_input").unwrap_or_default();
+            let named =
+                ["file_path", "notebook_path", "path"].into_iter().filter_map(|key| input[key].as_str());
+            named
+                .map(|path| self.cwd.join(path))
+                .any(|path| files::real_path(&path) == files::real_path(&place.real))
         };
         let wants_contents =
             found.is_some_and(|found| found.is_file()) && (opening || is_transcript || !is_judged());

@@ -44,6 +44,7 @@ enum But {
     AgentRunsIt,
     Wrapped,
     OnSetup,
+    UrlUnlisted,
 }
 
 fn script() -> Value {
@@ -72,7 +73,7 @@ type Row = (In, fn() -> Value, Word, But, &'static str);
 const POLICY: &[Row] = {
     use In::*;
     use Word::{Plain, Sandboxed, Unreadable};
-    use But::{AgentRunsIt, CodeChanged, CodeInProject, DisabledByAdmin, DisabledByUser, EntryChanged, OnSetup, ProjectTrusted, Wrapped};
+    use But::{AgentRunsIt, CodeChanged, CodeInProject, DisabledByAdmin, DisabledByUser, EntryChanged, OnSetup, ProjectTrusted, UrlUnlisted, Wrapped};
     const UNASKED: Word = Word::Nothing;
     const AS_IS: But = But::Nothing;
     &[
@@ -116,6 +117,8 @@ const POLICY: &[Row] = {
         (ManagedFile, script,           UNASKED,    DisabledByUser,  "native, Managed"),
         (ManagedFile, script,           UNASKED,    DisabledByAdmin, "skipped: disabled"),
         (UsersFile,   http,             UNASKED,    OnSetup,         "skipped: wrong kind"),
+        (UsersFile,   http,             UNASKED,    UrlUnlisted,     "skipped: unlisted"),
+        (Repository,  http,             Plain,      UrlUnlisted,     "skipped: unlisted"),
         // What the agent runs itself is left to it.
         (Repository,  script,           UNASKED,    AgentRunsIt,     "left to the agent"),
         (UsersFile,   sandboxed_script, UNASKED,    AgentRunsIt,     "left to the agent"),
@@ -151,6 +154,7 @@ fn summary(ruling: &Ruling) -> String {
     match ruling {
         Ruling::Skip(Skip::Disabled(_), _) => "skipped: disabled".into(),
         Ruling::Skip(Skip::WrongKind, _) => "skipped: wrong kind".into(),
+        Ruling::Skip(Skip::UnlistedUrl, _) => "skipped: unlisted".into(),
         Ruling::Skip(Skip::Unapproved(_), _) => "skipped: unapproved".into(),
         Ruling::LeftToAgent => "left to the agent".into(),
         Ruling::Native(authority) => format!("native, {authority:?}"),
@@ -186,6 +190,7 @@ fn the_policy_is_this_table() {
             } else {
                 ByAgent::Never
             },
+            url_is_unlisted: but == But::UrlUnlisted,
             approval: if matches!(word, Word::Unreadable) { Err(&unreadable) } else { Ok(approval.as_ref()) },
             code: &code(
                 if but == But::CodeChanged { "changed" } else { "approved" },
@@ -245,7 +250,7 @@ proptest! {
         let (approval, code) = (approval(&then, word), code(digest, from_project));
         let switches = Switches { duty: Duty::BesideWrappedClaude, ..Switches::default() };
         let by_agent = if read_by_agent { ByAgent::UnlessWrapped } else { ByAgent::Never };
-        let facts = Facts { hook: &now, switches, by_agent, approval: Ok(approval.as_ref()), code: &code };
+        let facts = Facts { hook: &now, switches, by_agent, url_is_unlisted: false, approval: Ok(approval.as_ref()), code: &code };
         let is_as_approved = approval.is_some() && digest == "approved" && (&now.definition, &now.event) == (&then.definition, &then.event);
 
         match (decide(&facts), word) {
