@@ -128,7 +128,8 @@ fn a_failed_build_keeps_the_last_component() {
 
 fn assert_speaks_the_contract(component: PathBuf) {
     let hook = granted(merged(wasm(component, &[]), json!({"config": 7})), json!({"exec": [["true"]]}));
-    assert_eq!(World::new().try_hooks(&bash("ls"), [hook])["reason"], r#"s1 Bash Some("7") true false true"#);
+    let reason = r#"s1 Bash Some("7") true false true (hookcell: it was refused the effect `ask-user`)"#;
+    assert_eq!(World::new().try_hooks(&bash("ls"), [hook])["reason"], reason);
 }
 
 #[test]
