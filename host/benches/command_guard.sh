@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The guard of command_guard.py, as such hooks are written in bash.
+# shellcheck disable=SC2337 # Hooks are written this way.
 set -euo pipefail
 
 input=$(cat)

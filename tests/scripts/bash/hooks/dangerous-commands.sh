@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Blocks shell commands that match a list of patterns.
+# shellcheck disable=SC2337 # Hooks are written this way.
 set -euo pipefail
 command -v jq >/dev/null 2>&1 || exit 0
 INPUT=$(cat)
