@@ -158,7 +158,7 @@ cases! { World::user, {"read": ["/**"], "write": ["/**"]};
 }
 
 cases! { World::repo, {"read": ["/**"], "write": ["**"], "transcript": true};
-    untrusted_reading_an_env_file: "read $P/.env", "read $P/README.md", "hookcell trust approve project:PreToolUse:1";
+    untrusted_reading_an_env_file: "read $P/.env", "read $P/README.md", "`.env`, which is a secret";
     untrusted_reading_a_secret_in_another_case: "read $P/src/.ENV.local", "read $P/src/a.txt", ".ENV.local";
     untrusted_reading_a_key: "read $P/src/tls.pem", "read $P/src/deep/b.txt", "tls.pem";
     untrusted_reading_git_config: "read $P/.git/config", "read $P/.git/HEAD", ".git/config";
@@ -260,7 +260,7 @@ fn a_path_swapped_during_the_call_leads_nowhere_else() {
 fn the_byte_quota_counts_every_way_to_grow_a_file() {
     let limits = json!({"limits": {"diskMb": 1}, "capabilities": {"write": ["out/**"]}});
     for (within, beyond) in [
-        ("fill @TMPDIR/a 600 fill @TMPDIR/a 1000 remove @TMPDIR/a fill @HOME/b 1000", "fill @TMPDIR/c 100"),
+        ("fill @TMPDIR/a 600 fill @TMPDIR/a 1000 remove @TMPDIR/a fill @HOME/b 1000", "fill @HOME/c 100"),
         ("write @TMPDIR/a x resize @TMPDIR/a 1000000", "resize @TMPDIR/a 2000000"),
         ("write-at @TMPDIR/a 1000000", "write-at @TMPDIR/a 2000000"),
         ("fill $P/out/a 1000", "fill $P/out/b 1100"),

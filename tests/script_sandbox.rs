@@ -45,10 +45,7 @@ fn a_script_reads_the_project_but_no_secret_and_nothing_outside() {
         );
         assert_eq!(lines(&report), ["failed"; 6]);
         assert_has(&report["hooks"][0], json!({"sandboxed": true, "trusted": false, "status": "success"}));
-        assert_mentions(
-            denied(&report),
-            &["read access to `.env`", "id_rsa", "hookcell trust approve project:PreToolUse:1 --allow"],
-        );
+        assert_mentions(denied(&report), &["read access to `.env`", "id_rsa`, which is a secret"]);
         assert!(!report.to_string().contains("hunter2"));
     });
 }
@@ -72,7 +69,7 @@ fn listed_capabilities_replace_the_ceiling_and_still_let_the_script_start() {
 }
 
 #[test]
-fn ungranted_writes_land_in_a_layer_that_only_the_hook_sees() {
+fn ungranted_writes_land_in_a_layer_that_only_hooks_see() {
     in_each_language(|world, language| {
         for name in ["kept", "log", "gone", "moved"] {
             world.write(format!("d/{name}"), name);
@@ -127,8 +124,8 @@ fn ungranted_writes_land_in_a_layer_that_only_the_hook_sees() {
         assert_eq!(lines(&world.run(&bash("ls")))[1], "ok log++", "the layer lasts");
         assert_eq!(
             lines(&untrusted(&world, language, &["read:d/log"])),
-            ["ok log"],
-            "another hook has its own"
+            ["ok log++"],
+            "another hook of the file shares it"
         );
     });
 }
@@ -217,7 +214,7 @@ fn variables_come_only_by_grant_and_a_withheld_one_is_reported() {
         let report =
             untrusted(&world, language, &["token", "run:env | grep -c hunter2", "env:CLAUDE_PROJECT_DIR"]);
         assert_eq!(lines(&report), ["ok", "failed", &format!("ok {}", world.project.display())]);
-        assert_mentions(denied(&report), &["the variable `API_TOKEN`", r#""env": ["API_TOKEN"]"#]);
+        assert_mentions(denied(&report), &["the variable `API_TOKEN`, which is named like a secret"]);
 
         world.repo(json!({}));
         let report = own(
@@ -296,22 +293,19 @@ fn other_interpreters_are_siblings_under_the_same_grants() {
 }
 
 #[test]
-fn any_other_program_goes_through_the_exec_grant() {
+fn any_other_program_needs_a_grant() {
     in_each_language(|world, language| {
-        let steps =
-            ["which:git", "run:git -C . --no-pager --version | cut -c1-11", "run:git init", "which:jq"];
+        let steps = ["which:perl", "run:perl -e 'print 1'", "run:perl -e 'mkdir q(made)'", "which:jq"];
         let report = untrusted(&world, language, &steps);
-        assert_eq!(lines(&report), ["failed", "ok", "failed", "ok"]);
+        assert_eq!(lines(&report), ["failed", "failed", "failed", "ok"]);
         assert_eq!(report["hooks"][0]["status"], "success");
-        assert_mentions(
-            &report["warnings"],
-            &["the program `git`, which it looked for", r#""exec": [["git","--version"]]"#],
-        );
+        assert_mentions(&report["warnings"], &["the program `perl`, which it looked for", "--jailed"]);
 
         world.repo(json!({}));
-        let report = own(&world, language, &steps, json!({"capabilities": {"exec": [["git", "--version"]]}}));
-        assert_eq!(lines(&report), ["ok", "ok git version", "failed", "ok"]);
-        assert!(!world.exists(".git"));
+        let report =
+            own(&world, language, &steps, json!({"capabilities": {"exec": [["perl", "-e", "print 1"]]}}));
+        assert_eq!(lines(&report), ["ok", "ok 1", "failed", "ok"]);
+        assert!(!world.exists("made"));
     });
 }
 
@@ -326,7 +320,7 @@ fn a_missing_module_is_reported_though_the_script_exits_0() {
         assert_eq!(report["hooks"][0]["exit_code"], 0);
         assert_mentions(
             &report["warnings"],
-            &["the module `yaml`", "to run it natively, run `hookcell trust approve"],
+            &["the module `yaml`", "run `hookcell trust approve project:PreToolUse:1 --jailed`"],
         );
     }
 }

@@ -18,22 +18,22 @@ fn checked(world: &World) -> Value {
 fn check_predicts_grants_and_trust() {
     let world = World::new().with_runtimes().with_env("STRICT", "1");
     world.write("lib.py", "");
-    let (git, none) = (json!({"exec": [["git", "status", "--short"]]}), Value::Null);
+    let none = Value::Null;
     for (file, text, needs, native) in [
         ("a.sh", "say() { echo; }\njq . | grep x && say\npython3 -c 'import json'", &none, vec![]),
         (
             "a.sh",
-            "[[ -n $x ]] && git diff $x; git log --output=x; git config a b",
+            "[[ -n $x ]] && git diff $x; git fetch; git add .",
             &none,
-            vec!["the command `git config`", "the command `git diff`", "the command `git log`"],
+            vec!["the command `git add`", "the command `git fetch`"],
         ),
         ("a.py", "import os, yaml.cyaml as y\n# permissionDecision: allow", &none, vec!["the module `yaml`"]),
         ("a.js", "/x/.exec('hello world')", &none, vec![]),
-        ("a.sh", "git status --short", &git, vec![]),
+        ("a.sh", "git status --short", &none, vec![]),
         (
             "a.sh",
             "[ -n \"$STRICT$UNSET\" ] && git -C \"$d\" status \"$f\"",
-            &json!({"exec": [["git", "status", "**"]], "env": ["STRICT"]}),
+            &json!({"env": ["STRICT"]}),
             vec![],
         ),
         ("a.sh", "timeout 5 npx prettier .", &none, vec!["the program `npx`"]),
@@ -43,19 +43,24 @@ fn check_predicts_grants_and_trust() {
             &none,
             vec![],
         ),
-        ("a.py", "import subprocess\nsubprocess.run(['git', 'status', '--short'], check=True)", &git, vec![]),
+        (
+            "a.py",
+            "import subprocess\nsubprocess.run(['git', 'status', '--short'], check=True)",
+            &none,
+            vec![],
+        ),
         (
             "a.py",
             "import requests\nopen(event['transcript_path'])",
             &json!({"transcript": true}),
             vec!["the module `requests`"],
         ),
-        ("a.js", "require('node:child_process').execSync('git status --short')", &git, vec![]),
+        ("a.js", "require('node:child_process').execSync('git status --short')", &none, vec![]),
         (
             "a.js",
             "import z from 'zod'\nsay({permissionDecision: 'allow'}); fetch(url)",
             &json!({"effects": ["allow"]}),
-            vec!["the module `zod`", "the network"],
+            vec!["the module `zod`"],
         ),
     ] {
         world.write(file, text);
@@ -67,7 +72,7 @@ fn check_predicts_grants_and_trust() {
         world.repo(hooks("PreToolUse", [sh(&format!("{interpreter} {file}"))]));
         assert_has(&checked(&world), json!({"mode": "confined", "needs": needs, "needs_native": native}));
     }
-    let words = ["runs sandboxed", "needs these grants", "needs trust for the module `zod`", "--sandboxed"];
+    let words = ["runs sandboxed", "seems to need", "the module `zod`", "--sandboxed", "--jailed"];
     assert_mentions(&world.cli(&["check"], "").stdout, &words);
 }
 
@@ -95,10 +100,10 @@ fn an_approval_for_the_sandbox_gives_what_was_predicted_and_no_more() {
 #[test]
 fn the_remedy_in_a_refusal_works_as_typed_and_remedies_add_up() {
     in_each_language(|world, language| {
-        let world = world.with_env("API_TOKEN", "t");
-        world.write(".env.it's", "s");
-        world
-            .repo(hooks("PreToolUse", [world.script_probe("hooks", language, &["read:.env.it's", "token"])]));
+        let world = world.with_env("COLOUR", "t");
+        world.write("../home/it's", "s");
+        let steps = ["read:../home/it's", "run:echo $COLOUR"];
+        world.repo(hooks("PreToolUse", [world.script_probe("hooks", language, &steps)]));
         for refusal in world.run(&bash("ls"))["hooks"][0]["denied"].as_array().unwrap() {
             let (_, command) = refusal.as_str().unwrap().rsplit_once("run `hookcell trust approve").unwrap();
             let words = shlex::split(command.trim_end_matches('`')).unwrap();

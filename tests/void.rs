@@ -22,6 +22,14 @@ fn after_tool() -> Value {
 }
 
 #[test]
+fn a_program_that_is_not_installed_takes_nothing_from_a_finding_that_does_not_name_it() {
+    let world = world();
+    let blocks = |command| of_repository(&world, &sample("Stop"), sh(command))["blocked"] == true;
+    assert!(blocks("made-up-notifier 2>/dev/null; echo unfinished >&2; exit 2"));
+    assert!(!blocks("made-up-tests || exit 2"));
+}
+
+#[test]
 fn a_strict_guard_that_was_refused_what_it_needed_does_not_pass() {
     let world = world();
     world.write("full", vec![b'x'; 33 << 20]);
@@ -33,7 +41,8 @@ fn a_strict_guard_that_was_refused_what_it_needed_does_not_pass() {
         ("grep -q no ~/rules.txt && exit 2; exit 0", "read"),
         ("[ -f ~/rules.txt ] || exit 0; exit 2", "read"),
         ("echo x >> full && exit 2; exit 0", "limit"),
-        ("ln -s a b && exit 2; exit 0", "feature"),
+        ("curl --cert a b && exit 2; exit 0", "feature"),
+        ("made-up-scanner 2>/dev/null && exit 2; exit 0", "absent"),
     ] {
         let report = of_repository(&world, &bash("ls"), strict(sh(command)));
         assert_has(&report["hooks"][0], json!({"void": true, "status": "blocking"}));

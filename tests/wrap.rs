@@ -29,7 +29,7 @@ fn arguments_streams_and_exit_code_pass_through_with_one_line_of_ours() {
     let world = world("project", "cat; exit 7").with_runtimes();
     world.write(
         ".claude/settings.json",
-        hooks("Stop", [sh("git status"), json!({"type": "prompt", "prompt": "?"})]).to_string(),
+        hooks("Stop", [sh("npm test"), json!({"type": "prompt", "prompt": "?"})]).to_string(),
     );
     world.write(".mcp.json", "{}");
     let finished = wrap(&world, &["-p", "a b", "--setting-sources=user", "--", "--settings"]);

@@ -79,6 +79,7 @@ pub use hookcell_core::outcome::{BackgroundResult, HookOutput, HookReport, Outco
 pub use hookcell_core::places::Folders;
 pub use hookcell_core::protocol::{Decision, ElicitationAnswer, Event, EventError, EventKind};
 pub use hookcell_core::run::Status;
+pub use hookcell_core::trust::wants::Want;
 pub use hookcell_core::trust::{Approval, ApprovalError};
 pub use hookcell_sandbox::interpreter::Runtime;
 pub use hookcell_sandbox::{GuestKind, InspectError, Inspection, compiler_main};

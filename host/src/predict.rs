@@ -9,37 +9,54 @@ use std::sync::LazyLock;
 use hookcell_core::bash::Script;
 use hookcell_core::config::{Body, CommandHook, Hook, Shell};
 use hookcell_core::grant::variables::is_withheld;
-use hookcell_core::grant::{Capabilities, Effect, ProgramPattern};
+use hookcell_core::grant::{Capabilities, Effect, Origin, PathGlob};
 use hookcell_core::places::{Environment, Places};
 use hookcell_core::text;
 use hookcell_core::trust::code::Search;
-use hookcell_sandbox::interpreter::{Route, Runtime, route};
+use hookcell_sandbox::interpreter::{Route, Runtime, is_installed_in_project, route};
 use regex::Regex;
 
-/// The git commands that only read, and so are worth proposing as grants. A last `**` takes
-/// any arguments, and a last `…` only those that the script spells out and that look harmless.
-const GIT_READS: &[&str] = &[
-    "status **",
-    "rev-parse **",
-    "describe **",
-    "merge-base **",
-    "show-ref **",
-    "check-ignore **",
-    "diff …",
-    "diff-files …",
-    "diff-index …",
-    "log …",
-    "ls-files …",
-    "rev-list …",
-    "show …",
-    "branch",
-    "branch --show-current",
-    "config --get …",
-    "remote -v",
-    "remote get-url …",
-    "symbolic-ref --short HEAD",
-    "worktree list …",
-    "stash list",
+/// The git commands that change the repository or reach another, which the jail does not allow.
+const GIT_WRITES: &[&str] = &[
+    "add",
+    "am",
+    "apply",
+    "checkout",
+    "cherry-pick",
+    "clean",
+    "clone",
+    "commit",
+    "fetch",
+    "merge",
+    "mv",
+    "pull",
+    "push",
+    "rebase",
+    "reset",
+    "restore",
+    "revert",
+    "rm",
+    "switch",
+];
+
+/// Programs that exist to reach the desktop or the network, which the jail does not.
+const REACH_OUT: &[&str] = &[
+    "afplay",
+    "aplay",
+    "claude",
+    "docker",
+    "gh",
+    "notify-send",
+    "open",
+    "osascript",
+    "paplay",
+    "pbcopy",
+    "say",
+    "ssh",
+    "terminal-notifier",
+    "tmux",
+    "wget",
+    "xdg-open",
 ];
 
 /// Shell words that go on to run their operand.
@@ -58,6 +75,12 @@ const MAX_LISTED: usize = 32;
 pub(crate) struct Needs {
     pub runtimes: BTreeSet<Runtime>,
     pub capabilities: Capabilities,
+    /// The programs and modules that the jail would give it, as noun phrases.
+    pub jailed: BTreeSet<String>,
+    /// The origins that it names beside a request.
+    pub origins: Vec<Origin>,
+    /// The folders for logs that it names.
+    pub logs: Vec<PathGlob>,
     /// What only a native run has, as noun phrases.
     pub native: BTreeSet<String>,
 }
@@ -94,14 +117,15 @@ impl Needs {
         let needs = Self {
             runtimes: BTreeSet::new(),
             capabilities: Capabilities::default(),
+            jailed: BTreeSet::new(),
+            origins: Vec::new(),
+            logs: Vec::new(),
             native: BTreeSet::new(),
         };
         let mut reader = Reader { needs, own: functions.chain(names).collect() };
 
         match (&hook.args, hook.shell) {
-            (Some(args), _) => {
-                reader.command(&[std::slice::from_ref(&hook.command), args].concat(), false, 0)
-            }
+            (Some(args), _) => reader.command(&[std::slice::from_ref(&hook.command), args].concat(), 0),
             (None, Some(Shell::Powershell)) => reader.native("PowerShell".into()),
             (None, _) => reader.shell(&hook.command, 0),
         }
@@ -109,7 +133,7 @@ impl Needs {
             match language(path, text) {
                 Ok(Runtime::Bash) => reader.code(Runtime::Bash, text, 0),
                 Ok(runtime) => reader.code(runtime, &without_comments(text), 0),
-                Err(what) => reader.native(what),
+                Err(what) => reader.jailed(what),
             }
         }
         texts().for_each(|text| reader.mentions(&without_comments(text), env));
@@ -119,23 +143,10 @@ impl Needs {
     /// The capabilities that it needs and that are not `granted`, if there are any.
     pub fn beyond(&self, granted: &Capabilities) -> Option<Capabilities> {
         let mut lacking = self.capabilities.clone();
-        let covers = |pattern: &ProgramPattern, needed: &ProgramPattern| {
-            pattern == needed || pattern.matches(needed.words())
-        };
-        lacking.exec.retain(|needed| !granted.exec.iter().any(|pattern| covers(pattern, needed)));
         lacking.env.retain(|name| !granted.env.contains(name));
         lacking.effects.retain(|effect| !granted.effects.contains(effect));
         lacking.transcript &= !granted.transcript;
         (lacking != Capabilities::default()).then_some(lacking)
-    }
-}
-
-/// Whether a pattern is for a git command that only reads.
-pub(crate) fn is_git_read(pattern: &ProgramPattern) -> bool {
-    match pattern.words() {
-        [git, args @ .., last] if git == "git" && last == "**" => only_reads(args, true),
-        [git, args @ ..] => git == "git" && only_reads(args, false),
-        [] => false,
     }
 }
 
@@ -166,18 +177,6 @@ fn language(path: &Path, text: &str) -> Result<Runtime, String> {
     }
 }
 
-fn only_reads(args: &[String], open: bool) -> bool {
-    let line = args.join(" ") + " ";
-    let is_harmless = |arg: &String| {
-        !["--ou", "--no-i", "-O", "/", "../"].iter().any(|start| arg.starts_with(start)) && !arg.contains('*')
-    };
-    GIT_READS.iter().any(|known| match (known.strip_suffix("**"), known.strip_suffix('…')) {
-        (Some(start), _) => line.starts_with(start),
-        (_, Some(start)) => line.starts_with(start) && !open && args.iter().all(is_harmless),
-        _ => line.trim_end() == *known && !open,
-    })
-}
-
 /// The text less its lines that are only comments.
 fn without_comments(text: &str) -> String {
     let is_comment =
@@ -192,6 +191,12 @@ impl Reader<'_> {
         }
     }
 
+    fn jailed(&mut self, what: String) {
+        if self.needs.jailed.len() < MAX_LISTED {
+            self.needs.jailed.insert(what);
+        }
+    }
+
     fn code(&mut self, runtime: Runtime, text: &str, depth: usize) {
         self.needs.runtimes.insert(runtime);
         let (imports, network) = match runtime {
@@ -199,13 +204,13 @@ impl Reader<'_> {
             // An indented import is usually an optional one.
             Runtime::Python => (
                 regex!(r"(?m)^(?:import (\w[\w., ]*)\r?$|from (\w+)[\w.]* import )"),
-                regex!(r"\burlopen\(|\bsocket\.socket\(|HTTPS?Connection\("),
+                regex!(r"\bsocket\.socket\("),
             ),
             Runtime::JavaScript => (
                 regex!(
                     r#"(?m)(?:^\S.*\brequire\(|^import\s|^(?:import (?:[^t]|t[^y]).*|\} )from )["'](?:node:)?([\w@][\w@/.:-]*)["']"#
                 ),
-                regex!(r"\bfetch\(|\bhttps?\.(?:request|get)\("),
+                regex!(r"\bnet\.(?:connect|createConnection)\("),
             ),
             _ => return,
         };
@@ -217,15 +222,15 @@ impl Reader<'_> {
         for name in firsts(imports, text).flat_map(|list| list.split(',')).filter_map(first_name) {
             let name = name.as_str();
             if !runtime.has(name) && !self.own.contains(name) {
-                self.native(format!("the module {}", text::quoted(name)));
+                self.jailed(format!("the module {}", text::quoted(name)));
             }
         }
         if network.is_match(text) {
-            self.native("the network".into());
+            self.native("sockets".into());
         }
 
         let call = regex!(
-            r#"(?:subprocess\.\w+|os\.system|os\.popen|(?:[^.\w]exec|\bexecSync|\b(?:execFile|spawn)(?:Sync)?))\(\s*((?:[\[\s,]*f?(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`))+)\s*(\]?)"#
+            r#"(?:subprocess\.\w+|os\.system|os\.popen|(?:[^.\w]exec|\bexecSync|\b(?:execFile|spawn)(?:Sync)?))\(\s*((?:[\[\s,]*f?(?:"[^"\n]*"|'[^'\n]*'|`[^`\n]*`))+)"#
         );
         for groups in call.captures_iter(text).take(256) {
             let words: Vec<_> =
@@ -234,7 +239,7 @@ impl Reader<'_> {
                 [line] if !groups[1].starts_with('[') && line.contains(' ') => self.shell(line, depth + 1),
                 _ => {
                     let literal = words.iter().take_while(|word| !word.contains('{')).count();
-                    self.command(&words[..literal], literal < words.len() || groups[2].is_empty(), depth + 1);
+                    self.command(&words[..literal], depth + 1);
                 }
             }
         }
@@ -242,7 +247,6 @@ impl Reader<'_> {
 
     fn shell(&mut self, text: &str, depth: usize) {
         for mut words in Script::parse(text).commands {
-            // The sandbox takes these options off before it looks for a grant.
             while words.len() > 2 && words[0].text == "git" && matches!(&*words[1].text, "-C" | "--no-pager")
             {
                 words.drain(1..if words[1].text == "-C" { 3 } else { 2 });
@@ -261,13 +265,12 @@ impl Reader<'_> {
             let script = (open && matches!(literal.get(start).map(String::as_str), Some("uv" | "bun")))
                 .then(|| words[literal.len()].text.clone());
             if !probes {
-                self.command(&[&literal[start..], script.as_slice()].concat(), open, depth);
+                self.command(&[&literal[start..], script.as_slice()].concat(), depth);
             }
         }
     }
 
-    /// With `open`, more arguments follow that are not known.
-    fn command(&mut self, argv: &[String], open: bool, depth: usize) {
+    fn command(&mut self, argv: &[String], depth: usize) {
         match route(argv) {
             Route::Interpreter(runtime, argv) => {
                 self.needs.runtimes.insert(runtime);
@@ -279,21 +282,21 @@ impl Reader<'_> {
                 }
             }
             Route::Utility(_) => drop(self.needs.runtimes.insert(Runtime::Bash)),
+            Route::File(argv) if is_installed_in_project(&argv) => {
+                self.jailed(format!("the program {}", text::quoted(&argv[0])))
+            }
             Route::File(_) => {}
-            Route::Native(mut argv) => match argv.split_first() {
-                Some((git, args)) if git == "git" && only_reads(args, open) => {
-                    argv.extend(open.then(|| "**".to_owned()));
-                    ProgramPattern::try_from(argv)
-                        .into_iter()
-                        .for_each(|pattern| add(&mut self.needs.capabilities.exec, pattern));
-                }
-                Some((git, [verb, ..])) if git == "git" => {
+            Route::Native(argv) => match argv.split_first() {
+                Some((git, [verb, ..])) if git == "git" && GIT_WRITES.contains(&verb.as_str()) => {
                     self.native(format!("the command {}", text::quoted(&format!("git {verb}"))))
                 }
-                Some((name, _)) if name != "[[" && !self.own.contains(name.as_str()) => {
+                Some((name, _))
+                    if matches!(&**name, "git" | "curl" | "[[") || self.own.contains(name.as_str()) => {}
+                Some((name, _)) if REACH_OUT.contains(&name.as_str()) => {
                     self.native(format!("the program {}", text::quoted(name)))
                 }
-                _ => {}
+                Some((name, _)) => self.jailed(format!("the program {}", text::quoted(name))),
+                None => {}
             },
         }
     }
@@ -303,6 +306,21 @@ impl Reader<'_> {
             regex!(r#"(?:\$\{?|\benv\.|\b(?:environ|getenv|env)(?:\.get)?[(\[]["'])([A-Z][A-Z0-9_]*)"#);
         for name in firsts(variables, text).filter(|name| is_withheld(name, env)) {
             add(&mut self.needs.capabilities.env, name.to_owned());
+        }
+        if regex!(r"\bcurl |\burlopen\(|\bfetch\(|\bhttps?\.(?:request|get)\(").is_match(text) {
+            for origin in firsts(regex!(r#"(https?://[\w.-]+(?::\d+)?)[/"'\s]"#), text) {
+                origin
+                    .to_owned()
+                    .try_into()
+                    .into_iter()
+                    .for_each(|origin| add(&mut self.needs.origins, origin));
+            }
+        }
+        if regex!(r"\bmkdir|\bmakedirs").is_match(text) {
+            for found in regex!(r#"(\.claude\W{1,8})?\blogs["'/;]"#).captures_iter(text) {
+                let glob = if found.get(1).is_some() { ".claude/logs/**" } else { "logs/**" };
+                glob.to_owned().try_into().into_iter().for_each(|glob| add(&mut self.needs.logs, glob));
+            }
         }
         self.needs.capabilities.transcript |= text.contains("transcript_path");
         static PATTERNS: LazyLock<regex::RegexSet> = LazyLock::new(|| {

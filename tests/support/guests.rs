@@ -48,14 +48,21 @@ pub fn installed_runtimes() -> &'static Path {
     &FOLDER
 }
 
-/// A `PATH` with the toolchain of every language, which are installed once for the whole run.
-pub fn toolchain_path() -> &'static str {
-    static PATH: LazyLock<String> = LazyLock::new(|| {
+/// The folder that `scripts/toolchains` filled.
+pub fn toolchains() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("toolchains");
         let output = Command::new(repository().join("scripts/toolchains")).arg(&folder).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        format!("{}/bin:{}", folder.display(), std::env::var("PATH").unwrap())
+        folder
     });
+    &FOLDER
+}
+
+/// A `PATH` with the toolchain of every language.
+pub fn toolchain_path() -> &'static str {
+    static PATH: LazyLock<String> =
+        LazyLock::new(|| format!("{}/bin:{}", toolchains().display(), std::env::var("PATH").unwrap()));
     &PATH
 }
 

@@ -2,6 +2,7 @@
 
 mod agent;
 mod guests;
+mod jail;
 mod scripts;
 mod server;
 
@@ -15,8 +16,9 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use agent::{ERRAND, Launch, call};
-pub use guests::{build, guest, installed_runtimes, repository, toolchain_path};
+pub use guests::{build, guest, installed_runtimes, repository, toolchain_path, toolchains};
 use hookcell::{Event, Host, HostBuilder, Trust};
+pub use jail::*;
 pub use scripts::{LANGUAGES, in_each_language};
 pub use serde_json::{Value, json};
 pub use server::{Received, Reply, Server};

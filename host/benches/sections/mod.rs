@@ -3,6 +3,7 @@
 mod callback;
 pub mod endurance;
 mod files;
+mod git;
 mod guard;
 mod languages;
 pub mod large_events;
@@ -16,11 +17,12 @@ use crate::world::World;
 
 type Section = fn(&World, &mut Report);
 
-pub const ALL: [(&str, Section); 10] = [
+pub const ALL: [(&str, Section); 11] = [
     ("guard", guard::run),
     ("startup", startup::run),
     ("scripts", scripts::run),
     ("sandboxes", sandboxes::run),
+    ("git", git::run),
     ("large-events", large_events::run),
     ("endurance", endurance::run),
     ("callback", callback::run),

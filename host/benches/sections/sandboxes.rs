@@ -28,14 +28,14 @@ pub fn run(world: &World, report: &mut Report) {
     );
 }
 
-fn bubblewrap(world: &World, line: &str) -> Command {
+pub fn bubblewrap(world: &World, line: &str) -> Command {
     let mut bwrap = world.command(peers::on_path("bwrap"));
     bwrap.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]);
     bwrap.args(["--unshare-all", "--new-session", "--die-with-parent", "/bin/sh", "-c", line]);
     bwrap
 }
 
-fn sandbox_runtime(world: &World, line: &str) -> Command {
+pub fn sandbox_runtime(world: &World, line: &str) -> Command {
     let settings = json!({
         "network": {"allowedDomains": [], "deniedDomains": []},
         "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []},

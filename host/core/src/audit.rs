@@ -28,7 +28,7 @@ pub struct AuditEntry {
     pub time_ms: u64,
     /// The project's real path.
     pub project: String,
-    /// The name of the event, or `Approve` or `Revoke`.
+    /// The name of the event, or `Approve`, `Revoke`, `Disable` or `Enable`.
     pub event: String,
     /// The name of the tool, for an event about one.
     pub tool: Option<String>,
@@ -36,7 +36,7 @@ pub struct AuditEntry {
     pub decision: Decision,
     /// Each hook that matched.
     pub hooks: Vec<AuditedHook>,
-    /// The approval that was given or revoked.
+    /// The approval that was given or revoked, or the hook that was switched.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<AuditedApproval>,
 }
@@ -66,6 +66,9 @@ pub struct AuditedHook {
     /// Whether its run was void.
     #[serde(default)]
     pub void: bool,
+    /// Whether it ran a program in the jail.
+    #[serde(default)]
+    pub jailed: bool,
     /// How long it took.
     pub duration_ms: f64,
     /// The first accesses that it was refused.
@@ -114,6 +117,11 @@ impl AuditEntry {
 
     pub(crate) fn of_approval(project: &Path, change: &str, approval: AuditedApproval) -> Self {
         Self { approval: Some(approval), ..Self::new(project, change) }
+    }
+
+    pub(crate) fn of_switch(project: &Path, change: &str, id: &str) -> Self {
+        let hook = AuditedApproval { id: id.to_owned(), native: false, added: None, code: BTreeMap::new() };
+        Self::of_approval(project, change, hook)
     }
 }
 

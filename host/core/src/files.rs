@@ -29,14 +29,19 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// Resolves every link in an absolute path, dangling ones too. The parts that do not
 /// exist stay as they are.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
-    // Over all links. A repository can make a chain of them that takes seconds to walk.
-    const MAX_STEPS: usize = 256;
     if path.is_absolute()
         && !path.components().any(|part| part == Component::ParentDir)
         && open_without_links(path, OFlag::empty()).is_some_and(|opened| opened.is_ok())
     {
         return Ok(normalize(path));
     }
+    resolve_with(path, |path| path.read_link().ok())
+}
+
+/// As [`resolve`], with another idea of which paths are links and where they lead.
+pub fn resolve_with(path: &Path, target_of: impl Fn(&Path) -> Option<PathBuf>) -> io::Result<PathBuf> {
+    // Over all links. A repository can make a chain of them that takes seconds to walk.
+    const MAX_STEPS: usize = 256;
     let reversed = |path: &Path| path.iter().rev().map(ToOwned::to_owned).collect::<Vec<_>>();
     let (mut real, mut pending) = (PathBuf::from("/"), reversed(path));
     for _ in 0..MAX_STEPS {
@@ -45,7 +50,7 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
             real.pop();
         } else if name != "." {
             real.push(name);
-            if let Ok(target) = real.read_link() {
+            if let Some(target) = target_of(&real) {
                 real.pop();
                 pending.extend(reversed(&target));
             }

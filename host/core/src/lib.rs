@@ -7,7 +7,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`text`], [`digest`], [`files`], [`places`] | Plumbing, and the folders that hookcell works with |
+//! | [`text`], [`digest`], [`files`], [`places`], [`repository`] | Plumbing, and the folders that hookcell works with |
 //! | [`protocol`] | Events, answers, and the one table of events |
 //! | [`bash`], [`select`] | Command lines, matchers and rules |
 //! | [`grant`], [`run`] | The plain types that go to a sandbox, and that come back from it |
@@ -31,6 +31,7 @@ mod os;
 pub mod outcome;
 pub mod places;
 pub mod protocol;
+pub mod repository;
 pub mod run;
 pub mod select;
 pub mod session;

@@ -17,7 +17,8 @@ impl Environment {
         self.0.get(std::ffi::OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
     }
 
-    fn folder(&self, name: &str) -> Option<PathBuf> {
+    /// A variable that is an absolute path.
+    pub fn folder(&self, name: &str) -> Option<PathBuf> {
         self.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 }
@@ -41,6 +42,8 @@ pub struct Folders {
 pub struct Places {
     pub project: PathBuf,
     pub home: Option<PathBuf>,
+    /// The home folder in the account database, which no variable can move.
+    pub account_home: Option<PathBuf>,
     pub managed: PathBuf,
     /// Claude Code's own folder, usually `~/.claude`.
     pub claude: Option<PathBuf>,
@@ -69,7 +72,8 @@ impl Places {
         account: Option<PathBuf>,
     ) -> Self {
         let home = env.folder("HOME").or_else(|| account.clone());
-        let account = account.map(|home| files::real_path(&home)).filter(|home| home.starts_with(&project));
+        let account_home = account.map(|home| files::real_path(&home));
+        let account = account_home.clone().filter(|home| home.starts_with(&project));
         let mut refusals = Vec::new();
 
         // A project's `env` block reaches this process, so a variable may be the repository's word.
@@ -95,7 +99,18 @@ impl Places {
         let project_holds_home =
             account.is_some() || home.as_ref().is_some_and(|home| home.starts_with(&project));
         let managed = managed.unwrap_or_else(|| os::MANAGED.into());
-        Self { project, home, managed, claude, config, data, cache, project_holds_home, refusals }
+        Self {
+            project,
+            home,
+            account_home,
+            managed,
+            claude,
+            config,
+            data,
+            cache,
+            project_holds_home,
+            refusals,
+        }
     }
 
     pub fn folders(&self) -> Folders {
@@ -114,7 +129,6 @@ impl Places {
     }
 }
 
-/// The home folder in the account database, which no variable can move.
 fn account_home() -> Option<PathBuf> {
     Some(nix::unistd::User::from_uid(nix::unistd::geteuid()).ok()??.dir)
 }

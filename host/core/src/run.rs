@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::grant::{Refusal, Remedy};
+use crate::grant::{PathGlob, Refusal, Remedy};
 use crate::protocol::read::Output;
 
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub struct Run {
     /// What else its author should know.
     pub hints: Vec<String>,
     pub diverted: Option<Diverted>,
+    /// Whether it ran a program in the jail.
+    pub jailed: bool,
 }
 
 #[derive(Debug)]
@@ -56,6 +58,8 @@ pub struct Diverted {
     /// The folder that mirrors `/`.
     pub layer: PathBuf,
     pub paths: Vec<PathBuf>,
+    /// What would make them real, next time too.
+    pub globs: Vec<PathGlob>,
 }
 
 impl From<End> for Run {
@@ -69,6 +73,7 @@ impl From<End> for Run {
             refusals: Vec::new(),
             hints: Vec::new(),
             diverted: None,
+            jailed: false,
         }
     }
 }

@@ -22,6 +22,11 @@ pub fn spelled_out(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
+/// As [`spelled_out`], for code: its lines and tabs stay.
+pub fn spelled_out_lines(text: &str) -> String {
+    text.lines().map(|line| spelled_out(&line.replace('\t', "    ")) + "\n").collect()
+}
+
 /// Keeps text from posing as one of the agent's own reminders.
 pub fn defuse_reminders(prose: &mut String) {
     let is_tag = |rest: &str| {

@@ -7,26 +7,28 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `os` | All that differs between operating systems |
+//! | `os` | All that differs between operating systems, but for the jail |
 //! | [`process`], `net` | Child processes and HTTP clients, which native hooks use too |
 //! | `refusals` | What a guest was refused in one call |
 //! | [`interpreter`] | Which interpreter stands in for a program |
-//! | `exec` | The native programs of an `exec` grant |
 //! | `view` | What a guest sees of the files: rules, layer and quota |
+//! | `jail` | Native programs under the operating system's confinement |
+//! | `programs` | What a guest's programs get: git, tools in the jail, or an `exec` grant |
 //! | `wasm` | Compiling and running guests. No other module names Wasmtime |
 
-mod exec;
 pub mod interpreter;
+mod jail;
 #[cfg(feature = "net")]
 pub mod net;
 mod os;
 pub mod process;
+mod programs;
 mod refusals;
 mod view;
 mod wasm;
 
-pub use self::exec::Programs;
-pub use self::view::{FileRules, PRIVATE_FOLDERS};
+pub use self::programs::Programs;
+pub use self::view::{FileRules, Folders, PRIVATE_FOLDERS, merge_layers};
 pub use self::wasm::{
     Ask, Budget, Call, Cell, Code, Guest, GuestKind, InspectError, Inspection, Lane, Launch, Options,
     Program, Sandbox, Shelf, compiler_main,

@@ -8,13 +8,16 @@ pub use self::other::*;
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "these calls have no safe wrappers")]
 mod linux {
+    use std::fs::File;
     use std::io;
     use std::os::fd::{AsRawFd, OwnedFd};
+    use std::os::unix::fs::FileExt;
     use std::path::PathBuf;
 
     use nix::errno::Errno;
-    use nix::fcntl::{FcntlArg, OFlag, fcntl};
+    use nix::fcntl::{FcntlArg, OFlag, SealFlag, fcntl};
     use nix::libc;
+    use nix::sys::memfd::{MFdFlags, memfd_create};
 
     /// The size of the unit of `ru_maxrss`.
     pub const MAX_RSS_UNIT: u64 = 1024;
@@ -25,6 +28,16 @@ mod linux {
     pub fn this_program() -> io::Result<PathBuf> {
         let running = PathBuf::from("/proc/self/exe");
         if running.exists() { Ok(running) } else { std::env::current_exe() }
+    }
+
+    /// A file that has no name, needs no disk, and cannot be changed.
+    pub fn file_holding(bytes: &[u8]) -> io::Result<File> {
+        let file =
+            File::from(memfd_create(c"hookcell", MFdFlags::MFD_CLOEXEC | MFdFlags::MFD_ALLOW_SEALING)?);
+        file.write_all_at(bytes, 0)?;
+        let seals = SealFlag::F_SEAL_GROW | SealFlag::F_SEAL_SHRINK | SealFlag::F_SEAL_WRITE;
+        fcntl(&file, FcntlArg::F_ADD_SEALS(seals))?;
+        Ok(file)
     }
 
     /// Makes the calling thread, alone, give way to others.
@@ -77,6 +90,11 @@ mod other {
     use std::io;
 
     pub use std::env::current_exe as this_program;
+
+    /// Only a keeper hands out files, and the jail has none here.
+    pub fn file_holding(_: &[u8]) -> io::Result<std::fs::File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
     /// The size of the unit of `ru_maxrss`.
     pub const MAX_RSS_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };

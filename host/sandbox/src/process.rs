@@ -34,7 +34,15 @@ pub struct Process {
     stderr: Pipe<ChildStderr>,
     output_limit: usize,
     exited: Option<(Stop, Instant)>,
+    /// Whether the rest of its group is killed when it exits.
+    takes_its_group: bool,
     _lifeline: Lifeline,
+}
+
+pub(crate) struct Finished {
+    pub stop: Stop,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 /// Why [`Process::run`] returned.
@@ -65,11 +73,28 @@ impl<R: AsyncRead + Unpin> Pipe<R> {
 
 impl Process {
     /// Starts `command` with `input` on its stdin, and `channel` at [`CHANNEL_FD`].
+    #[expect(unsafe_code)]
     pub fn spawn(
-        mut command: Command,
+        command: Command,
         input: Bytes,
         output_limit: usize,
         channel: Option<OwnedFd>,
+    ) -> io::Result<Self> {
+        // SAFETY: `inherit` calls only `dup2` and `fcntl`.
+        unsafe {
+            Self::spawn_with(command, input, output_limit, move || channel.as_ref().map_or(Ok(()), inherit))
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `prepare` runs between fork and exec, so it may make only async-signal-safe calls.
+    #[expect(unsafe_code)]
+    pub(crate) unsafe fn spawn_with(
+        mut command: Command,
+        input: Bytes,
+        output_limit: usize,
+        mut prepare: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
     ) -> io::Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let lifeline = Lifeline::new()?;
@@ -77,11 +102,9 @@ impl Process {
         let detach = move || {
             nix::unistd::setsid()?;
             fasten();
-            channel.as_ref().map_or(Ok(()), inherit)
+            prepare()
         };
-        #[expect(unsafe_code)]
-        // SAFETY: between fork and exec the closure makes only async-signal-safe
-        // calls (`setsid`, `getpid`, `dup2`, `fcntl`), and does not allocate.
+        // SAFETY: besides `prepare`, the closure calls only `setsid`, `getpid` and `fcntl`.
         let mut child = unsafe { command.pre_exec(detach) }.spawn()?;
         Ok(Self {
             group: child.id().and_then(|id| id.try_into().ok()).map(Pid::from_raw),
@@ -92,6 +115,7 @@ impl Process {
             child,
             output_limit,
             exited: None,
+            takes_its_group: false,
             _lifeline: lifeline,
         })
     }
@@ -115,6 +139,9 @@ impl Process {
                 status = self.child.wait(), if self.exited.is_none() => {
                     let status = status.unwrap_or(ExitStatusExt::from_raw(libc::SIGKILL));
                     let stop = status.code().map_or(Stop::Signalled(status.signal().unwrap_or_default()), Stop::Exited);
+                    if self.takes_its_group {
+                        self.signal(Signal::SIGKILL);
+                    }
                     (self.exited, self.group, self.stdin) = (Some((stop, Instant::now())), None, None);
                 }
                 () = feed(&mut self.stdin, &mut self.unwritten) => {}
@@ -126,6 +153,19 @@ impl Process {
                 },
             }
         }
+    }
+
+    /// Runs until the process ends or the future is dropped.
+    pub(crate) async fn finish(mut self) -> Finished {
+        let stop = self.run(Instant::now() + Duration::from_secs(86_400), |_| false).await;
+        let (stdout, stderr) = self.take_output();
+        Finished { stop, stdout, stderr }
+    }
+
+    /// As [`finish`](Self::finish), and nothing that it started goes on.
+    pub(crate) async fn finish_with_its_group(mut self) -> Finished {
+        self.takes_its_group = true;
+        self.finish().await
     }
 
     /// Takes what the process wrote to stdout and stderr.

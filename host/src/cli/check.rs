@@ -82,12 +82,11 @@ fn write_hook(out: &mut impl Write, hook: &HookInfo) -> std::io::Result<()> {
         filters.iter().filter_map(|(word, filter)| Some(format!(" {word} {}", filter.as_ref()?))).collect();
     writeln!(out, "  {}{filters}: {mode}{but}", hook.id)?;
     writeln!(out, "    {}: {}", hook.kind, hook.summary)?;
-    let grants = hook
-        .needs
-        .as_ref()
-        .map(|needs| format!("needs these grants: {}", needs.to_string().replace(char::is_control, "?")));
+    let grants = hook.needs.as_ref().map(|needs| {
+        format!("seems to need these grants: {}", needs.to_string().replace(char::is_control, "?"))
+    });
     let trust =
-        (!hook.needs_native.is_empty()).then(|| format!("needs trust for {}", hook.needs_native.join(", ")));
+        (!hook.needs_native.is_empty()).then(|| format!("seems to need {}", hook.needs_native.join(", ")));
     [&hook.note, &grants, &trust]
         .into_iter()
         .flatten()

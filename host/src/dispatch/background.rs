@@ -72,7 +72,9 @@ impl Dispatcher {
             match &**entry.at_best(snapshot.policy()) {
                 Ruling::Native(_) => handler.kind() == HookKind::Command,
                 Ruling::Contained(grant, _) => {
-                    handler.runs_in_background() || !grant.capabilities.exec.is_empty()
+                    handler.runs_in_background()
+                        || grant.capabilities.jail
+                        || !grant.capabilities.exec.is_empty()
                 }
                 Ruling::Skip(..) | Ruling::LeftToAgent => false,
             }

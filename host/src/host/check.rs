@@ -9,7 +9,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 use hookcell_core::config::{ByAgent, Diagnostic, Findings, HookKind, Scope, Severity};
-use hookcell_core::grant::{Authority, Grant, Remedy};
+use hookcell_core::grant::{Authority, Grant, Remedy, Request};
 use hookcell_core::protocol::{Event, EventKind};
 use hookcell_core::run::End;
 use hookcell_core::trust::{Ruling, advice};
@@ -74,7 +74,8 @@ pub struct HookInfo {
     pub note: Option<String>,
     /// For a sandboxed script, the `capabilities` that its text shows a need for and that it lacks.
     pub needs: Option<serde_json::Value>,
-    /// For a sandboxed script, what its text calls for that only a native run has.
+    /// For a sandboxed script, the programs and modules that its text calls for and that it lacks.
+    /// Its `advice` says whether the jail has them.
     pub needs_native: Vec<String>,
     /// What the user would do about those needs.
     pub advice: Vec<String>,
@@ -220,8 +221,13 @@ impl HookInfo {
                 .iter()
                 .any(|pattern| *what == format!("the program {}", text::quoted(pattern.program())))
         };
-        self.needs_native = needs.native.into_iter().filter(|what| !is_granted(what)).collect();
-        self.advice
-            .extend((!self.needs_native.is_empty()).then(|| advice::remedy(hook, ruling, &Remedy::Native)));
+        let jailed = needs.jailed.into_iter().filter(|_| !grant.capabilities.jail);
+        for (lacking, remedy) in
+            [(jailed.collect(), Remedy::Grant(Box::new(Request::jail()))), (needs.native, Remedy::Native)]
+        {
+            let lacking = Vec::from_iter(lacking.into_iter().filter(|what| !is_granted(what)));
+            self.advice.extend((!lacking.is_empty()).then(|| advice::remedy(hook, ruling, &remedy)));
+            self.needs_native.extend(lacking);
+        }
     }
 }

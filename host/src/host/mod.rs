@@ -7,6 +7,7 @@ mod runtimes;
 mod session_hook;
 mod terms;
 mod trust;
+mod wants;
 
 use std::fmt;
 use std::sync::Arc;

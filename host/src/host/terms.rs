@@ -3,24 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use hookcell_core::config::Hook;
-use hookcell_core::files;
-use hookcell_core::grant::Request;
+use hookcell_core::grant::{ProgramPattern, Request};
 use hookcell_core::trust::ApprovalError;
+use hookcell_core::{files, text};
 use serde_json::{Value, json};
 
-use crate::predict::{self, Needs};
+use crate::predict::Needs;
 
 /// What to approve hooks for, from [`Host::review_with`](crate::Host::review_with). The default keeps to a hook's earlier
 /// approval or, with none, to its entry: native unless that is `wasm` or says `"sandbox": true`.
 ///
 /// Terms that keep a hook in the sandbox run no native code but for an `exec` grant that
-/// they spell out, and git commands that only read. They leave out the kinds that cannot be contained.
+/// they spell out. They leave out the kinds that cannot be contained.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Terms {
     pub(super) native: bool,
     needed: bool,
     allowed: Vec<Value>,
+    named: Option<Request>,
     pub(super) code: Vec<PathBuf>,
 }
 
@@ -46,6 +47,18 @@ impl Terms {
         self.allow(json!(request))
     }
 
+    /// Keeps it in the sandbox, and lets it run programs in the jail and rewrite the edited file.
+    pub fn jailed(self) -> Self {
+        self.only(&Request::jail())
+    }
+
+    /// Keeps it in the sandbox, with `request`. Unless other terms say so, it gets none of what its entry
+    /// asks for, and changed code gets nothing that was granted before.
+    pub fn only(mut self, request: &Request) -> Self {
+        self.named.get_or_insert_default().add(request);
+        self
+    }
+
     /// Counts this file as its code too, for a script that finds its parts as it runs.
     /// It keeps the hook in the sandbox, unless the terms are [`native`](Self::native).
     pub fn code(mut self, path: impl AsRef<Path>) -> Self {
@@ -56,21 +69,35 @@ impl Terms {
 
     /// Whether they keep a hook in the sandbox.
     pub(super) fn contains(&self) -> bool {
-        self.needed || !self.allowed.is_empty() || (!self.code.is_empty() && !self.native)
+        self.needed
+            || !self.allowed.is_empty()
+            || self.named.is_some()
+            || (!self.code.is_empty() && !self.native)
+    }
+
+    /// Whether they give only what they name.
+    pub(super) fn is_exact(&self) -> bool {
+        self.named.is_some() && !self.needed && self.allowed.is_empty()
     }
 
     /// What they add to the request of a hook that stays in the sandbox.
     pub(super) fn added(&self, hook: &Hook, needs: Option<&Needs>) -> Result<Request, ApprovalError> {
-        let mut added = Request::default();
+        let mut added = self.named.clone().unwrap_or_default();
         if self.needed {
-            added
-                .capabilities
-                .exec
-                .extend(hook.handler.request().capabilities.exec.into_iter().filter(predict::is_git_read));
+            // The jail serves these.
+            added.capabilities.exec.extend(
+                hook.handler.request().capabilities.exec.into_iter().filter(ProgramPattern::is_git_read),
+            );
             needs.inspect(|needs| added.add(&needs.capabilities.clone().into()));
         }
         for grants in &self.allowed {
             added.add(&request(grants)?);
+        }
+        if let Some(glob) = added.capabilities.write.iter().find(|glob| glob.is_never_writable()) {
+            let glob = text::quoted(glob.as_str());
+            return Err(ApprovalError::new(&format!(
+                "no hook may write {glob}, since an agent, git, an editor or a shell loads it; nothing was approved"
+            )));
         }
         Ok(added)
     }

@@ -9,8 +9,10 @@ use hookcell_core::grant::{Grant, Request};
 use hookcell_core::protocol::EventKind;
 use hookcell_core::text;
 use hookcell_core::trust::code::Search;
+use hookcell_core::trust::wants::Want;
 use hookcell_core::trust::{
-    Amendment, Approval, ApprovalError, Facts, Policy, Ruling, beyond_ceiling, decide, may_hold_secrets,
+    Amendment, Approval, ApprovalError, Facts, Policy, Ruling, Store, beyond_ceiling, decide,
+    may_hold_secrets, texts,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -45,6 +47,14 @@ pub struct Review {
     pub needs: Option<String>,
     /// What it gets once approved, if that is in the sandbox. The names in it are raw.
     pub grant: Option<Grant>,
+    /// What it lacks as it runs now: first what it was really refused, and then guesses.
+    pub wants: Vec<Want>,
+    /// How its code has changed since it was approved, as a unified diff.
+    pub diff: String,
+    /// Whether the user has switched it off.
+    pub disabled: bool,
+    /// Its command, URL, prompt or component, cut to a line.
+    pub summary: String,
     #[serde(skip)]
     amendment: Amendment,
     /// Its private folder before and after the approval.
@@ -62,6 +72,23 @@ impl Review {
         Self { keep_state: true, ..self }
     }
 
+    /// Each file of its code that is text, as it was reviewed, with its path. Both are safe to print.
+    pub fn texts(&self) -> Vec<(String, String)> {
+        let read = |(path, pin): (&String, &String)| {
+            Some((text::spelled_out(path), text::spelled_out_lines(&texts::read(path, pin)?)))
+        };
+        self.amendment.code.pins.iter().filter_map(read).collect()
+    }
+
+    /// Whether `other` is of the same entry and code.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub(crate) fn is_of_the_same(&self, other: &Self) -> bool {
+        let (hook, theirs) = (&self.amendment.hook, &other.amendment.hook);
+        (&self.id, &self.matcher, &hook.definition, &hook.variables)
+            == (&other.id, &other.matcher, &theirs.definition, &theirs.variables)
+            && self.code.iter().all(|(path, pin)| other.code.get(path) == Some(pin))
+    }
+
     /// `None` for a hook that an approval on these terms would give nothing.
     fn new(
         hook: &Arc<Hook>,
@@ -73,14 +100,17 @@ impl Review {
         if !policy.turns_on_code(hook) || (terms.contains() && !hook.handler.is_containable()) {
             return Ok(None);
         }
-        let earlier = policy.approval_of(hook).map_err(Clone::clone)?;
+        let as_it_is =
+            policy.read_code(hook, &places.project, places, Search::from_project(hook, places).deadline);
+        let earlier = policy.approval_of(hook, &as_it_is).map_err(Clone::clone)?;
         let mut named_code = earlier.map(|earlier| earlier.named_code.clone()).unwrap_or_default();
         named_code.extend(terms.code.iter().filter(|_| hook.handler.kind() == HookKind::Command).cloned());
         let code = Search::from_project(hook, places).pin(&named_code);
 
         // A hook can be approved while a setting switches it off.
         let switches = Switches { only_managed: None, all_disabled: false, ..policy.config.switches };
-        let facts = Facts { switches, url_is_unlisted: false, ..policy.facts(hook, &code) };
+        let facts =
+            Facts { switches, url_is_unlisted: false, is_disabled: false, ..policy.facts(hook, &code) };
         let ruling = |approval| decide(&Facts { approval: Ok(approval), ..facts });
         let unapproved = ruling(None);
         if unapproved.unapproved().is_none() {
@@ -98,15 +128,22 @@ impl Review {
             named_code,
             added,
             gives_exec: !terms.contains(),
+            only_added: terms.is_exact(),
         };
         let approval = amendment.after(earlier);
         approval.sandbox.as_ref().map(request).transpose()?;
         let (before, after) = (ruling(earlier), ruling(Some(&approval)));
 
+        let changes = earlier.map(|earlier| earlier.changes(hook, &code)).unwrap_or_default();
+        let lapsed = earlier.filter(|_| !changes.is_empty());
+        let diff = lapsed
+            .zip(places.data.as_ref())
+            .map(|(lapsed, data)| texts::diff(data, &lapsed.code, &code.pins));
+
         let folder =
             |granted: &_, untrusted| runner::private_folder(places, &policy.config, hook, granted, untrusted);
         let old_folder = match earlier {
-            Some(earlier) => folder(&earlier.request_then().capabilities, false),
+            Some(earlier) => folder(&earlier.request_then().capabilities, earlier.is_only_the_jail()),
             None => unapproved.grant().and_then(|grant| folder(&grant.capabilities, true)),
         };
         let spelled_out = |lines: Vec<String>| lines.iter().map(|line| text::spelled_out(line)).collect();
@@ -120,15 +157,23 @@ impl Review {
                 .iter()
                 .map(|(path, digest)| (text::spelled_out(path), text::spelled_out(digest)))
                 .collect(),
-            approved: before == after && !before.is_under_ceiling(),
-            changes: spelled_out(earlier.map(|earlier| earlier.changes(hook, &code)).unwrap_or_default()),
+            approved: before == after && earlier.is_some() && changes.is_empty(),
+            wants: super::wants::of(hook, &before, lapsed, needs.as_ref(), places),
+            diff: diff.unwrap_or_default(),
+            disabled: policy.approvals.is_disabled(hook, &policy.config.hooks),
+            summary: text::spelled_out(&text::excerpt(&hook.handler.summary(), 100)),
+            changes: spelled_out(changes),
             native: matches!(after, Ruling::Native(_)),
             needs: needs.map(|needs| {
                 let mut request = Request::from(needs.capabilities);
                 request.add(&hook.handler.request());
                 text::spelled_out(&json!(request.capabilities).to_string())
             }),
-            state: old_folder.zip(after.grant().and_then(|grant| folder(&grant.capabilities, false))),
+            state: old_folder.zip(
+                after.grant().and_then(|grant| {
+                    folder(&approval.request_then().capabilities, grant.is_under_ceiling())
+                }),
+            ),
             grant: after.grant().cloned(),
             amendment,
             keep_state: false,
@@ -155,6 +200,11 @@ fn asks(hook: &Hook, ruling: &Ruling) -> Vec<String> {
     let mut request = Request::from(grant.capabilities.clone());
     request.limits = grant.limits;
     let mut asks = beyond_ceiling(&request, hook.handler.timeout());
+    if grant.is_under_ceiling() {
+        return asks;
+    } else if hook.handler.kind() == HookKind::Command && !grant.shares_its_layer() {
+        asks.push("keep its private writes in a layer of its own, where the other hooks of its file do not see them".to_owned());
+    }
     if !grant.capabilities.read.is_empty() {
         asks.push("read the secrets that its `read` globs match, if any".to_owned());
     }
@@ -189,13 +239,17 @@ impl Host {
         }
         let snapshot = self.snapshot();
         let Policy { approvals, config } = &**snapshot.policy();
-        let stored = approvals.approve(reviews.iter().map(|review| &review.amendment), &config.hooks);
+        let stored =
+            approvals.approve(&Vec::from_iter(reviews.iter().map(|review| &review.amendment)), &config.hooks);
         self.reload();
         stored?;
         let kept =
             reviews.iter().filter(|review| review.keep_state).filter_map(|review| review.state.as_ref());
+        let kept = kept.flat_map(|(before, after)| {
+            [(before.clone(), after.clone()), (runner::own_layer(before), runner::own_layer(after))]
+        });
         kept.filter(|(before, after)| before != after && before.exists()).try_for_each(|(before, after)| {
-            std::fs::rename(before, after).map_err(|error| {
+            std::fs::rename(&before, after).map_err(|error| {
                 ApprovalError::new(&format!("approved, but the state stays in {}: {error}", before.display()))
             })
         })
@@ -210,14 +264,37 @@ impl Host {
     pub fn revoke(&self, ids: Option<&[String]>) -> Result<usize, ApprovalError> {
         let snapshot = self.snapshot();
         let Policy { approvals, config } = &**snapshot.policy();
-        // A hook may have moved since, and goes by its present id.
-        let named = |approval: &Approval, ids: &[String]| {
-            ids.contains(
-                config.hooks.iter().find(|hook| approval.defines(hook)).map_or(&approval.id, |hook| &hook.id),
-            )
-        };
-        let count = approvals.revoke(|approval| ids.is_none_or(|ids| named(approval, ids)));
+        let count = approvals.revoke(ids, &config.hooks);
         self.reload();
         count
+    }
+
+    /// Switches a repository's hook off, until [`enable`](Self::enable). It stays off when it is edited or moved.
+    pub fn disable(&self, id: &str) -> Result<(), ApprovalError> {
+        self.switch(id, Store::disable)
+    }
+
+    /// Lets a hook run again.
+    pub fn enable(&self, id: &str) -> Result<(), ApprovalError> {
+        self.switch(id, Store::enable)
+    }
+
+    fn switch(
+        &self,
+        id: &str,
+        change: impl FnOnce(&Store, &Hook, &[Arc<Hook>]) -> Result<usize, ApprovalError>,
+    ) -> Result<(), ApprovalError> {
+        self.reload();
+        let snapshot = self.snapshot();
+        let Policy { approvals, config } = &**snapshot.policy();
+        let hook = config.hooks.iter().find(|hook| hook.id == id && hook.source.is_repositorys());
+        let unknown = || {
+            ApprovalError::new(&format!(
+                "no hook of the repository has the id {id:?}; `hookcell trust` lists them"
+            ))
+        };
+        let changed = change(approvals, hook.ok_or_else(unknown)?, &config.hooks);
+        self.reload();
+        changed.map(drop)
     }
 }

@@ -18,6 +18,7 @@ pub(super) async fn run(
 ) -> Result<Run, Box<Run>> {
     let sandbox = job.services.sandbox().map_err(End::Failed)?;
     let (handler, untrusted) = (&job.hook().handler, cell.grant.is_under_ceiling());
+    let has_jail = cell.grant.capabilities.jail;
     let lane = match (handler.runs_in_background(), job.event.traits().has(Quirks::GUARDED), untrusted) {
         (true, _, true) => Lane::UntrustedBackground,
         (true, _, false) => Lane::TrustedBackground,
@@ -34,13 +35,17 @@ pub(super) async fn run(
         event: redacted.unwrap_or(&job.event).clone(),
         lane,
         timeout: job.within_budget(cell.grant.timeout),
-        deadline: untrusted.then(|| job.ration.deadline()),
+        // With the jail, the user has given it the time that its tests take.
+        deadline: untrusted.then(|| if has_jail { job.ration.last_moment } else { job.ration.deadline() }),
         variable,
     };
     let mut run = sandbox.call(cell, call).await;
     run.refusals.extend(redacted.map(|_| Refusal::of(Refused::EventSecret).unless(Remedy::Approval)));
     run.hints.extend(sandbox.take_problem());
-    if untrusted && matches!(run.end, End::TimedOut(had) if handler.timeout().is_none_or(|own| own > had)) {
+    if untrusted
+        && !has_jail
+        && matches!(run.end, End::TimedOut(had) if handler.timeout().is_none_or(|own| own > had))
+    {
         run.remedy = Some(Remedy::Approval);
     }
     Ok(run)

@@ -26,7 +26,7 @@ use hookcell_sandbox::{Cell, Program};
 
 pub(crate) use self::callback::Callback;
 pub use self::callback::{Call, Response};
-pub(crate) use self::cell::private_folder;
+pub(crate) use self::cell::{own_layer, private_folder};
 pub(crate) use self::job::{Entry, Job};
 pub use self::mcp::McpCall;
 pub(crate) use self::mcp::McpTools;
@@ -40,6 +40,7 @@ pub(crate) enum Ready {
     Contained(Arc<Cell>),
 }
 
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(crate) enum Started {
     Over(Run),
     /// It goes on as this future.

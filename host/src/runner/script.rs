@@ -40,8 +40,13 @@ pub(crate) async fn load(job: &Job, command: &CommandHook, grant: &Grant) -> Res
     let mut variables = FIXED_VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
     // Guards compare paths with the real one. It is the layer that keeps it private.
     variables.extend(services.places.home.iter().map(|home| ("HOME".to_owned(), home.display().to_string())));
+    variables.extend(services.env.get("TZ").map(|zone| ("TZ".to_owned(), zone.to_owned())));
     variables.extend(hook.option_variables());
     let (env, files) = cell::surroundings(job, grant, variables);
+    let migrated = files.private.iter().try_for_each(|folders| cell::migrate_layer(job, folders));
+    migrated.map_err(|error| {
+        End::Failed(format!("its layer from an earlier hookcell cannot be moved: {error}"))
+    })?;
 
     let names = services.env.0.keys().filter_map(|name| name.to_str());
     let withheld =
@@ -101,7 +106,7 @@ pub(super) async fn run(job: &Job, cell: &Arc<Cell>) -> Run {
 
 fn env_file(job: &Job, cell: &Cell) -> std::io::Result<Option<NamedTempFile>> {
     let private = cell.files.private.as_ref().filter(|_| job.event.traits().has(Quirks::ENV_FILE));
-    let Some(folder) = private.map(|private| private.join("tmp")) else { return Ok(None) };
+    let Some(folder) = private.map(|private| private.own.join("tmp")) else { return Ok(None) };
     files::private_dir(&folder)?;
     NamedTempFile::with_prefix_in("env-", folder).map(Some)
 }

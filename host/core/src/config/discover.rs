@@ -234,6 +234,10 @@ impl Loader<'_> {
             self.config.http_urls.merge(settings.allowed_http_hook_urls, &source);
             self.config.http_env_vars.merge(settings.http_hook_allowed_env_vars, &source);
             self.sandbox_plugins |= settings.sandbox_plugins == Some(true);
+            self.config.switches.auto_jail = settings.auto_jail.unwrap_or(self.config.switches.auto_jail);
+            if matches!(source.scope, Scope::Project | Scope::Local) && !source.untrusted {
+                self.config.variables.extend(Arc::unwrap_or_clone(settings.variables));
+            }
             plugin_configs.extend(settings.plugin_configs);
             for (id, enabled) in settings.enabled_plugins {
                 if !(source.untrusted && plugins.contains_key(&id)) {

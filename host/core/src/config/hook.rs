@@ -1,5 +1,6 @@
 //! A handler together with where it was configured.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -24,6 +25,8 @@ pub struct Hook {
     pub handler: Handler,
     /// The handler as it was written.
     pub definition: Value,
+    /// The `env` of its file.
+    pub variables: Arc<BTreeMap<String, String>>,
     pub(super) identity: OnceLock<String>,
 }
 

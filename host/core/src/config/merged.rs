@@ -1,5 +1,6 @@
 //! What to load, and what all the files come to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -46,6 +47,8 @@ pub struct Config {
     pub diagnostics: Vec<Diagnostic>,
     pub http_urls: AllowList,
     pub http_env_vars: AllowList,
+    /// The `env` of a trusted project's files, which is for every command and contained hook.
+    pub variables: BTreeMap<String, String>,
     /// Every path that was looked at, as it was then.
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
@@ -60,6 +63,8 @@ pub struct Switches {
     pub only_managed: Option<&'static str>,
     /// Whether managed settings switch off all hooks.
     pub all_disabled: bool,
+    /// Whether the user gives the jail to every hook that would need an approval for it.
+    pub auto_jail: bool,
 }
 
 /// A place where guards are, or may be, and could not be loaded.

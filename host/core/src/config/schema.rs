@@ -19,6 +19,11 @@ struct HooksFile {
     /// Treat the hooks of plugins as an untrusted repository's: sandboxed, until approved.
     #[serde(rename = "sandboxPlugins")]
     sandbox_plugins: Option<bool>,
+    /// Give the jail to the hooks of every repository. It counts only in the user's or managed settings.
+    #[serde(rename = "autoJail")]
+    auto_jail: Option<bool>,
+    /// Variables for this file's sandboxed hooks.
+    env: Option<BTreeMap<String, String>>,
     /// The groups of hooks for each event.
     #[schemars(transform = name_the_events)]
     hooks: Option<BTreeMap<String, Vec<Group>>>,

@@ -9,8 +9,10 @@ use serde_json::{Map, Value};
 use super::merged::Approved;
 use super::spelling::{self, GROUP_KEYS, HOOK_KEYS, PERMISSION_KEYS, TOP_KEYS};
 use super::{
-    Body, Entry, Findings, Gap, Handler, Hook, JsonPath, PermissionRule, SettingsError, Source, handler,
+    Body, Entry, Findings, Gap, Handler, Hook, JsonPath, PermissionRule, Scope, SettingsError, Source,
+    handler,
 };
+use crate::grant::variables;
 use crate::protocol::{Decision, EventKind};
 use crate::select::{Anchors, Matcher, Purpose, Rule};
 use crate::text;
@@ -30,6 +32,8 @@ pub(super) struct Settings {
     pub allowed_http_hook_urls: Option<Vec<String>>,
     pub http_hook_allowed_env_vars: Option<Vec<String>>,
     pub sandbox_plugins: Option<bool>,
+    pub auto_jail: Option<bool>,
+    pub variables: Arc<BTreeMap<String, String>>,
     pub enabled_plugins: BTreeMap<String, bool>,
     pub plugin_configs: Map<String, Value>,
 }
@@ -48,6 +52,7 @@ pub(super) struct Reader<'a> {
     tally: &'a mut Tally,
     approved: Approved<'a>,
     approved_entries: Option<Vec<Entry>>,
+    variables: Arc<BTreeMap<String, String>>,
     pub findings: Findings<'a>,
     pub gaps: Vec<Gap>,
 }
@@ -59,8 +64,17 @@ impl<'a> Reader<'a> {
         tally: &'a mut Tally,
         approved: Approved<'a>,
     ) -> Self {
-        let (approved_entries, gaps) = Default::default();
-        Self { source, anchors, tally, approved, approved_entries, findings: Findings::new(source), gaps }
+        let (approved_entries, variables, gaps) = Default::default();
+        Self {
+            source,
+            anchors,
+            tally,
+            approved,
+            approved_entries,
+            variables,
+            findings: Findings::new(source),
+            gaps,
+        }
     }
 
     pub fn settings(&mut self, root: &Value) -> Settings {
@@ -72,6 +86,9 @@ impl<'a> Reader<'a> {
                 .error(&top.key("version"), "these settings are for a later hookcell; upgrade to use them");
             self.gaps.push(Gap { source: self.source.clone(), event: None });
             return Settings::default();
+        }
+        if self.source.plugin.is_none() {
+            self.variables = Arc::new(variables_in(&root["env"]));
         }
         let hooks = root.get("hooks").map(|hooks| self.events(hooks, &top.key("hooks"))).unwrap_or_default();
         self.find_gaps(root, &hooks);
@@ -99,6 +116,10 @@ impl<'a> Reader<'a> {
             allowed_http_hook_urls: self.trusted_field(root, "allowedHttpHookUrls"),
             http_hook_allowed_env_vars: self.trusted_field(root, "httpHookAllowedEnvVars"),
             sandbox_plugins: self.trusted_field(root, "sandboxPlugins"),
+            auto_jail: self
+                .trusted_field(root, "autoJail")
+                .filter(|_| !matches!(self.source.scope, Scope::Project | Scope::Local)),
+            variables: self.variables.clone(),
             plugin_configs: self.trusted_field(root, "pluginConfigs").unwrap_or_default(),
         }
     }
@@ -293,6 +314,7 @@ impl<'a> Reader<'a> {
                     condition,
                     handler,
                     definition: definition.clone(),
+                    variables: self.variables.clone(),
                     identity: OnceLock::new(),
                 }),
                 Err((inner, cause)) => self.findings.error(&path.join(&inner), cause),
@@ -325,6 +347,17 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The agent takes a number or a boolean as its text.
+fn variables_in(env: &Value) -> BTreeMap<String, String> {
+    let members = env.as_object().into_iter().flatten().filter(|(name, _)| !variables::is_reserved(name));
+    let text = |value: &Value| match value {
+        Value::String(text) => (!text.contains('\0')).then(|| text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    };
+    members.filter_map(|(name, value)| Some((name.clone(), text(value)?))).collect()
+}
+
 fn over_budget(limit: usize, things: &str) -> String {
     format!("an untrusted repository may have {limit} {things}; this one and those after it are ignored")
 }
@@ -349,7 +382,7 @@ pub fn session_hook(
         parts.map_err(|(path, cause)| SettingsError(format!("not a valid hook: `{path}`: {cause}")))?;
     let matcher = Arc::new(Matcher::new(matcher, event, source.untrusted));
     matcher.matches("").map_err(|cause| SettingsError(matcher.explain(&cause)))?;
-    let (path, group_path, identity) = Default::default();
+    let (path, group_path, variables, identity) = Default::default();
     let event = event.name().to_owned();
     Ok(Hook {
         id,
@@ -361,6 +394,7 @@ pub fn session_hook(
         condition,
         handler,
         definition,
+        variables,
         identity,
     })
 }

@@ -79,6 +79,11 @@ impl Source {
         self.chosen_by == Scope::Managed
     }
 
+    /// Whether it came with the project, trusted or not, or is treated as if it had.
+    pub fn is_repositorys(&self) -> bool {
+        self.untrusted || matches!(self.chosen_by, Scope::Project | Scope::Local)
+    }
+
     /// The start of its hooks' ids.
     pub fn label(&self) -> String {
         match &self.plugin {

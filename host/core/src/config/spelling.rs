@@ -16,6 +16,7 @@ pub(super) const TOP_KEYS: &[&str] = &[
     "allowedHttpHookUrls",
     "httpHookAllowedEnvVars",
     "sandboxPlugins",
+    "autoJail",
     "pluginConfigs",
 ];
 pub(super) const PERMISSION_KEYS: &[&str] = &["deny", "ask"];

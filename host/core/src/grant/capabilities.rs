@@ -28,6 +28,10 @@ pub struct Capabilities {
     /// The native programs that it may run, such as `["git", "status", "**"]`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exec: Vec<ProgramPattern>,
+    /// Whether it may run any program in the jail, where that can read the project less its
+    /// secrets, and whether it may rewrite the file that an edit has just changed.
+    #[serde(skip_serializing_if = "super::is_default")]
+    pub jail: bool,
     /// The answers that it may give beyond refusing and informing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<Effect>,
@@ -49,6 +53,7 @@ impl Capabilities {
         grow(&mut self.exec, &more.exec);
         grow(&mut self.effects, &more.effects);
         self.transcript |= more.transcript;
+        self.jail |= more.jail;
     }
 
     /// Whether it may run this program with some arguments or other.

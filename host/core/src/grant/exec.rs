@@ -5,6 +5,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::wildcard;
 
+/// The git commands that the first release proposed as grants, since they only read. A last `**` takes
+/// any arguments, and a last `…` any that are spelled out.
+const GIT_READS: &[&str] = &[
+    "status **",
+    "rev-parse **",
+    "describe **",
+    "merge-base **",
+    "show-ref **",
+    "check-ignore **",
+    "diff …",
+    "diff-files …",
+    "diff-index …",
+    "log …",
+    "ls-files …",
+    "rev-list …",
+    "show …",
+    "branch",
+    "branch --show-current",
+    "config --get …",
+    "remote -v",
+    "remote get-url …",
+    "symbolic-ref --short HEAD",
+    "worktree list …",
+    "stash list",
+];
+
 /// A program and its arguments. `*` is any text within one argument, and a last `**` is any further arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
@@ -37,6 +63,18 @@ impl ProgramPattern {
     #[doc(hidden)]
     pub fn program(&self) -> &str {
         &self.0[0]
+    }
+
+    /// Whether the jail's git serves in its place.
+    #[doc(hidden)]
+    pub fn is_git_read(&self) -> bool {
+        let (line, is_open) = (self.0.join(" ") + " ", self.0.last().is_some_and(|last| last == "**"));
+        let Some(args) = line.strip_prefix("git ") else { return false };
+        GIT_READS.iter().any(|known| match (known.strip_suffix("**"), known.strip_suffix('…')) {
+            (Some(start), _) => args.starts_with(start),
+            (_, Some(start)) => args.starts_with(start) && !is_open,
+            _ => args.trim_end() == *known,
+        })
     }
 
     #[doc(hidden)]

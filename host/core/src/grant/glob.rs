@@ -43,8 +43,32 @@ impl PathGlob {
     }
 
     /// Whether it plainly asks for a secret or for something outside the project.
-    pub(crate) fn exceeds_ceiling(&self) -> bool {
-        self.0.starts_with(['/', '~']) || self.0.contains("..") || lists::is_secret(Path::new(&self.0))
+    #[doc(hidden)]
+    pub fn exceeds_ceiling(&self) -> bool {
+        self.0.starts_with(['/', '~']) || self.0.contains("..") || self.is_secret()
+    }
+
+    #[doc(hidden)]
+    pub fn is_secret(&self) -> bool {
+        lists::is_secret(Path::new(&self.0))
+    }
+
+    /// Whether it plainly names only files that no hook may write.
+    #[doc(hidden)]
+    pub fn is_never_writable(&self) -> bool {
+        let glob = self.0.strip_prefix("${CLAUDE_PROJECT_DIR}/").unwrap_or(&self.0);
+        let path = files::normalize(Path::new(glob));
+        match path.strip_prefix("~/.claude") {
+            Ok(rest) => !lists::is_record(rest, true) && !rest.starts_with("**"),
+            // A project may itself lie in a folder of such a name.
+            Err(_) if path.is_absolute() => {
+                path.file_name().is_some_and(|name| lists::is_never_writable(name.as_ref()))
+            }
+            Err(_) => {
+                lists::is_never_writable(&path)
+                    || ["~/.config", "~/.local/bin"].iter().any(|own| path.starts_with(own))
+            }
+        }
     }
 
     /// As a glob over real paths. Links in it are not resolved, since a repository may have made them.

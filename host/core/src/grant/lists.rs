@@ -56,6 +56,25 @@ const SECRET: &[&str] = &[
     LOCAL_SETTINGS,
 ];
 
+/// Files that only show what a secret one looks like, and the defaults that come with Go.
+const EXAMPLES: &[&str] =
+    &[".env*.example", ".env*.sample", ".env*.template", ".env*.dist", "example.env", "sample.env", "go.env"];
+
+/// What an agent reads as its instructions.
+const INSTRUCTIONS: &[&str] = &["claude*.md", "agents*.md", "gemini*.md", "qwen.md", "skill.md", ".*rules"];
+
+/// What Claude Code loads from a project's `.claude`.
+#[rustfmt::skip]
+const LOADED: &[&str] = &[
+    "settings*", "agents", "agent-memory*", "commands", "output-styles", "plugins", "rules", "skills", "workflows",
+    "worktrees", "launch.json", "scheduled_tasks*", "*mcp*", "statusline*", "hooks.json",
+];
+/// Nor is any of these a hook's record, wherever it is in there.
+const RUNNABLE: &[&str] =
+    &["*.md", "*.*sh", "*.py*", "*.js", "*.?js", "*.ts", "*.?ts", "*.rb", "*.pl", "*.wasm", "*.so"];
+/// In the user's own `.claude` the agent keeps much else, so there only these names are a hook's.
+const RECORDS: &[&str] = &["*.log", "*log", "*logs", "*state", "metrics"];
+
 /// It may hold tokens, though the host itself has to read it.
 pub(crate) const LOCAL_SETTINGS: &str = "settings.local.json";
 
@@ -136,18 +155,44 @@ fn listed(list: &[&str], name: &str) -> bool {
 
 /// `path` is from the project on, or absolute if it is elsewhere.
 pub fn is_secret(path: &Path) -> bool {
-    let mut in_git = false;
-    names(path).any(|name| {
-        let secret =
-            listed(SECRET, &name) || (in_git && (name.starts_with("config") || name == "fetch_head"));
+    let (mut in_git, mut last) = (false, String::new());
+    for name in names(path) {
+        if in_git && last == "refs" && matches!(&*name, "heads" | "remotes" | "tags") {
+            // What follows is the name of a branch.
+            return false;
+        }
+        if (listed(SECRET, &name) && !listed(EXAMPLES, &name))
+            || (in_git && (name.starts_with("config") || name == "fetch_head"))
+        {
+            return true;
+        }
         in_git |= name == ".git";
-        secret
-    })
+        last = name;
+    }
+    false
 }
 
 /// `path` is as for [`is_secret`]. A `HEAD` file would make git take its folder for a repository.
 pub fn is_never_writable(path: &Path) -> bool {
-    path.ends_with("HEAD") || names(path).any(|name| listed(NEVER_WRITABLE, &name))
+    match path.strip_prefix(".claude") {
+        Ok(rest) if rest != Path::new("") => !is_record(rest, false),
+        _ => path.ends_with("HEAD") || names(path).any(|name| listed(NEVER_WRITABLE, &name)),
+    }
+}
+
+/// Whether a path from a `.claude` folder on may be a hook's own log or state.
+pub fn is_record(path: &Path, is_users: bool) -> bool {
+    let names = Vec::from_iter(names(path));
+    let (Some(first), Some(last)) = (names.first(), names.last()) else { return false };
+    let is_data =
+        || names.len() == 1 || listed(&["*.log", "*.jsonl", "*.txt"], last) || listed(RECORDS, &names[1]);
+    !listed(LOADED, first)
+        && !names.iter().any(|name| listed(RUNNABLE, name) || listed(NEVER_WRITABLE, name) || name == "head")
+        && if first == "hooks" { is_data() } else { !is_users || listed(RECORDS, first) }
+}
+
+pub fn is_instructions(path: &Path) -> bool {
+    names(path).any(|name| listed(INSTRUCTIONS, &name) || name == ".claude")
 }
 
 #[cfg(test)]
@@ -156,9 +201,16 @@ mod tests {
 
     #[test]
     fn look_alikes_are_not_secret() {
-        for path in
-            ["src/env.rs", "src/config.rs", ".git/HEAD", "keys.md", "docs/credentials.md", ".gitignore"]
-        {
+        for path in [
+            "src/env.rs",
+            "src/config.rs",
+            ".git/HEAD",
+            "keys.md",
+            "docs/credentials.md",
+            ".gitignore",
+            ".env.example",
+            ".git/refs/heads/config",
+        ] {
             assert!(!is_secret(Path::new(path)), "{path}");
         }
         for path in ["a/.ENV.local", ".git/modules/a/config", "tls/server.KEY", ".\u{17f}sh/known_hosts"] {

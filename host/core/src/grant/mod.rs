@@ -50,6 +50,11 @@ pub struct Grant {
     pub capabilities: Capabilities,
     /// Whether it may read the whole project, less its secrets, as a script may that lists no capabilities.
     pub reads_project: bool,
+    /// Whether it may run git, in a jail where that can only read.
+    pub git: bool,
+    /// The variables that settings files set for it.
+    #[serde(skip)]
+    pub variables: BTreeMap<String, String>,
     /// How much it may use.
     pub limits: Limits,
     /// How long it may run.
@@ -75,10 +80,37 @@ pub enum Authority {
 }
 
 impl Request {
+    /// The jail, and nothing else.
+    pub fn jail() -> Self {
+        Capabilities { jail: true, ..Capabilities::default() }.into()
+    }
+
     /// Adds `more`: lists grow, and a limit is replaced.
     pub fn add(&mut self, more: &Self) {
         self.capabilities.add(&more.capabilities);
         self.limits.add(&more.limits);
+    }
+
+    /// Each single thing that it asks for.
+    pub(crate) fn parts(&self) -> Vec<Self> {
+        fn each<T: Clone>(
+            items: &[T],
+            list: fn(&mut Capabilities) -> &mut Vec<T>,
+        ) -> impl Iterator<Item = Request> {
+            items.iter().map(move |item| {
+                let mut part = Request::default();
+                list(&mut part.capabilities).push(item.clone());
+                part
+            })
+        }
+        let Capabilities { read, write, env, transcript, net, exec, jail, effects } = &self.capabilities;
+        let mut parts = Vec::from_iter(jail.then(Self::jail));
+        parts.extend(each(read, |all| &mut all.read).chain(each(write, |all| &mut all.write)));
+        parts.extend(each(env, |all| &mut all.env).chain(each(net, |all| &mut all.net)));
+        parts.extend(each(exec, |all| &mut all.exec).chain(each(effects, |all| &mut all.effects)));
+        parts.extend(transcript.then(|| Capabilities { transcript: true, ..Capabilities::default() }.into()));
+        parts.extend((!is_default(&self.limits)).then(|| Self { limits: self.limits, ..Self::default() }));
+        parts
     }
 }
 
@@ -92,6 +124,26 @@ impl Grant {
     /// Whether it stands on nobody's word.
     pub fn is_under_ceiling(&self) -> bool {
         self.authority == Authority::Ceiling
+    }
+
+    /// Whether it has all of `request` already.
+    pub(crate) fn covers(&self, request: &Request) -> bool {
+        let mut with_it = self.capabilities.clone();
+        with_it.add(&request.capabilities);
+        let is_enough = |limit: &Limit| {
+            request.limits.get(*limit) <= self.limits.get(*limit).max(Limits::default().get(*limit))
+        };
+        with_it == self.capabilities
+            && Limit::ALL.iter().all(is_enough)
+            && (!self.is_under_ceiling() || request.capabilities.read.is_empty())
+    }
+
+    /// Whether it has nothing beyond the ceiling and the jail, and so has the layer of its source.
+    pub fn shares_its_layer(&self) -> bool {
+        let Capabilities { read, .. } = &self.capabilities;
+        let plain =
+            Capabilities { read: read.clone(), jail: self.capabilities.jail, ..Capabilities::default() };
+        self.capabilities == plain && (self.is_under_ceiling() || read.is_empty())
     }
 }
 

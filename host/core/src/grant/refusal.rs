@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Capabilities, Effect, Limit, Limits, Request};
 use crate::text::quoted;
@@ -38,6 +38,8 @@ pub enum Refused {
     Origin(String),
     /// Running a program.
     Program(String),
+    /// Running a program that is not installed, which a native hook could not have either.
+    Absent(String),
     /// Finding a program that is installed, as `command -v` does.
     Probe(String),
     /// A module or package, for want of which an interpreter gave up.
@@ -61,7 +63,7 @@ pub enum Refused {
 }
 
 /// What would give a hook something that it lacks.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Remedy {
@@ -105,6 +107,11 @@ impl Refusal {
         Self { remedy: asks.then(|| Remedy::Grant(Box::new(capabilities.into()))), ..self }
     }
 
+    #[doc(hidden)]
+    pub fn unless_jailed(self) -> Self {
+        self.unless_granted(|wanted| wanted.jail = true)
+    }
+
     /// Ends the phrase with ", which …".
     #[doc(hidden)]
     pub fn which(self, clause: &str) -> Self {
@@ -126,6 +133,7 @@ impl fmt::Display for Refused {
             Refused::Variable(name) => write!(f, "the variable {}", quoted(name)),
             Refused::Origin(origin) => write!(f, "a request to {}", quoted(origin)),
             Refused::Program(name) | Refused::Code(name) => write!(f, "running {}", quoted(name)),
+            Refused::Absent(name) => write!(f, "running {}, which is not installed", quoted(name)),
             Refused::Probe(name) => write!(f, "the program {}, which it looked for", quoted(name)),
             Refused::Module(name) | Refused::OptionalModule(name) => {
                 write!(f, "the module {}, which the sandbox lacks", quoted(name))

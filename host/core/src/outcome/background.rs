@@ -31,12 +31,10 @@ impl BackgroundResult {
     /// Folds one verdict on its own, as it is when a program takes results one by one.
     #[doc(hidden)]
     pub fn new(event: &Event, mut verdict: Verdict) -> (Self, Vec<HookReport>) {
-        // It cannot be known here whether a trusted hook redacted what this one saw.
-        let may_be_redacted = event.traits().accepts.intersects(Accepts::OUTPUT | Accepts::DISPLAY);
         let says_something = !(verdict.actions.is_empty() && verdict.warnings.is_empty());
-        if verdict.authority == Authority::Ceiling && may_be_redacted && says_something {
+        if is_unheard(event, &verdict) && says_something {
             verdict.actions.clear();
-            let why = "its text was dropped, since it comes after any redaction; remove `async`";
+            let why = "its text was dropped, since it comes after any redaction; run it in the foreground, or review it with `hookcell trust`";
             verdict.warnings = vec![format!("untrusted hook {}: {why}", verdict.id)];
         }
         let hook = verdict.id.clone();
@@ -77,4 +75,10 @@ impl BackgroundResult {
     pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
         self.additional_context.iter().chain(&self.system_messages).chain(&self.rewake)
     }
+}
+
+/// Whether a background hook's text must be dropped. It cannot be known here whether a trusted hook redacted what it saw.
+pub(super) fn is_unheard(event: &Event, verdict: &Verdict) -> bool {
+    verdict.authority == Authority::Ceiling
+        && event.traits().accepts.intersects(Accepts::OUTPUT | Accepts::DISPLAY)
 }

@@ -28,6 +28,8 @@ pub struct HookReport {
     pub scope: Scope,
     /// Whether it ran in the sandbox.
     pub sandboxed: bool,
+    /// Whether it ran a program in the jail.
+    pub jailed: bool,
     /// Whether it ran as the user's own choice, rather than under the ceiling.
     pub trusted: bool,
     /// Whether it goes on in the background.
@@ -69,6 +71,7 @@ impl HookReport {
             kind,
             scope,
             sandboxed: false,
+            jailed: false,
             trusted: false,
             background: false,
             status,
@@ -94,6 +97,7 @@ impl HookReport {
             id: self.id.clone(),
             status: self.status,
             void: self.void,
+            jailed: self.jailed,
             duration_ms: self.duration.as_micros() as f64 / 1000.0,
             denied: refusals.map(|refusal| text::excerpt(&refusal.what.to_string(), 200)).collect(),
             dropped_effects: self.dropped_effects.clone(),

@@ -4,16 +4,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::reading::Reading;
-use super::{HookReport, clip, void};
+use super::{HookReport, background, clip, void};
 use crate::config::{Hook, HookKind};
-use crate::grant::{Authority, Capabilities, Effect, Remedy};
+use crate::grant::{Authority, Capabilities, Effect, PathGlob, Remedy};
 use crate::protocol::{Action, Decision, ElicitationAnswer, Event};
 use crate::run::{Diverted, End, Run, Status};
 use crate::text;
-use crate::trust::{Ruling, advice};
+use crate::trust::wants::{self, Want};
+use crate::trust::{Ruling, Skip, advice};
 
-/// More warnings than this from one hook are only counted.
-const MAX_WARNINGS: usize = 12;
+/// In one hook's notice, more points than this are only counted.
+const MAX_POINTS: usize = 12;
 
 /// One hook on one event, as it was let run.
 #[derive(Clone, Copy)]
@@ -77,13 +78,14 @@ impl Trial<'_> {
             sandboxed: ruling.grant().is_some() || hook.handler.kind() == HookKind::Wasm,
             trusted: !ruling.is_under_ceiling(),
             background: self.in_background,
+            jailed: run.jailed,
             void: void.is_some(),
             dropped_effects: dropped.iter().map(Effect::to_string).collect(),
             error,
             duration,
             ..HookReport::new(&hook.id, hook.handler.kind(), hook.source.scope, status)
         };
-        self.finish(verdict, report, run)
+        self.finish(verdict, report, run, &dropped)
     }
 
     /// Why it was skipped or failed, with what would mend that.
@@ -116,42 +118,96 @@ impl Trial<'_> {
             }
             false
         });
-        for &effect in &dropped {
-            let request = Capabilities { effects: vec![effect], ..Capabilities::default() }.into();
-            let advice = self.advice(Some(&Remedy::Grant(Box::new(request))));
-            verdict.warnings.push(format!("the effect `{effect}` was dropped from its answer{advice}"));
-        }
+        verdict.warnings.extend(
+            dropped.iter().map(|effect| format!("the effect `{effect}` was dropped from its answer")),
+        );
         dropped
     }
 
-    /// Moves the raw run into the report, and makes the warnings fit to show.
-    fn finish(&self, mut verdict: Verdict, mut report: HookReport, run: Run) -> Verdict {
+    /// Moves the raw run into the report, and makes one notice of all that there is to say.
+    fn finish(&self, mut verdict: Verdict, mut report: HookReport, run: Run, dropped: &[Effect]) -> Verdict {
+        let mut points = Vec::new();
+        // The user knows of a hook that they switched off.
+        if let Some(error) =
+            report.error.as_ref().filter(|_| !matches!(self.ruling, Ruling::Skip(Skip::Disabled(None), _)))
+        {
+            let what = if report.status == Status::Skipped { "it was skipped" } else { "it failed" };
+            points.push(format!("{what}: {}", error.replacen(&self.advice(run.remedy.as_ref()), "", 1)));
+        }
+        let mut remedies = Vec::from_iter(run.remedy.clone().zip(points.first().cloned()));
+        points.extend(advice::lack(self.hook, self.ruling));
+        points.append(&mut verdict.warnings);
         for refusal in &run.refusals {
             report
                 .denied
                 .push(text::printable(&format!("{refusal}{}", self.advice(refusal.remedy.as_ref()))));
+            points.push(format!("it was refused {refusal}"));
+            remedies.extend(refusal.remedy.clone().zip(points.last().cloned()));
         }
-        let what = if report.status == Status::Skipped { "it was skipped" } else { "it failed" };
-        let mut warnings = Vec::from_iter(report.error.iter().map(|why| format!("{what}: {why}")));
-        warnings.extend(advice::shortfall(self.hook, self.ruling));
-        warnings.append(&mut verdict.warnings);
-        warnings.extend(report.denied.iter().map(|denied| format!("it was refused {denied}")));
-        warnings.extend(run.hints);
-        if warnings.len() > MAX_WARNINGS {
-            let more = warnings.split_off(MAX_WARNINGS).len();
-            warnings.push(format!("and {more} more warnings"));
+        for &effect in dropped {
+            let request = Capabilities { effects: vec![effect], ..Capabilities::default() }.into();
+            remedies.push((Remedy::Grant(Box::new(request)), "that was dropped from its answer".to_owned()));
         }
-        let labelled = |warning: &String| text::hook_warning(&report.id, report.trusted, warning);
-        verdict.warnings = warnings.iter().map(labelled).collect();
-
-        report.exit_code = if let End::Exited(code) = run.end { Some(code) } else { None };
-        if let Some(Diverted { layer, paths }) = run.diverted {
+        points.extend(run.hints);
+        let data = self.data.filter(|_| self.ruling.authority() <= Authority::Approval);
+        if let Some(Diverted { layer, paths, mut globs }) = run.diverted {
             report.layer = Some(text::spelled_out(&layer.to_string_lossy()));
             report.private_writes =
                 paths.iter().map(|path| text::spelled_out(&path.to_string_lossy())).collect();
+            // Most are the hook's own state, so the user hears of each only once. The review goes on offering it.
+            let known = data.filter(|_| !globs.is_empty()).map(|data| wants::recall(data, self.hook));
+            let told = || {
+                known
+                    .iter()
+                    .flatten()
+                    .map(|want| &want.remedy)
+                    .chain(remedies.iter().map(|(remedy, _)| remedy))
+            };
+            let is_told = |glob: &PathGlob| {
+                told().any(|remedy| matches!(remedy, Remedy::Grant(asked) if asked.capabilities.write.contains(glob)))
+            };
+            globs.retain(|glob| known.is_some() && !is_told(glob));
+            if !globs.is_empty() {
+                let named = Vec::from_iter(globs.iter().map(|glob| text::quoted(glob.as_str())));
+                points.push(format!(
+                    "its changes to {} are private, and only hooks see them",
+                    named.join(", ")
+                ));
+                let request = Capabilities { write: globs, ..Capabilities::default() }.into();
+                remedies.push((Remedy::Grant(Box::new(request)), "its changes there are private".to_owned()));
+            }
+        }
+        if !points.is_empty() {
+            verdict.warnings.push(self.notice(points, &remedies));
+        }
+
+        report.exit_code = if let End::Exited(code) = run.end { Some(code) } else { None };
+        if self.in_background && background::is_unheard(self.event, &verdict) && !verdict.actions.is_empty() {
+            remedies.push((Remedy::Approval, "what it said in the background was dropped".to_owned()));
+        }
+        let wants = Vec::from_iter(remedies.iter().flat_map(|(remedy, reason)| Want::each(remedy, reason)));
+        if let Some(data) = data.filter(|_| !wants.is_empty()) {
+            wants::remember(data, self.hook, wants);
         }
         (report.stdout, report.stderr, report.refusals) = (run.stdout, run.stderr, run.refusals);
         Verdict { report: Some(report), ..verdict }
+    }
+
+    /// It ends in the one command that mends what can be mended.
+    fn notice(&self, mut points: Vec<String>, remedies: &[(Remedy, String)]) -> String {
+        if points.len() > MAX_POINTS {
+            let more = points.split_off(MAX_POINTS).len();
+            points.push(format!("and {more} more"));
+        }
+        let notice = text::hook_warning(&self.hook.id, !self.ruling.is_under_ceiling(), &points.join("; "));
+        let advice = advice::one_for_all(
+            self.hook,
+            self.ruling,
+            remedies.iter().take(MAX_POINTS).map(|(remedy, _)| remedy),
+        );
+        advice
+            .into_iter()
+            .fold(notice, |notice, advice| notice + "; " + &text::indented(&text::printable(&advice)))
     }
 }
 

@@ -46,6 +46,11 @@ pub(super) fn cause<'a>(
         Refused::Limit(..) | Refused::Feature(_) | Refused::Fault(_) => true,
         // `command -v x || exit 0`. A hook that went on to refuse has found its reason without `x`.
         Refused::Probe(_) => passed,
+        // "pytest: not found". A hook that says nothing of it, as of a notifier for another system, has done without.
+        Refused::Absent(ref name) => {
+            [&run.stdout, &run.stderr].iter().any(|said| said.contains(name))
+                || (passed && !takes_findings(trial.event))
+        }
         // It went on without these, as it must natively wherever they are missing.
         Refused::OptionalModule(_) | Refused::Script(_) | Refused::Variable(_) => false,
         Refused::Look(_) | Refused::Write(_) => false,
@@ -82,7 +87,11 @@ fn may_redact(Trial { hook, ruling, .. }: &Trial<'_>, lost: &[Effect]) -> bool {
 }
 
 fn is_tool(refusal: &Refusal) -> bool {
-    matches!(refusal.what, Refused::Program(_) | Refused::Probe(_) | Refused::Module(_))
+    matches!(refusal.what, Refused::Program(_) | Refused::Absent(_) | Refused::Probe(_) | Refused::Module(_))
+}
+
+fn takes_findings(event: &Event) -> bool {
+    event.traits().has(Quirks::KEEPS_WORKING) || event.traits().has(Quirks::AFTER_TOOL)
 }
 
 impl Void<'_> {
@@ -97,9 +106,8 @@ impl Void<'_> {
         }
 
         // "pytest: not found" is no finding about the code.
-        let takes_findings = traits.has(Quirks::KEEPS_WORKING) || traits.has(Quirks::AFTER_TOOL);
         let is_finding = |action: &mut Action| matches!(action, Action::Decide(..) | Action::Context(_));
-        let withheld = takes_findings
+        let withheld = takes_findings(event)
             && matches!(self, Self::Refused(refusal) if is_tool(refusal))
             && verdict.actions.extract_if(.., is_finding).count() > 0;
         if withheld {

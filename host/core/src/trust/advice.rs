@@ -11,7 +11,10 @@ use crate::text;
 pub fn skipped(hook: &Hook, skip: &Skip) -> String {
     let kind = hook.handler.kind();
     match skip {
-        Skip::Disabled(setting) => format!("`{setting}` is set"),
+        Skip::Disabled(Some(setting)) => format!("`{setting}` is set"),
+        Skip::Disabled(None) => {
+            format!("you switched it off; to undo that, run {}", trust(hook, &["enable", &hook.id]))
+        }
         Skip::WrongKind => format!("{} does not run `{kind}` hooks; use `command` or `wasm`", hook.event),
         Skip::UnlistedUrl => "its URL is not in `allowedHttpHookUrls`; add it there".into(),
         Skip::Unapproved(Unapproved::Lapsed(why)) => format!("{why}; {}", review(hook)),
@@ -22,12 +25,19 @@ pub fn skipped(hook: &Hook, skip: &Skip) -> String {
     }
 }
 
-/// Why a contained hook gets less than it asks for or had before, if it does.
+/// Why a contained hook gets less than it asks for or had before, if it does, and what to do about that.
 pub fn shortfall(hook: &Hook, ruling: &Ruling) -> Option<String> {
-    let Ruling::Contained(_, Some(unapproved)) = ruling else { return None };
-    let request = hook.handler.request();
+    Some(format!("{}; {}", lack(hook, ruling)?, one_for_all(hook, ruling, [])?))
+}
+
+/// The first half of a [`shortfall`].
+pub(crate) fn lack(hook: &Hook, ruling: &Ruling) -> Option<String> {
+    let Ruling::Contained(grant, Some(unapproved)) = ruling else { return None };
+    let mut request = hook.handler.request();
+    request.capabilities.jail &= !grant.capabilities.jail;
     // A script's long `timeout` was written for a native run, and is no request.
-    let withheld = beyond_ceiling(&request, hook.handler.timeout().filter(|_| !hook.handler.lists_nothing()));
+    let timeout = hook.handler.timeout().filter(|own| *own > grant.timeout && !hook.handler.lists_nothing());
+    let withheld = beyond_ceiling(&request, timeout);
     let why = match unapproved {
         Unapproved::Lapsed(why) => why,
         Unapproved::Never if withheld.is_empty() => return None,
@@ -38,44 +48,69 @@ pub fn shortfall(hook: &Hook, ruling: &Ruling) -> Option<String> {
     if !withheld.is_empty() {
         sentence += &format!(" and cannot {}", text::excerpt(&withheld.join(", or "), 400));
     }
-    let remedy = match unapproved {
-        Unapproved::Never if request.capabilities.exec.is_empty() => remedy(hook, ruling, &Remedy::Approval),
-        _ => review(hook),
-    };
-    let can_pin = !hook.source.untrusted && hook.handler.kind() == HookKind::Wasm;
-    Some(format!("{sentence}; {remedy}{}", if can_pin { ", or pin its `sha256`" } else { "" }))
+    Some(sentence)
 }
 
 /// What the user would do to give a hook what it lacks.
 pub fn remedy(hook: &Hook, ruling: &Ruling, remedy: &Remedy) -> String {
-    let run = |args: &[&str]| format!("to allow it, run {}", approve(hook, args));
-    match remedy {
-        Remedy::Approval => run(&["--sandboxed"]),
-        Remedy::Pin(path) => run(&["--code", path]),
-        Remedy::Native if hook.handler.asks_for_sandbox() => {
-            r#"to run it natively, remove its `"sandbox": true`"#.into()
-        }
-        Remedy::Native => "to run it natively, run `hookcell trust approve` on it with `--native`".into(),
-        // The user's own entry is theirs to edit.
-        Remedy::Grant(request) if ruling.authority() > Authority::Approval => {
-            let loses_project = hook.handler.lists_nothing() && request.capabilities != Default::default();
-            let also = if loses_project { ", and list what it reads too" } else { "" };
-            format!("to allow it, give the hook {}{also}", as_written(request))
-        }
-        Remedy::Grant(request) if request.capabilities.exec.is_empty() => {
-            run(&["--allow", &format!("{{{}}}", as_written(request))])
-        }
-        Remedy::Grant(request) => {
-            let mut sentence = format!(
-                "that is native code, so it takes an `--allow` of your own writing, such as {}",
-                as_written(request)
-            );
-            if ruling.is_under_ceiling() && request.capabilities.runs("git") {
-                sentence +=
-                    &format!(". For git commands that only read, run {}", approve(hook, &["--sandboxed"]));
+    sentence(hook, ruling, &[remedy])
+}
+
+/// The one thing to do about all these `remedies`, and about the hook's [`lack`].
+pub(crate) fn one_for_all<'a>(
+    hook: &Hook,
+    ruling: &Ruling,
+    remedies: impl IntoIterator<Item = &'a Remedy>,
+) -> Option<String> {
+    let mut remedies = Vec::from_iter(remedies);
+    if lack(hook, ruling).is_none() {
+        return (!remedies.is_empty()).then(|| sentence(hook, ruling, &remedies));
+    }
+    remedies.push(&Remedy::Approval);
+    let is_plain = ruling.unapproved() == Some(&Unapproved::Never)
+        && hook.handler.request().capabilities.exec.is_empty();
+    let can_pin = !hook.source.untrusted && hook.handler.kind() == HookKind::Wasm;
+    let remedy = if is_plain { sentence(hook, ruling, &remedies) } else { review(hook) };
+    Some(remedy + if can_pin { ", or pin its `sha256`" } else { "" })
+}
+
+/// Native code comes up only if nothing else would help.
+fn sentence(hook: &Hook, ruling: &Ruling, remedies: &[&Remedy]) -> String {
+    let (mut request, mut native, mut args) = (Request::default(), Request::default(), Vec::new());
+    for remedy in remedies {
+        match remedy {
+            Remedy::Grant(more)
+                if more.capabilities.exec.is_empty() || ruling.authority() > Authority::Approval =>
+            {
+                request.add(more)
             }
-            sentence
+            Remedy::Grant(more) => native.add(more),
+            Remedy::Approval if !args.contains(&"--sandboxed") => args.push("--sandboxed"),
+            Remedy::Pin(path) if !args.contains(&path.as_str()) => args.extend(["--code", path]),
+            _ => {}
         }
+    }
+    // The user's own entry is theirs to edit.
+    if ruling.authority() > Authority::Approval && request != Request::default() {
+        let loses_project = hook.handler.lists_nothing()
+            && request.capabilities != Default::default()
+            && !request.capabilities.jail;
+        let also = if loses_project { ", and list what it reads too" } else { "" };
+        return format!("to allow it, give the hook {}{also}", as_written(&request));
+    }
+    args.extend(std::mem::take(&mut request.capabilities.jail).then_some("--jailed"));
+    let grants = format!("{{{}}}", as_written(&request));
+    args.extend((request != Request::default()).then_some(["--allow", &grants]).into_iter().flatten());
+    match &args[..] {
+        [_, ..] => format!("to allow it, run {}", approve(hook, &args)),
+        [] if native != Request::default() => {
+            format!(
+                "that is native code, so it takes an `--allow` of your own writing, such as {}",
+                as_written(&native)
+            )
+        }
+        [] if hook.handler.asks_for_sandbox() => r#"to run it natively, remove its `"sandbox": true`"#.into(),
+        [] => "to run it natively, run `hookcell trust approve` on it with `--native`".into(),
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::approval::Given;
-use super::{Approval, Code};
+use super::approval::{Given, digests_of_variables};
+use super::{Approval, Code, beyond_ceiling};
 use crate::audit;
 use crate::config::Hook;
 use crate::grant::Request;
@@ -23,13 +23,44 @@ pub struct Amendment {
     pub added: Option<Request>,
     /// Whether the user's word covers the programs in the entry's own `exec`.
     pub gives_exec: bool,
+    /// Whether it covers only what is `added`, and not what the entry asks for.
+    pub only_added: bool,
 }
 
 impl Amendment {
-    /// The approval that takes the place of `earlier`. Another hook in its place inherits nothing.
+    /// The `record` of a hook's versions, with this one at its head.
+    pub(super) fn heading(&self, record: Option<&Approval>, borrowed: &[Approval]) -> Approval {
+        let versions = record.into_iter().chain(borrowed).flat_map(Approval::versions);
+        let mut newest = self.after(Approval::best(versions, &self.hook, &self.code));
+        let is_replaced = |version: &&Approval| {
+            version.defines(&self.hook) && version.changes(&self.hook, &self.code).is_empty()
+        };
+        for version in record.into_iter().flat_map(Approval::versions).filter(|version| !is_replaced(version))
+        {
+            let mut version = Approval { earlier: Vec::new(), ..version.clone() };
+            // Putting a hook back in the sandbox holds on every branch.
+            if version.is_native() && !newest.is_native() {
+                (version.sandbox, version.only_added, version.withholds_exec) =
+                    (newest.sandbox.clone(), newest.only_added, true);
+            }
+            newest.earlier.push(version);
+        }
+        newest
+    }
+
+    /// The version that follows `earlier`. Another hook in its place inherits nothing.
     pub fn after(&self, earlier: Option<&Approval>) -> Approval {
         let hook = &self.hook;
-        let earlier = earlier.filter(|earlier| earlier.defines(hook));
+        // A word that names its grants hands none of the earlier ones on to other code.
+        let earlier = earlier
+            .filter(|earlier| earlier.defines(hook) && (!self.only_added || self.has_code_of(earlier)));
+        let adds_nothing = || self.gives_exec && beyond_ceiling(&hook.handler.request(), None).is_empty();
+        let only_added = match earlier.filter(|earlier| !earlier.is_native()) {
+            Some(earlier) => {
+                earlier.only_added && self.added.is_some() && (self.only_added || adds_nothing())
+            }
+            None => self.only_added,
+        };
         // Only a plain approval hands native programs on to other code.
         let keeps_exec = self.gives_exec || earlier.is_some_and(|earlier| self.has_code_of(earlier));
         let sandbox = self.added.as_ref().map(|added| {
@@ -61,6 +92,9 @@ impl Amendment {
             code,
             named_code,
             withholds_exec: asks_exec && !gives_exec,
+            only_added,
+            variables: Some(digests_of_variables(hook)),
+            earlier: Vec::new(),
             beside: if sandbox.is_none() { self.code.beside.clone() } else { Default::default() },
             sandbox,
             given: Given::AtMs(audit::now_ms()),

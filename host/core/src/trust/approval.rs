@@ -2,15 +2,17 @@
 //! the hook's definition and the bytes of its code.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::ceiling;
 use super::code::{Code, UNPINNED};
 use crate::audit::AuditedApproval;
 use crate::config::Hook;
+use crate::digest;
 use crate::grant::Request;
 
 /// One approved hook, as it was when it was approved.
@@ -39,6 +41,15 @@ pub struct Approval {
     /// Whether the programs in its entry's own `exec` are withheld, as only a plain approval gives those.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) withholds_exec: bool,
+    /// Whether it gives only what it adds, and leaves all that its entry asks for under the ceiling.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) only_added: bool,
+    /// The SHA-256 of each value in the `env` of its file. The first release bound none, and so gives none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) variables: Option<BTreeMap<String, String>>,
+    /// The versions of the hook that were approved before this one, newest first. They still hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) earlier: Vec<Approval>,
     /// As [`Code::beside`], for a native hook.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) beside: BTreeSet<String>,
@@ -79,8 +90,52 @@ impl Approval {
         if self.withholds_exec {
             request.capabilities.exec.clear();
         }
+        if self.only_added {
+            request = ceiling::lower(request);
+            // Above the ceiling, its globs would match secrets.
+            request.capabilities.read.retain(|_| self.is_only_the_jail());
+        }
         request.add(&self.added().unwrap_or_default());
         request
+    }
+
+    /// Whether it leaves its hook under the ceiling, but for the jail.
+    #[doc(hidden)]
+    pub fn is_only_the_jail(&self) -> bool {
+        self.only_added && self.added() == Some(Request::jail())
+    }
+
+    /// Itself, and the earlier versions.
+    pub(super) fn versions(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.earlier)
+    }
+
+    /// Whether some version is for the hook as it is now written.
+    pub(super) fn has_version_for(&self, hook: &Hook) -> bool {
+        self.versions().any(|version| version.defines(hook))
+    }
+
+    /// The versions that hold in another worktree too, with their paths there: the new ones that run no native code.
+    pub(super) fn shared(&self, from: &Path, to: &Path) -> Option<Self> {
+        let moved =
+            |path: &Path| path.strip_prefix(from).map_or_else(|_| path.to_owned(), |rest| to.join(rest));
+        let is_shared = |version: &&Self| {
+            let exec = version.request_then().capabilities.exec;
+            version.variables.is_some() && !version.is_native() && exec.is_empty()
+        };
+        let mut versions = self.versions().filter(is_shared).map(|version| Self {
+            file: moved(&version.file),
+            code: version
+                .code
+                .iter()
+                .map(|(path, pin)| (moved(path.as_ref()).display().to_string(), pin.clone()))
+                .collect(),
+            named_code: version.named_code.iter().map(|path| moved(path)).collect(),
+            earlier: Vec::new(),
+            ..version.clone()
+        });
+        let newest = versions.next()?;
+        Some(Self { earlier: versions.collect(), ..newest })
     }
 
     /// Whether it lets its hook out of the sandbox.
@@ -112,11 +167,32 @@ impl Approval {
             && self.definition == hook.definition
     }
 
-    /// The approval that is for `hook`, or else the one that was for the hook in its place.
+    /// The approval that has a version for `hook`, or else the one that was for the hook in its place.
     pub(super) fn nearest<'a>(approvals: &'a [Self], hook: &Hook, others: &[Arc<Hook>]) -> Option<&'a Self> {
-        let orphaned =
-            |approval: &&Self| approval.id == hook.id && !others.iter().any(|other| approval.defines(other));
-        approvals.iter().find(|approval| approval.defines(hook)).or_else(|| approvals.iter().find(orphaned))
+        let orphaned = |approval: &&Self| {
+            approval.id == hook.id && !others.iter().any(|other| approval.has_version_for(other))
+        };
+        approvals
+            .iter()
+            .find(|approval| approval.has_version_for(hook))
+            .or_else(|| approvals.iter().find(orphaned))
+    }
+
+    /// The version that holds for a hook with this code, or else the newest that is for its entry.
+    pub(super) fn best<'a>(
+        versions: impl Iterator<Item = &'a Self>,
+        hook: &Hook,
+        code: &Code,
+    ) -> Option<&'a Self> {
+        let versions = Vec::from_iter(versions.filter(|version| version.defines(hook)));
+        let holds = |version: &&&Self| versions.len() == 1 || version.changes(hook, code).is_empty();
+        versions.iter().find(holds).or(versions.first()).copied()
+    }
+
+    /// Whether it is for the hook that now has this id, or else was given under it.
+    pub(super) fn goes_by(&self, id: &str, hooks: &[Arc<Hook>]) -> bool {
+        let mut present = hooks.iter().filter(|hook| self.has_version_for(hook)).peekable();
+        if present.peek().is_some() { present.any(|hook| hook.id == id) } else { self.id == id }
     }
 
     /// How a hook and its code differ from what was approved, in words. With no difference, the approval holds.
@@ -140,7 +216,16 @@ impl Approval {
                 }
             }
         }
-        for (path, digest) in &code.pins {
+        if let Some(before) = &self.variables {
+            let now = digests_of_variables(hook);
+            let names = BTreeSet::from_iter(before.keys().chain(now.keys()));
+            let changed = names.into_iter().filter(|name| before.get(*name) != now.get(*name));
+            changes
+                .extend(changed.map(|name| format!("the variable {name} in its file's `env` has changed")));
+        }
+        // The jail runs any installed package in any case, and a fresh checkout has none yet.
+        let counts = |path: &String| !(path.contains("/node_modules/") && self.is_only_the_jail());
+        for (path, digest) in code.pins.iter().filter(|(path, _)| counts(path)) {
             match self.code.get(path) {
                 Some(approved) if approved == digest => {}
                 _ if digest.starts_with(UNPINNED) => changes.push(format!("{path} {digest}")),
@@ -148,7 +233,7 @@ impl Approval {
                 None => changes.push(format!("the code in {path} is new")),
             }
         }
-        let gone = self.code.keys().filter(|path| !code.pins.contains_key(*path));
+        let gone = self.code.keys().filter(|path| !code.pins.contains_key(*path) && counts(path));
         changes.extend(gone.map(|path| format!("the code in {path} is gone")));
         // The sandbox loads only pinned code, whatever lies beside it.
         if self.is_native() {
@@ -157,6 +242,10 @@ impl Approval {
         }
         changes
     }
+}
+
+pub(super) fn digests_of_variables(hook: &Hook) -> BTreeMap<String, String> {
+    hook.variables.iter().map(|(name, value)| (name.clone(), digest::sha256(value))).collect()
 }
 
 /// An entry's fields and its place, each by the name that a message gives it.

@@ -5,18 +5,17 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::grant::{Capabilities, Grant, Limit, Limits, Request};
+use crate::grant::{Capabilities, Limit, Limits, Request};
 
-const TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// It keeps its reading, which the sandbox narrows file by file, and limits that are lower than the defaults.
-pub(super) fn lower(grant: Grant) -> Grant {
-    let mut limits = grant.limits;
-    for limit in raised(grant.limits) {
-        limits = limits.with(limit, 0);
+pub(super) fn lower(request: Request) -> Request {
+    let limits = raised(request.limits).fold(request.limits, |limits, limit| limits.with(limit, 0));
+    Request {
+        capabilities: Capabilities { read: request.capabilities.read, ..Capabilities::default() },
+        limits,
     }
-    let capabilities = Capabilities { read: grant.capabilities.read, ..Capabilities::default() };
-    Grant { capabilities, limits, timeout: grant.timeout.min(TIMEOUT), ..grant }
 }
 
 fn raised(limits: Limits) -> impl Iterator<Item = Limit> {
@@ -35,6 +34,9 @@ pub fn beyond_ceiling(request: &Request, timeout: Option<Duration>) -> Vec<Strin
             "read secrets or files outside the project (_)",
             wanted.read.iter().filter(|glob| glob.exceeds_ceiling()),
         ),
+        wanted
+            .jail
+            .then(|| "run any program in the jail, and rewrite the file that was just edited".to_owned()),
         line("write _", &wanted.write),
         line("read the variables _", &wanted.env),
         wanted.transcript.then(|| "read the transcript".to_owned()),

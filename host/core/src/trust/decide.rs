@@ -1,5 +1,6 @@
 //! The one place that decides whether a hook runs, and with what. It reads nothing and changes nothing.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Approval, ApprovalError, Code, ceiling};
@@ -17,9 +18,13 @@ pub struct Facts<'a> {
     /// Its entry, which is its request, and its source.
     pub hook: &'a Hook,
     pub switches: Switches,
+    /// The `env` of a trusted project.
+    pub variables: &'a BTreeMap<String, String>,
     pub by_agent: ByAgent,
     /// Whether it is an `http` hook whose URL a setting rules out.
     pub url_is_unlisted: bool,
+    /// Whether the user has switched it off.
+    pub is_disabled: bool,
     /// The approval that is or was for it.
     pub approval: Result<Option<&'a Approval>, &'a ApprovalError>,
     pub code: &'a Code,
@@ -27,6 +32,10 @@ pub struct Facts<'a> {
 
 /// What becomes of a hook. Every command prints or obeys this.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the large one is the usual one, and a box would cost each call"
+)]
 pub enum Ruling {
     Skip(Skip, Authority),
     /// The agent runs it itself, natively.
@@ -40,8 +49,8 @@ pub enum Ruling {
 /// Why a hook does not run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Skip {
-    /// This setting switches it off.
-    Disabled(&'static str),
+    /// This setting switches it off, or else the user has.
+    Disabled(Option<&'static str>),
     /// Its event runs no hooks of its kind.
     WrongKind,
     /// `allowedHttpHookUrls` does not have its URL.
@@ -74,7 +83,9 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
     if let Some(setting) =
         switches.disabling(&hook.source).filter(|_| !matches!(handler.body, Body::Callback))
     {
-        return Ruling::Skip(Skip::Disabled(setting), source);
+        return Ruling::Skip(Skip::Disabled(Some(setting)), source);
+    } else if facts.is_disabled {
+        return Ruling::Skip(Skip::Disabled(None), source);
     }
     if EventKind::from_name(&hook.event).traits().runs < handler.kind().needs() {
         return Ruling::Skip(Skip::WrongKind, source);
@@ -92,18 +103,19 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
             return native(source);
         }
         let pins = (!switches.project_is_trusted).then(Pins::new);
-        return Ruling::Contained(grant(hook, handler.request(), source, pins), None);
+        return Ruling::Contained(grant(facts, handler.request(), source, pins), None);
     }
 
     match approval_that_holds(facts) {
         Ok(approval) if approval.is_native() && !handler.asks_for_sandbox() => native(Authority::Approval),
-        Ok(approval) if handler.is_containable() => {
-            let request = approval.amend(handler.request());
-            Ruling::Contained(grant(hook, request, Authority::Approval, Some(approval.code.clone())), None)
+        Ok(approval) if handler.is_containable() && !approval.is_only_the_jail() => {
+            Ruling::Contained(approved(facts, approval), None)
         }
-        Err(why) if handler.is_containable() => {
-            let grant = grant(hook, handler.request(), Authority::Ceiling, None);
-            Ruling::Contained(ceiling::lower(grant), Some(why))
+        holds if handler.is_containable() => {
+            let mut request = ceiling::lower(handler.request());
+            request.capabilities.jail = holds.is_ok() || switches.auto_jail;
+            let why = holds.err().unwrap_or(Unapproved::Never);
+            Ruling::Contained(grant(facts, request, Authority::Ceiling, None), Some(why))
         }
         holds => Ruling::Skip(Skip::Unapproved(holds.err().unwrap_or(Unapproved::Never)), Authority::Ceiling),
     }
@@ -125,16 +137,49 @@ fn approval_that_holds<'a>(facts: &Facts<'a>) -> Result<&'a Approval, Unapproved
     Err(Unapproved::Lapsed(format!("it has changed since it was approved ({})", text::excerpt(&change, 300))))
 }
 
-fn grant(hook: &Hook, request: Request, authority: Authority, pins: Option<Pins>) -> Grant {
-    let by_default = || DEFAULT_TIMEOUT.min(EventKind::from_name(&hook.event).traits().timeout);
-    Grant {
-        authority,
-        capabilities: request.capabilities,
-        reads_project: hook.handler.lists_nothing(),
-        limits: request.limits,
-        timeout: hook.handler.timeout().unwrap_or_else(by_default),
-        pins,
+fn approved(facts: &Facts<'_>, approval: &Approval) -> Grant {
+    let asked = facts.hook.handler.request();
+    let keeps_the_ceiling = approval.only_added && !asked.capabilities.read.is_empty();
+    let mut request = approval.amend(asked);
+    request.capabilities.jail |= facts.switches.auto_jail;
+    // The first release approved git commands for the sandbox one by one, and ran them natively.
+    let had_git = request
+        .capabilities
+        .exec
+        .extract_if(.., |pattern| approval.sandbox.is_some() && pattern.is_git_read())
+        .count()
+        > 0;
+
+    let mut grant = grant(facts, request, Authority::Approval, Some(approval.code.clone()));
+    grant.git |= had_git;
+    grant.reads_project |= keeps_the_ceiling;
+    if approval.variables.is_none() {
+        grant.variables.clear();
     }
+    grant
+}
+
+fn grant(facts: &Facts<'_>, request: Request, authority: Authority, pins: Option<Pins>) -> Grant {
+    let (hook, Request { capabilities, limits }) = (facts.hook, request);
+    let by_agent = EventKind::from_name(&hook.event).traits().timeout;
+    let timeout = match (hook.handler.timeout(), capabilities.jail) {
+        (own, true) => own.unwrap_or(by_agent),
+        (own, false) if authority == Authority::Ceiling => own.unwrap_or(by_agent).min(ceiling::TIMEOUT),
+        (own, false) => own.unwrap_or(by_agent.min(DEFAULT_TIMEOUT)),
+    };
+    // The jail reads the project, and so does git. A hook that could send that on must have asked to read it.
+    let reads_project = hook.handler.lists_nothing() || capabilities.jail;
+    let asks_for_all = capabilities.read.iter().any(|glob| glob.as_str() == "**");
+    let git = reads_project || asks_for_all || (hook.source.is_repositorys() && !capabilities.reaches_out());
+
+    // The user's own file may hold tokens, which are not for code that a repository supplies.
+    let mut variables = BTreeMap::new();
+    if authority != Authority::Ceiling || hook.source.untrusted {
+        variables.extend(
+            hook.variables.iter().chain(facts.variables).map(|(name, value)| (name.clone(), value.clone())),
+        );
+    }
+    Grant { authority, capabilities, reads_project, git, variables, limits, timeout, pins }
 }
 
 impl Ruling {

@@ -7,8 +7,11 @@ mod approval;
 mod ceiling;
 pub mod code;
 mod decide;
+mod disabled;
 mod redact;
 mod store;
+pub mod texts;
+pub mod wants;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -42,9 +45,17 @@ impl Policy {
         self.config.is_current() && self.approvals.is_current()
     }
 
-    /// The approval that is or was for `hook`, whether or not it still holds.
-    pub fn approval_of(&self, hook: &Hook) -> Result<Option<&Approval>, &ApprovalError> {
-        Ok(Approval::nearest(self.approvals.approvals()?, hook, &self.config.hooks))
+    /// The versions of `hook` that are approved as it is written, whatever their code.
+    fn versions<'a>(&'a self, hook: &Hook) -> impl Iterator<Item = &'a Approval> {
+        let all = self.approvals.approvals().unwrap_or_default().iter().flat_map(Approval::versions);
+        all.filter(|version| version.defines(hook))
+    }
+
+    /// The approval that holds for `hook` with this code, or else the last that it had.
+    pub fn approval_of(&self, hook: &Hook, code: &Code) -> Result<Option<&Approval>, &ApprovalError> {
+        let approvals = self.approvals.approvals()?;
+        Ok(Approval::best(self.versions(hook), hook, code)
+            .or_else(|| Approval::nearest(approvals, hook, &self.config.hooks)))
     }
 
     /// All that [`decide`] goes by.
@@ -52,36 +63,53 @@ impl Policy {
         let switches = self.config.switches;
         // These two cost a search and a read, which most events can do without.
         let by_agent = if switches.duty == Duty::All { ByAgent::Never } else { self.config.by_agent(hook) };
-        let approval = if self.turns_on_code(hook) { self.approval_of(hook) } else { Ok(None) };
+        let approval = if self.turns_on_code(hook) { self.approval_of(hook, code) } else { Ok(None) };
         let url_is_unlisted = matches!(&hook.handler.body, Body::Http(http)
             if !self.config.http_urls.allows(&hook.source, |pattern| url_matches(pattern, &http.url.0)));
-        Facts { hook, switches, by_agent, url_is_unlisted, approval, code }
+        let is_disabled = self.approvals.is_disabled(hook, &self.config.hooks);
+        Facts {
+            hook,
+            switches,
+            variables: &self.config.variables,
+            by_agent,
+            url_is_unlisted,
+            is_disabled,
+            approval,
+            code,
+        }
     }
 
     /// The ruling if the hook's code is as it was approved: the most that it can get, found without reading any.
     pub fn at_best(&self, hook: &Hook) -> Ruling {
         let unread = Code::default();
         let facts = self.facts(hook, &unread);
-        match facts.approval {
-            Ok(Some(approval)) => decide(&Facts { code: &approval.as_code(), ..facts }),
-            _ => decide(&facts),
-        }
+        let Ok(Some(nearest)) = facts.approval else { return decide(&facts) };
+        let as_approved = |version| {
+            decide(&Facts { approval: Ok(Some(version)), code: &Approval::as_code(version), ..facts })
+        };
+        let rulings = self.versions(hook).map(as_approved);
+        rulings
+            .max_by_key(|ruling| (ruling.authority(), matches!(ruling, Ruling::Native(_))))
+            .unwrap_or_else(|| as_approved(nearest))
     }
 
     /// Whether the ruling could be less than [`at_best`](Self::at_best), so that the code has to be read.
     pub fn must_read(&self, hook: &Hook) -> bool {
-        let is_approved =
-            || self.approval_of(hook).is_ok_and(|found| found.is_some_and(|found| found.defines(hook)));
-        self.turns_on_code(hook) && (!hook.source.untrusted || is_approved())
+        self.turns_on_code(hook) && (!hook.source.untrusted || self.versions(hook).next().is_some())
     }
 
     /// Reads as much of a command's code as a ruling takes, if it starts in `cwd`.
     pub fn read_code(&self, hook: &Hook, cwd: &Path, places: &Places, deadline: Instant) -> Code {
         let search = code::Search { hook, cwd, places, deadline };
-        match self.approval_of(hook) {
-            Ok(Some(approval)) if approval.defines(hook) => search.compare_with(approval),
-            _ => Code { from_project: search.is_from_project(), ..Code::default() },
+        let mut against_newest = None;
+        for version in self.versions(hook) {
+            let code = search.compare_with(version);
+            if version.changes(hook, &code).is_empty() {
+                return code;
+            }
+            against_newest.get_or_insert(code);
         }
+        against_newest.unwrap_or_else(|| Code { from_project: search.is_from_project(), ..Code::default() })
     }
 
     /// The files that configure hooks, and those that hooks run on anyone's word. No hook may write them.
@@ -98,7 +126,12 @@ impl Policy {
             }
         }
         let approvals = self.approvals.approvals().unwrap_or_default();
-        paths.extend(approvals.iter().flat_map(|approval| approval.code.keys().map(PathBuf::from)));
+        paths.extend(
+            approvals
+                .iter()
+                .flat_map(Approval::versions)
+                .flat_map(|approval| approval.code.keys().map(PathBuf::from)),
+        );
         paths
     }
 

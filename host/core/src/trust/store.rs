@@ -1,4 +1,7 @@
 //! Approvals on disk: one file a project, outside the project.
+//!
+//! A worktree has a file of its own too. It also reads those of its repository's other
+//! checkouts, for the approvals that may be [shared](Approval::shared).
 
 use std::fs::File;
 use std::io;
@@ -9,11 +12,13 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::approval::Given;
-use super::{Amendment, Approval};
+use super::disabled::Disabled;
+use super::{Amendment, Approval, texts};
 use crate::audit::{self, AuditEntry};
 use crate::config::{Entry, Hook};
 use crate::files::{self, Stamp};
 use crate::places::Places;
+use crate::repository::Repository;
 use crate::{digest, text};
 
 const VERSION: u32 = 1;
@@ -31,12 +36,14 @@ impl ApprovalError {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Contents {
     version: u32,
     /// For people who read the file; its name is what binds it.
     project: String,
     approvals: Vec<Approval>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    disabled: Vec<Disabled>,
 }
 
 #[derive(Debug)]
@@ -44,7 +51,14 @@ pub struct Store {
     project: PathBuf,
     data: Option<PathBuf>,
     /// Read when a hook first needs an approval.
-    read: OnceLock<(Stamp, Result<Vec<Approval>, ApprovalError>)>,
+    read: OnceLock<Reading>,
+}
+
+/// The project's own file, and then what it has from other checkouts.
+#[derive(Debug)]
+struct Reading {
+    stamps: Vec<(PathBuf, Stamp)>,
+    contents: Result<Contents, ApprovalError>,
 }
 
 impl Store {
@@ -52,21 +66,72 @@ impl Store {
         Self { project: places.project.clone(), data: places.data.clone(), read: OnceLock::new() }
     }
 
-    fn path(&self) -> Option<PathBuf> {
-        let name = digest::sha256(self.project.as_os_str().as_bytes());
+    fn path(&self, project: &Path) -> Option<PathBuf> {
+        let name = digest::sha256(project.as_os_str().as_bytes());
         Some(self.data.as_ref()?.join("approvals").join(name).with_extension("json"))
     }
 
+    /// The other checkouts that have a file. It notes all that it looks at in `stamps`.
+    fn others(&self, stamps: &mut Vec<(PathBuf, Stamp)>) -> Vec<PathBuf> {
+        let Some(repository) = Repository::of(&self.project) else { return Vec::new() };
+        stamps.push((repository.list(), Stamp::of(&repository.list())));
+        let mut has_file = |checkout: &PathBuf| {
+            stamps.extend(self.path(checkout).map(|path| (path.clone(), Stamp::of(&path))));
+            self.data.is_some() && stamps.last().is_some_and(|(_, stamp)| *stamp != Stamp::Absent)
+        };
+        let others =
+            repository.checkouts().filter(|checkout| *checkout != self.project && has_file(checkout));
+        others.filter(|checkout| repository.has_checkout(checkout)).collect()
+    }
+
+    /// A file that cannot be read shares nothing, and its own checkout says so.
+    fn borrowed(&self, stamps: &mut Vec<(PathBuf, Stamp)>) -> Contents {
+        let mut all = Contents::default();
+        for other in self.others(stamps) {
+            let Some(Ok(Contents { approvals, disabled, .. })) = self.path(&other).map(|path| read(&path))
+            else {
+                continue;
+            };
+            all.approvals
+                .extend(approvals.iter().filter_map(|approval| approval.shared(&other, &self.project)));
+            all.disabled.extend(disabled.into_iter().map(|disabled| disabled.shared(&other, &self.project)));
+        }
+        all
+    }
+
+    fn contents(&self) -> Result<&Contents, &ApprovalError> {
+        let load = || {
+            let Some(path) = self.path(&self.project) else {
+                return Reading { stamps: Vec::new(), contents: Ok(Contents::default()) };
+            };
+            let mut stamps = vec![(path.clone(), Stamp::of(&path))];
+            let contents = read(&path).map(|mut contents| {
+                let borrowed = self.borrowed(&mut stamps);
+                contents.approvals.extend(borrowed.approvals);
+                contents.disabled.extend(borrowed.disabled);
+                contents
+            });
+            Reading { stamps, contents }
+        };
+        self.read.get_or_init(load).contents.as_ref()
+    }
+
     pub fn approvals(&self) -> Result<&[Approval], &ApprovalError> {
-        let load =
-            || self.path().map_or((Stamp::Absent, Ok(Vec::new())), |path| (Stamp::of(&path), read(&path)));
-        self.read.get_or_init(load).1.as_deref()
+        Ok(&self.contents()?.approvals)
+    }
+
+    /// `hooks`, here and below, are all that the project has now.
+    pub fn is_disabled(&self, hook: &Hook, hooks: &[Arc<Hook>]) -> bool {
+        let covers =
+            |contents: &Contents| contents.disabled.iter().any(|disabled| disabled.covers(hook, hooks));
+        hook.source.is_repositorys() && self.contents().is_ok_and(covers)
     }
 
     /// A store that could not be read is tried again.
     pub(super) fn is_current(&self) -> bool {
-        let read = self.read.get().zip(self.path());
-        read.is_none_or(|((stamp, approvals), path)| approvals.is_ok() && stamp.is_current(&path))
+        self.read.get().is_none_or(|Reading { stamps, contents }| {
+            contents.is_ok() && stamps.iter().all(|(path, stamp)| stamp.is_current(path))
+        })
     }
 
     pub(super) fn entries_in(&self, file: &Path) -> Vec<Entry> {
@@ -78,31 +143,54 @@ impl Store {
         approvals.map(entry).collect()
     }
 
-    /// `hooks` are all that the project has now.
-    pub fn approve<'a>(
-        &self,
-        amendments: impl Iterator<Item = &'a Amendment>,
-        hooks: &[Arc<Hook>],
-    ) -> Result<(), ApprovalError> {
-        let change = |approvals: &mut Vec<Approval>| {
-            let mut log = Vec::new();
+    pub fn approve(&self, amendments: &[&Amendment], hooks: &[Arc<Hook>]) -> Result<(), ApprovalError> {
+        let change = |Contents { approvals, .. }: &mut Contents| {
+            let (mut log, borrowed) = (Vec::new(), self.borrowed(&mut Vec::new()).approvals);
             for amendment in amendments {
-                let earlier = Approval::nearest(approvals, &amendment.hook, hooks).cloned();
-                let approval = amendment.after(earlier.as_ref());
+                let record = Approval::nearest(approvals, &amendment.hook, hooks).cloned();
+                let approval = amendment.heading(record.as_ref(), &borrowed);
                 log.push(self.entry("Approve", &approval));
-                approvals.retain(|other| Some(other) != earlier.as_ref());
+                approvals.retain(|other| Some(other) != record.as_ref());
                 approvals.push(approval);
             }
             log
         };
-        self.update(change).map(drop)
+        self.update(&self.project, change)?;
+        self.data
+            .iter()
+            .for_each(|data| amendments.iter().for_each(|amendment| texts::keep(data, &amendment.code.pins)));
+        Ok(())
     }
 
-    /// Removes the approvals that `unwanted` picks, and says how many.
-    pub fn revoke(&self, unwanted: impl Fn(&Approval) -> bool) -> Result<usize, ApprovalError> {
-        self.update(|approvals| {
-            let revoked = approvals.extract_if(.., |approval| unwanted(approval));
+    /// Removes every version of the approvals with these ids, or of all, wherever it is shared from. It says how many.
+    pub fn revoke(&self, ids: Option<&[String]>, hooks: &[Arc<Hook>]) -> Result<usize, ApprovalError> {
+        let is_named =
+            |approval: &Approval| ids.is_none_or(|ids| ids.iter().any(|id| approval.goes_by(id, hooks)));
+        self.update_all(|checkout, Contents { approvals, .. }| {
+            let as_here = |approval: &Approval| match checkout == self.project {
+                true => Some(approval.clone()),
+                false => approval.shared(checkout, &self.project),
+            };
+            let revoked = approvals
+                .extract_if(.., |approval| as_here(approval).is_some_and(|approval| is_named(&approval)));
             revoked.map(|approval| self.entry("Revoke", &approval)).collect()
+        })
+    }
+
+    pub fn disable(&self, hook: &Hook, hooks: &[Arc<Hook>]) -> Result<usize, ApprovalError> {
+        self.update(&self.project, |Contents { disabled, .. }| {
+            disabled.retain(|earlier| !earlier.covers(hook, hooks));
+            disabled.push(Disabled::new(hook, hooks));
+            vec![AuditEntry::of_switch(&self.project, "Disable", &hook.id)]
+        })
+    }
+
+    pub fn enable(&self, hook: &Hook, hooks: &[Arc<Hook>]) -> Result<usize, ApprovalError> {
+        self.update_all(|checkout, Contents { disabled, .. }| {
+            let lifted = disabled.extract_if(.., |disabled| {
+                disabled.clone().shared(checkout, &self.project).covers(hook, hooks)
+            });
+            lifted.map(|disabled| AuditEntry::of_switch(&self.project, "Enable", &disabled.id)).collect()
         })
     }
 
@@ -110,10 +198,19 @@ impl Store {
         AuditEntry::of_approval(&self.project, change, approval.audited())
     }
 
-    /// Changes the store under a lock, replaces its file in one step, and logs the changes, which it counts.
+    fn update_all(
+        &self,
+        change: impl Fn(&Path, &mut Contents) -> Vec<AuditEntry>,
+    ) -> Result<usize, ApprovalError> {
+        let checkouts = [self.project.clone()].into_iter().chain(self.others(&mut Vec::new()));
+        checkouts.map(|checkout| self.update(&checkout, |contents| change(&checkout, contents))).sum()
+    }
+
+    /// Changes a checkout's store under a lock, replaces its file in one step, and logs the changes, which it counts.
     fn update(
         &self,
-        change: impl FnOnce(&mut Vec<Approval>) -> Vec<AuditEntry>,
+        checkout: &Path,
+        change: impl FnOnce(&mut Contents) -> Vec<AuditEntry>,
     ) -> Result<usize, ApprovalError> {
         let no_folder = || {
             ApprovalError(
@@ -121,19 +218,16 @@ impl Store {
                     .into(),
             )
         };
-        let (data, path) = self.data.as_ref().zip(self.path()).ok_or_else(no_folder)?;
+        let (data, path) = self.data.as_ref().zip(self.path(checkout)).ok_or_else(no_folder)?;
         let (path, folder) = (&path, &path.with_file_name(""));
         let failed =
             |error: io::Error| ApprovalError(format!("{}: cannot write it: {error}", path.display()));
         let lock = files::private_dir(folder).and_then(|()| File::open(folder)).map_err(failed)?;
         lock.lock().map_err(failed)?;
 
-        let mut contents = Contents {
-            version: VERSION,
-            project: self.project.display().to_string(),
-            approvals: read(path)?,
-        };
-        let log = change(&mut contents.approvals);
+        let mut contents =
+            Contents { version: VERSION, project: checkout.display().to_string(), ..read(path)? };
+        let log = change(&mut contents);
         let bytes = serde_json::to_vec_pretty(&contents).map_err(io::Error::from);
         bytes.and_then(|bytes| files::write_private(path, &bytes)).map_err(failed)?;
         log.iter().try_for_each(|entry| audit::record(data, entry)).map_err(|error| {
@@ -143,7 +237,7 @@ impl Store {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<Approval>, ApprovalError> {
+fn read(path: &Path) -> Result<Contents, ApprovalError> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
@@ -155,18 +249,17 @@ fn read(path: &Path) -> Result<Vec<Approval>, ApprovalError> {
         unusable(&format!("the approval store is damaged ({error})"), "repair or delete the file")
     };
     let bytes = match files::open_ambient(path).and_then(|file| files::read_limited(file, MAX_BYTES)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Contents::default()),
         bytes => bytes.map_err(|error| unusable(&format!("cannot read it ({error})"), "try again"))?,
     };
     if serde_json::from_slice::<Header>(&bytes).map_err(|error| damaged(&error))?.version > VERSION {
         return Err(unusable(&"the approval store is from a later hookcell", "upgrade"));
     }
-    let mut approvals =
-        serde_json::from_slice::<Contents>(&bytes).map_err(|error| damaged(&error))?.approvals;
-    for approval in approvals.iter_mut().filter(|approval| approval.given == Given::default()) {
+    let mut contents = serde_json::from_slice::<Contents>(&bytes).map_err(|error| damaged(&error))?;
+    for approval in contents.approvals.iter_mut().filter(|approval| approval.given == Given::default()) {
         let written = path.metadata().and_then(|metadata| metadata.modified()).ok();
         let written = written.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
         approval.given = Given::ByMs(written.unwrap_or_default().as_millis() as u64);
     }
-    Ok(approvals)
+    Ok(contents)
 }

@@ -63,6 +63,7 @@ pub fn route(argv: &[String]) -> Route {
                     Route::Native(named(name, &argv[1..]))
                 };
             }
+            (None, Some((_, known))) if runs_tests(known, args) => return Route::Native(argv.to_vec()),
             (None, Some((runtime, name))) => return Route::Interpreter(runtime, named(name, args)),
             (None, None)
                 if name == "uv"
@@ -76,9 +77,33 @@ pub fn route(argv: &[String]) -> Route {
     }
 }
 
+/// Whether an interpreter is asked for its own test runner, which only the real one has.
+fn runs_tests(name: &str, args: &[String]) -> bool {
+    match name {
+        "node" => {
+            args.iter().take_while(|arg| arg.starts_with('-')).any(|arg| arg == "--test" || arg == "--run")
+        }
+        _ => {
+            name == "python3"
+                && starts_with(args, &["-m"])
+                && starts_with(&args[1..], &["unittest", "doctest"])
+        }
+    }
+}
+
 /// Whether the sandbox has something that answers to this name.
 pub fn is_built_in(name: &str) -> bool {
-    name == "uv" || interpreter(name).is_some() || Runtime::Bash.has(name)
+    name == "curl" || interpreter(name).is_some() || Runtime::Bash.has(name)
+}
+
+/// Whether a command is for a package that the project has installed, which only the real interpreter is sure to run.
+pub fn is_installed_in_project(argv: &[String]) -> bool {
+    let is_in_environment = |program: &String| {
+        let folder = program.rsplit_once("/bin/").map(|(folder, _)| folder);
+        folder.is_some_and(|folder| folder.rsplit('/').next().is_some_and(|name| name.contains("env")))
+    };
+    argv.first().is_some_and(is_in_environment)
+        || argv.iter().take(2).any(|word| word.contains("node_modules/"))
 }
 
 /// The name of a program that is found on `PATH`, in a system folder, or in a Python environment.

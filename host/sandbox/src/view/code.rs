@@ -18,8 +18,8 @@ const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 impl Filesystem {
     /// Reads a script. With `pins`, the project supplies only those bytes, and the hook's own folders none.
     pub fn load(&self, cwd: &Path, path: &str, pins: Option<&Pins>) -> io::Result<Vec<u8>> {
+        let Some(pins) = pins else { return read(self.open_code(cwd, path)?) };
         let place = self.locate(cwd, path, true)?;
-        let Some(pins) = pins else { return read(self.open(&place, Mode::READ)?) };
         let written_by_hook = self.rules.is_private(&place.real)
             || (self.side(&place) == Side::Copy && place.real.symlink_metadata().is_err());
         if written_by_hook {
@@ -38,15 +38,26 @@ impl Filesystem {
         Ok(code)
     }
 
-    /// The first line of a file, for the name of its interpreter.
+    /// What another hook has put in the layer, as a file or as a link, does not get this one's jail.
+    fn open_code(&self, cwd: &Path, path: &str) -> io::Result<Node> {
+        if !self.has_jail {
+            return self.open(&self.locate(cwd, path, true)?, Mode::READ);
+        }
+        let place = self.without_layer().locate(cwd, path, true)?;
+        let is_shared =
+            self.rules.private.as_ref().is_some_and(|private| place.real.starts_with(&private.layer));
+        if self.own_copy(&place.real).is_some() {
+            self.open(&place, Mode::READ)
+        } else if is_shared || (self.side(&place) == Side::Copy && !place.real.is_file()) {
+            Err(self.refuse_kind(&place, "another call may have written, and so cannot run with the jail"))
+        } else {
+            self.open_real(&place, Mode::READ)
+        }
+    }
+
+    /// The first line of a script, for the name of its interpreter.
     pub fn first_line(&self, cwd: &Path, path: &str) -> io::Result<Vec<u8>> {
-        let Node::File(open) = self.open(&self.locate(cwd, path, true)?, Mode::READ)? else {
-            return Err(Errno::EISDIR.into());
-        };
-        let mut start = vec![0; 512];
-        let count = open.file.read_at(&mut start, 0)?;
-        start.truncate(memchr::memchr(b'\n', &start[..count]).unwrap_or(count));
-        Ok(start)
+        first_line(self.open_code(cwd, path)?)
     }
 
     /// The permission bits. A guest cannot set any, so a file that it wrote is executable if it names an interpreter.
@@ -56,8 +67,18 @@ impl Filesystem {
         if !self.rules.is_private(&place.real) && self.side(&place) != Side::Copy {
             return Ok(metadata.mode() & 0o7777);
         }
-        Ok(if metadata.is_dir() || self.first_line(cwd, path)?.starts_with(b"#!") { 0o755 } else { 0o644 })
+        let is_executable =
+            metadata.is_dir() || first_line(self.open(&place, Mode::READ)?)?.starts_with(b"#!");
+        Ok(if is_executable { 0o755 } else { 0o644 })
     }
+}
+
+fn first_line(node: Node) -> io::Result<Vec<u8>> {
+    let Node::File(open) = node else { return Err(Errno::EISDIR.into()) };
+    let mut start = vec![0; 512];
+    let count = open.file.read_at(&mut start, 0)?;
+    start.truncate(memchr::memchr(b'\n', &start[..count]).unwrap_or(count));
+    Ok(start)
 }
 
 fn read(node: Node) -> io::Result<Vec<u8>> {

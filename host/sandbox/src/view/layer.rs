@@ -1,14 +1,16 @@
 //! A script's private copy-on-write layer, where its ungranted writes land.
 //!
 //! The layer is a private folder that mirrors `/`. An entry there hides the real one
-//! until the real one changes, and a marker in a second folder stands for a deletion.
+//! until the real one changes or is deleted. A marker in a second folder stands for a
+//! deletion, and one in a third says that a copy had a real file beneath it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use nix::errno::Errno;
@@ -20,16 +22,23 @@ use super::{CHUNK, Filesystem, Mode, Node, Place};
 
 pub const COPIES: &str = "layer";
 pub const DELETIONS: &str = "deleted";
+const ORIGINALS: &str = "originals";
+/// A file that is there once the layer has had a link.
+const HAS_LINKS: &str = "has-links";
 
-/// How many of one call's paths are remembered for the report.
-const MAX_LISTED: usize = 16;
+/// How many of one call's paths are remembered.
+const MAX_WRITTEN: usize = 1024;
 
 pub struct Layer {
+    root: PathBuf,
     pub copies: PathBuf,
-    deletions: PathBuf,
-    written: Mutex<BTreeSet<PathBuf>>,
+    /// What this call wrote or deleted, each with whether all that is in it is from this call.
+    written: Mutex<BTreeMap<PathBuf, bool>>,
+    has_links: OnceLock<AtomicBool>,
     /// The first file of the project that a listing left out.
     pub unlisted: OnceLock<PathBuf>,
+    /// The first file that it looked for, and that only another layer has.
+    pub missed: OnceLock<PathBuf>,
 }
 
 /// Where the guest finds what is at a path.
@@ -41,41 +50,70 @@ pub enum Side {
 }
 
 impl Layer {
-    pub fn new(private: &Path) -> Self {
-        Self {
-            copies: private.join(COPIES),
-            deletions: private.join(DELETIONS),
-            written: Mutex::default(),
-            unlisted: OnceLock::new(),
-        }
+    pub fn new(root: &Path) -> Self {
+        let (written, has_links, unlisted, missed) = Default::default();
+        Self { root: root.to_owned(), copies: root.join(COPIES), written, has_links, unlisted, missed }
     }
 
     /// The paths that this call wrote or deleted here.
-    pub fn take_written(&self) -> Vec<PathBuf> {
-        std::mem::take(&mut *lock(&self.written)).into_iter().collect()
+    pub fn written(&self) -> Vec<PathBuf> {
+        lock(&self.written).keys().cloned().collect()
+    }
+
+    pub fn drafts(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    fn links(&self) -> &AtomicBool {
+        self.has_links.get_or_init(|| self.root.join(HAS_LINKS).exists().into())
+    }
+
+    pub fn has_links(&self) -> bool {
+        self.links().load(Ordering::Relaxed)
+    }
+
+    pub fn note_links(&self) -> io::Result<()> {
+        self.links().store(true, Ordering::Relaxed);
+        std::fs::write(self.root.join(HAS_LINKS), "")
     }
 
     pub fn copy_of(&self, real: &Path) -> Place {
         Place::at(self.copies.join(real.strip_prefix("/").unwrap_or(real)))
     }
 
-    fn marker_of(&self, real: &Path) -> Place {
-        Place::at(self.deletions.join(digest::sha256(real.as_os_str().as_bytes())))
+    fn entry_for(&self, folder: &str, real: &Path) -> PathBuf {
+        self.root.join(folder).join(digest::sha256(real.as_os_str().as_bytes()))
     }
 
-    fn note(&self, place: &Place) {
+    pub fn marker_of(&self, real: &Path) -> Place {
+        Place::at(self.entry_for(DELETIONS, real))
+    }
+
+    /// Remembers whether there is a real file beneath the copy of `real`.
+    pub fn note_original(&self, real: &Path, exists: bool) -> io::Result<()> {
+        let marker = self.entry_for(ORIGINALS, real);
+        match (exists, marker.exists()) {
+            (true, false) => {
+                files::private_dir(&self.root.join(ORIGINALS)).and_then(|()| std::fs::write(marker, ""))
+            }
+            (false, true) => std::fs::remove_file(marker).or(Ok(())),
+            _ => Ok(()),
+        }
+    }
+
+    fn note(&self, place: &Place, is_whole: bool) {
         let mut written = lock(&self.written);
-        if written.len() < MAX_LISTED {
-            written.insert(place.real.clone());
+        if written.len() < MAX_WRITTEN {
+            *written.entry(place.real.clone()).or_default() |= is_whole;
         }
     }
 }
 
 impl Filesystem {
     /// The layer, if that is where a write to `place` goes.
-    fn diverting(&self, place: &Place, folder: bool) -> Option<&Layer> {
+    pub(super) fn diverting(&self, place: &Place, folder: bool) -> Option<&Layer> {
         let layer = self.layer.as_deref().filter(|_| !self.rules.is_private(&place.real) && !place.is_null());
-        layer.filter(|_| self.rules.write(&place.real, &place.named, folder).is_err())
+        layer.filter(|_| self.may_write(place, folder).is_err())
     }
 
     /// The real entry, if the guest may know of it.
@@ -92,16 +130,37 @@ impl Filesystem {
                 Err(_) => return Side::Real,
             },
         };
-        let changed = |metadata: &Metadata| (metadata.ctime(), metadata.ctime_nsec());
+        // Only a marker's time of writing outlasts a move.
+        let since = if side == Side::Copy {
+            (ours.ctime(), ours.ctime_nsec())
+        } else {
+            (ours.mtime(), ours.mtime_nsec())
+        };
         match self.beneath(place) {
-            Some(real) if (real.is_dir() && ours.is_dir()) || changed(&real) > changed(&ours) => Side::Real,
+            Some(real) if real.is_dir() && ours.is_dir() => Side::Real,
+            Some(real) if (real.ctime(), real.ctime_nsec()) > since => {
+                // If this fails, the copy only shows again once the real file is gone.
+                let _ = layer.note_original(&place.real, true);
+                Side::Real
+            }
+            None if side == Side::Copy && layer.entry_for(ORIGINALS, &place.real).exists() => Side::Real,
             _ if self.diverting(place, ours.is_dir()).is_none() => Side::Real,
             _ => side,
         }
     }
 
+    /// The copy of a file that has only what this call wrote.
+    pub fn own_copy(&self, real: &Path) -> Option<PathBuf> {
+        let layer = self.layer.as_deref().filter(|layer| lock(&layer.written).get(real) == Some(&true))?;
+        (self.side(&Place::at(real.to_owned())) == Side::Copy).then(|| layer.copy_of(real).real)
+    }
+
+    pub fn is_only_in_layer(&self, place: &Place) -> bool {
+        self.side(place) == Side::Copy
+    }
+
     /// The place that really holds what the guest finds at `place`.
-    fn holder(&self, place: &Place) -> io::Result<Place> {
+    pub(super) fn holder(&self, place: &Place) -> io::Result<Place> {
         match (self.side(place), self.layer.as_deref()) {
             (Side::Copy, Some(layer)) => Ok(layer.copy_of(&place.real)),
             (Side::Deleted, _) => Err(Errno::ENOENT.into()),
@@ -133,6 +192,7 @@ impl Filesystem {
         match &existing {
             Some(_) if mode.create && mode.exclusive => return Err(Errno::EEXIST.into()),
             Some(found) if found.is_dir() => return Err(Errno::EISDIR.into()),
+            Some(found) if super::is_link(found.mode()) => return Err(Errno::ELOOP.into()),
             None if !mode.create => return Err(Errno::ENOENT.into()),
             _ => {}
         }
@@ -140,10 +200,10 @@ impl Filesystem {
         if self.side(place) != Side::Copy {
             self.make_way(layer, place)?;
             if existing.is_some() && !mode.truncate {
-                self.copy_up(place, &copy)?;
+                self.copy_up(layer, place, &copy)?;
             }
         }
-        layer.note(place);
+        layer.note(place, existing.is_none() || mode.truncate);
         self.open_real(&copy, Mode { create: true, ..mode })
     }
 
@@ -194,8 +254,9 @@ impl Filesystem {
             if diverted && self.side(to) != Side::Copy {
                 self.make_way(layer, to)?;
             }
+            let is_own = self.own_copy(&from.real).is_some();
             self.rename_real(&source, &target)?;
-            diverted.then(|| layer.note(to));
+            diverted.then(|| layer.note(to, is_own));
             return if source.real == from.real { Ok(()) } else { self.mark_deleted(layer, from) };
         } else if is_folder {
             return Err(self.refuse_kind(from, "is a folder that it did not make, and cannot be moved"));
@@ -218,22 +279,46 @@ impl Filesystem {
         let copy = layer.copy_of(&place.real);
         let missing: Vec<_> = copy.real.ancestors().skip(1).take_while(|folder| !folder.is_dir()).collect();
         for folder in missing.into_iter().rev() {
-            self.clear(&Place::at(folder.to_owned()))?;
+            if folder.is_file() {
+                self.remove_real(&Place::at(folder.to_owned()), false)?;
+            }
             self.quota.add_entry()?;
             files::private_dir(folder)?;
         }
-        // Another call of this hook may just have made a new one.
-        if self.side(place) == Side::Copy { Ok(()) } else { self.clear(&copy) }
+        // Only a real file makes a copy stale. Another call may be making a new one just now.
+        let has_original = self.beneath(place).is_some();
+        let may_be_stale = has_original || layer.entry_for(ORIGINALS, &place.real).exists();
+        if !may_be_stale || self.side(place) == Side::Copy {
+            return Ok(());
+        }
+        self.clear(&copy)?;
+        layer.note_original(&place.real, has_original)
+    }
+
+    /// Makes way and room for a new entry at `place`, and gives a file to make it from.
+    pub(super) fn draft(
+        &self,
+        layer: &Layer,
+        place: &Place,
+        bytes: u64,
+    ) -> io::Result<tempfile::NamedTempFile> {
+        if self.existing(place).is_some() {
+            return Err(Errno::EEXIST.into());
+        }
+        self.make_way(layer, place)?;
+        self.quota.add_bytes(bytes)?;
+        self.quota.add_entry()?;
+        layer.note(place, false);
+        tempfile::NamedTempFile::new_in(layer.drafts())
     }
 
     /// The copy appears whole or not at all, and never replaces one that another call made first.
-    fn copy_up(&self, place: &Place, copy: &Place) -> io::Result<()> {
+    fn copy_up(&self, layer: &Layer, place: &Place, copy: &Place) -> io::Result<()> {
         let Node::File(real) = self.open_real(place, Mode::READ)? else { return Err(Errno::EISDIR.into()) };
         let length = real.file.metadata()?.len();
         self.quota.add_bytes(length)?;
         self.quota.add_entry()?;
-        let mut draft =
-            tempfile::NamedTempFile::new_in(self.rules.private.as_ref().ok_or(Errno::EACCES)?.join("tmp"))?;
+        let mut draft = tempfile::NamedTempFile::new_in(layer.drafts())?;
         io::copy(&mut io::Read::take(&real.file, length), &mut draft)?;
         match draft.persist_noclobber(&copy.real) {
             Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error),
@@ -254,8 +339,8 @@ impl Filesystem {
             lock(&layer.written).remove(&place.real);
             return Ok(());
         }
-        layer.note(place);
-        files::private_dir(&layer.deletions)?;
+        layer.note(place, false);
+        files::private_dir(&layer.root.join(DELETIONS))?;
         self.open_real(&layer.marker_of(&place.real), Mode::REPLACE).map(drop)
     }
 }

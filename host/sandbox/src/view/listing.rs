@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{FileType, ReadDir};
+use cap_std::fs::{FileType, MetadataExt, ReadDir};
 
 use super::layer::Side;
 use super::quota::Slot;
@@ -21,9 +21,29 @@ pub struct Listing {
     _slot: Slot,
 }
 
+/// What an entry is, to a guest.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    File,
+    Folder,
+    Link,
+    Other,
+}
+
+impl Kind {
+    pub fn of(file_type: FileType, mode: u32) -> Self {
+        match file_type {
+            _ if file_type.is_symlink() || super::is_link(mode) => Self::Link,
+            _ if file_type.is_file() => Self::File,
+            _ if file_type.is_dir() => Self::Folder,
+            _ => Self::Other,
+        }
+    }
+}
+
 impl Filesystem {
     /// A guard that scans the project has not seen this file.
-    pub fn unlisted(&self) -> Option<String> {
+    pub(super) fn unlisted(&self) -> Option<String> {
         Some(text::quoted(&self.shown(&Place::at(self.layer.as_ref()?.unlisted.get()?.clone()))))
     }
 
@@ -49,7 +69,7 @@ impl Filesystem {
         Ok(Listing { folder: folder.to_owned(), sides, layered, reported: true, _slot })
     }
 
-    pub fn next_entry(&self, listing: &mut Listing) -> io::Result<Option<(String, FileType)>> {
+    pub fn next_entry(&self, listing: &mut Listing) -> io::Result<Option<(String, Kind)>> {
         while let Some((side, entries)) = listing.sides.last_mut() {
             for entry in entries {
                 let entry = entry?;
@@ -66,7 +86,8 @@ impl Filesystem {
                     layer.unlisted.get_or_init(|| place.real.clone());
                 }
                 if visible && (!listing.layered || self.side(&place) == *side) {
-                    return Ok(Some((name, file_type)));
+                    let mode = if *side == Side::Copy { entry.metadata()?.mode() } else { 0 };
+                    return Ok(Some((name, Kind::of(file_type, mode))));
                 }
             }
             listing.sides.pop();

@@ -3,10 +3,15 @@
 //! Every operation resolves its path, asks the rules about the result, and then
 //! walks to it without following any link. A path that is swapped in between fails.
 
+mod advice;
+mod apart;
 mod code;
+mod edits;
 mod file;
 mod layer;
+mod links;
 mod listing;
+mod merge;
 mod quota;
 mod rules;
 
@@ -21,23 +26,28 @@ use std::sync::Arc;
 use cap_std::fs::{Dir, OpenOptions};
 use nix::errno::Errno;
 
-use hookcell_core::grant::{Capabilities, Grant, Refusal, Refused};
+use hookcell_core::grant::{Authority, Grant, Refused};
 use hookcell_core::protocol::Event;
-use hookcell_core::run::Diverted;
-use hookcell_core::{files, text};
+use hookcell_core::repository::Index;
+use hookcell_core::run::{Diverted, Run};
+use hookcell_core::{files, lock, text};
 
 pub use self::file::OpenFile;
-use self::layer::{Layer, Side};
-pub use self::listing::Listing;
+use self::layer::Layer;
+use self::links::is_link;
+pub use self::listing::{Kind, Listing};
+pub use self::merge::merge_layers;
 use self::quota::Quota;
 use self::rules::Denial;
-pub use self::rules::FileRules;
+pub use self::rules::{FileRules, Folders};
 use crate::refusals::{Refusals, lacking};
 
 /// Each of a hook's private folders, with the variable that names it.
 pub const PRIVATE_FOLDERS: [(&str, &str); 3] =
     [("HOOKCELL_STATE_DIR", "state"), ("HOME", "home"), ("TMPDIR", "tmp")];
 
+/// How many of one call's private writes its report lists.
+const MAX_LISTED: usize = 16;
 const MAX_PATH_BYTES: usize = 4096;
 /// The most that one write may carry. `write-zeroes` allocates this much.
 pub const CHUNK: usize = 64 << 10;
@@ -48,6 +58,9 @@ pub struct Filesystem {
     rules: Arc<FileRules>,
     event: Event,
     may_read_transcript: bool,
+    has_jail: bool,
+    /// Whether the user wrote the hook's entry.
+    is_users: bool,
     pub refusals: Refusals,
     /// Only scripts have one. To them, what they may not read looks absent.
     layer: Option<Arc<Layer>>,
@@ -55,6 +68,8 @@ pub struct Filesystem {
     pub cwd: PathBuf,
     /// Most calls touch no file, so these wait for one that does.
     transcript: OnceCell<Option<PathBuf>>,
+    edited: OnceCell<Option<PathBuf>>,
+    index: OnceCell<Option<Arc<Index>>>,
     private_made: OnceCell<()>,
 }
 
@@ -68,6 +83,10 @@ pub struct Place {
 impl Place {
     pub fn at(real: PathBuf) -> Self {
         Self { named: real.clone(), real }
+    }
+
+    pub fn real(&self) -> &Path {
+        &self.real
     }
 
     fn is_null(&self) -> bool {
@@ -92,7 +111,7 @@ pub struct Mode {
 }
 
 impl Mode {
-    const READ: Self =
+    pub const READ: Self =
         Self { read: true, write: false, create: false, exclusive: false, truncate: false, folder: false };
     pub const WRITE: Self = Self { read: false, write: true, ..Self::READ };
     const REPLACE: Self = Self { create: true, truncate: true, ..Self::WRITE };
@@ -110,11 +129,19 @@ impl Filesystem {
             rules: rules.clone(),
             event: event.clone(),
             may_read_transcript: grant.capabilities.transcript,
-            layer: rules.private.as_deref().filter(|_| layered).map(Layer::new).map(Arc::new),
+            layer: rules
+                .private
+                .as_ref()
+                .filter(|_| layered)
+                .map(|private| Arc::new(Layer::new(&private.layer))),
+            has_jail: grant.capabilities.jail,
+            is_users: grant.authority > Authority::Approval,
             quota: Arc::new(Quota::new(rules, grant.limits, &refusals)),
             refusals,
             cwd: working_directory(event, rules.project()),
             transcript: OnceCell::new(),
+            edited: OnceCell::new(),
+            index: OnceCell::new(),
             private_made: OnceCell::new(),
         }
     }
@@ -123,10 +150,35 @@ impl Filesystem {
         self.layer.is_some()
     }
 
-    pub fn diverted(&self) -> Option<Diverted> {
-        let layer = self.layer.as_ref()?;
-        Some(Diverted { layer: layer.copies.clone(), paths: layer.take_written() })
-            .filter(|diverted| !diverted.paths.is_empty())
+    pub fn rules(&self) -> &FileRules {
+        &self.rules
+    }
+
+    /// The same files, as they really are.
+    pub fn without_layer(&self) -> Self {
+        Self { layer: None, ..self.clone() }
+    }
+
+    /// Adds to a run that has ended all that there is to say of its files.
+    pub fn report_to(&self, run: &mut Run) {
+        if let Some(layer) = &self.layer {
+            let mut paths = layer.written();
+            self.announce(&paths);
+            paths.truncate(MAX_LISTED);
+            self.leave_word_of(&paths);
+            run.hints.extend(self.word_of_missed());
+            let mut globs = Vec::from_iter(paths.iter().filter_map(|path| self.glob_to_write(path)));
+            globs.dedup();
+            run.diverted =
+                (!paths.is_empty()).then(|| Diverted { layer: layer.copies.clone(), paths, globs });
+        }
+        if let Some(path) = self.unlisted() {
+            run.hints.push(format!("a folder that it listed holds files that it may not read, such as {path}, and it did not see them"));
+        }
+        if self.quota.cleared.get() > Some(&0) {
+            run.hints.push("its oldest private logs and temporary files were cleared, to make room".into());
+        }
+        run.refusals = self.refusals.take();
     }
 
     pub fn locate(&self, base: &Path, path: &str, follow: bool) -> io::Result<Place> {
@@ -143,13 +195,8 @@ impl Filesystem {
         }
         .join(path);
         let real = match full.parent().zip(full.file_name()) {
-            Some((parent, name)) if !follow => files::resolve(parent)?.join(name),
-            // A link that the script has deleted or replaced no longer leads anywhere.
-            Some((parent, name)) if self.layer.is_some() && full.is_symlink() => {
-                let link = Place::at(files::resolve(parent)?.join(name));
-                if self.side(&link) == Side::Real { files::resolve(&full)? } else { link.real }
-            }
-            _ => files::resolve(&full)?,
+            Some((parent, name)) if !follow => self.resolve(parent)?.join(name),
+            _ => self.resolve(&full)?,
         };
         if self.rules.is_private(&real) {
             self.refusals.watch(true, || self.make_private_folders())?;
@@ -161,20 +208,19 @@ impl Filesystem {
         let Some(private) = self.rules.private.as_ref().filter(|_| self.private_made.set(()).is_ok()) else {
             return Ok(());
         };
-        let layer = self.layer.as_ref().map(|_| layer::COPIES);
-        PRIVATE_FOLDERS
-            .iter()
-            .map(|(_, name)| *name)
-            .chain(layer)
-            .try_for_each(|name| files::private_dir(&private.join(name)))
+        let layer = self.layer.iter().flat_map(|layer| [layer.copies.clone(), layer.drafts()]);
+        let own = PRIVATE_FOLDERS.iter().map(|(_, name)| private.own.join(name));
+        own.chain(layer).try_for_each(|folder| files::private_dir(&folder))
     }
 
     /// A WASI program starts in `/`, so `src/a` and `/src/a` reach the host alike. The first is
     /// meant if the working directory has such an entry, or if the root has none.
     fn is_meant_as_relative(&self, path: &Path) -> bool {
         let absolute = Path::new("/").join(path);
-        let known =
-            [self.rules.project()].into_iter().chain(self.rules.private.as_deref()).chain(self.transcript());
+        let known = [self.rules.project()]
+            .into_iter()
+            .chain(self.rules.private_roots().map(PathBuf::as_path))
+            .chain(self.transcript());
         let Some(first) = path.iter().next() else { return false };
         let exists = |folder: &Path| folder.join(first).symlink_metadata().is_ok();
         matches!(first.to_str(), Some("." | ".."))
@@ -200,8 +246,21 @@ impl Filesystem {
         self.rules.read(&place.real, &place.named)
     }
 
+    pub fn may_open(&self, place: &Place) -> bool {
+        self.may_read(place).is_ok()
+    }
+
+    /// Whether a listing of this folder, with nothing left out, is within the grant.
+    pub fn may_list_all(&self, folder: &Path) -> bool {
+        self.rules.reads_all_in(folder)
+    }
+
+    pub fn refuse_listing(&self, place: &Place) -> io::Error {
+        self.refuse_read(place, Denial::NotGranted, true)
+    }
+
     /// The path as a refusal names it.
-    fn shown(&self, place: &Place) -> String {
+    pub fn shown(&self, place: &Place) -> String {
         self.rules.relative(&place.real).to_string_lossy().into_owned()
     }
 
@@ -225,26 +284,14 @@ impl Filesystem {
         let wants_contents =
             found.is_some_and(|found| found.is_file()) && (opening || is_transcript || !is_judged());
         let what = if wants_contents { Refused::Read } else { Refused::Look };
-        self.refuse(what(self.shown(place)), denial, |wanted| match is_transcript {
-            true => wanted.transcript = true,
-            false => wanted.read.extend(self.rules.glob_for(&place.real).try_into()),
-        });
+        self.refuse(what(self.shown(place)), denial, place);
         error.into()
     }
 
-    fn check_write(&self, place: &Place, folder: bool) -> io::Result<()> {
-        let Err(denial) = self.rules.write(&place.real, &place.named, folder) else { return Ok(()) };
-        let ask =
-            |wanted: &mut Capabilities| wanted.write.extend(self.rules.glob_for(&place.real).try_into());
-        self.refuse(Refused::Write(self.shown(place)), denial, ask);
+    pub fn check_write(&self, place: &Place, folder: bool) -> io::Result<()> {
+        let Err(denial) = self.may_write(place, folder) else { return Ok(()) };
+        self.refuse(Refused::Write(self.shown(place)), denial, place);
         Err(Errno::EACCES.into())
-    }
-
-    fn refuse(&self, what: Refused, denial: Denial, ask: impl FnOnce(&mut Capabilities)) {
-        self.refusals.add(match denial {
-            Denial::Protected => Refusal::of(what).which("no grant allows"),
-            Denial::NotGranted => Refusal::of(what).unless_granted(ask),
-        });
     }
 
     /// Whether a refused path exists is as hidden as its contents.
@@ -253,6 +300,9 @@ impl Filesystem {
             Some(_) => parent_of(place).and_then(|(parent, name)| parent.symlink_metadata(name)),
             None => files::open_real_dir(&place.real)?.dir_metadata(),
         };
+        if metadata.is_err() {
+            self.miss(place);
+        }
         let Err(denial) = self.may_read(place) else { return metadata };
         match metadata {
             _ if !self.rules.sees(&place.real, true) => Err(self.refuse_read(place, denial, opening)),
@@ -296,7 +346,9 @@ impl Filesystem {
                     Ok(Node::Folder(place.real.clone()))
                 };
             }
-            Some(found) if found.is_symlink() => return Err(Errno::ELOOP.into()),
+            Some(found) if found.is_symlink() || is_link(cap_std::fs::MetadataExt::mode(found)) => {
+                return Err(Errno::ELOOP.into());
+            }
             _ if mode.folder => return Err(Errno::ENOTDIR.into()),
             // Merely opening a device can have an effect.
             Some(found) if !found.is_file() => return Err(self.refuse_kind(place, "is not a regular file")),
@@ -324,6 +376,7 @@ impl Filesystem {
             quota: self.quota.clone(),
             _slot: slot,
         };
+        lock(&self.quota.in_use).extend(file.private.then(|| place.real.clone()));
         // Only now is it known which file this is.
         if mode.truncate {
             file.set_len(0)?;
@@ -335,7 +388,9 @@ impl Filesystem {
     fn check_kind(&self, place: &Place, metadata: &Metadata) -> io::Result<()> {
         match metadata.nlink() {
             _ if !metadata.is_file() => Err(self.refuse_kind(place, "is not a regular file")),
-            2.. => Err(self.refuse_kind(place, "is a hard link; a copy would do")),
+            2.. if !self.rules.is_private(&place.real) => {
+                Err(self.refuse_kind(place, "is a hard link; a copy would do"))
+            }
             _ => Ok(()),
         }
     }
@@ -384,19 +439,12 @@ impl Filesystem {
             from_parent.rename(from_name, &to_parent, to_name)
         })
     }
-
-    pub fn refuse_link(&self) -> io::Error {
-        self.refusals.add(lacking("making a link").which("no grant allows"));
-        Errno::EPERM.into()
-    }
 }
 
-/// The agent's working directory if that is in the project, and else the project.
+/// Where the agent is, as for a native hook, or else the project. A guest may not be able to read it.
 fn working_directory(event: &Event, project: &Path) -> PathBuf {
     let cwd = event.str("cwd").map(Path::new).filter(|cwd| *cwd != project && cwd.is_absolute());
-    cwd.map(files::real_path)
-        .filter(|cwd| cwd.starts_with(project) && cwd.is_dir())
-        .unwrap_or_else(|| project.to_owned())
+    cwd.map(files::real_path).filter(|cwd| cwd.is_dir()).unwrap_or_else(|| project.to_owned())
 }
 
 pub fn parent_of(place: &Place) -> io::Result<(Dir, &OsStr)> {

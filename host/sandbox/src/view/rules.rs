@@ -6,8 +6,10 @@ use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobSet};
 use hookcell_core::files;
-use hookcell_core::grant::{Grant, PathGlob, glob_of, lists};
+use hookcell_core::grant::{Grant, PathGlob, lists};
 use hookcell_core::places::Places;
+
+use super::Place;
 
 /// More links than this in the folders that are never writable, and nothing in the project is.
 const MAX_PROTECTED_LINKS: usize = 1024;
@@ -56,11 +58,26 @@ pub enum Denial {
     Protected,
 }
 
+/// Where a hook keeps what it writes without a grant.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    /// It holds the [`PRIVATE_FOLDERS`](super::PRIVATE_FOLDERS).
+    pub own: PathBuf,
+    /// It holds a script's layer. A hook that has none gives `own`.
+    pub layer: PathBuf,
+    /// The layer that the hooks of its source share, which may be `layer`.
+    pub shared: PathBuf,
+}
+
 #[derive(Debug)]
 pub struct FileRules {
     project: PathBuf,
-    /// The hook's own folders are in here, and it may do anything in them.
-    pub private: Option<PathBuf>,
+    plugin: Option<PathBuf>,
+    home: Option<PathBuf>,
+    /// The user's `.claude`.
+    claude: Option<PathBuf>,
+    /// The hook may do anything in the folders that are in these.
+    pub private: Option<Folders>,
     read: Globs,
     write: Globs,
     /// The only folders that may be read from under the ceiling.
@@ -87,7 +104,7 @@ impl FileRules {
         grant: &Grant,
         places: &Places,
         plugin: Option<&Path>,
-        private: Option<PathBuf>,
+        private: Option<Folders>,
         code: impl FnOnce() -> Vec<PathBuf>,
     ) -> Self {
         let granted = &grant.capabilities;
@@ -98,6 +115,9 @@ impl FileRules {
         let project = (!places.project_holds_home).then_some(places.project.as_path());
         Self {
             project: places.project.clone(),
+            plugin: plugin.map(Path::to_owned),
+            home: places.home.clone(),
+            claude: places.claude.clone(),
             private,
             read: globs(&granted.read),
             write: globs(&granted.write),
@@ -113,7 +133,11 @@ impl FileRules {
                 .filter(|folder| folder.starts_with(&places.project))
                 .map(Path::to_owned)
                 .collect(),
-            protected: if granted.write.is_empty() { Vec::new() } else { protected(places, code()) },
+            protected: if granted.write.is_empty() && !granted.jail {
+                Vec::new()
+            } else {
+                protected(places, code())
+            },
         }
     }
 
@@ -150,13 +174,47 @@ impl FileRules {
     }
 
     pub fn is_private(&self, path: &Path) -> bool {
-        self.private.as_ref().is_some_and(|private| path.starts_with(private))
+        self.private_roots().any(|root| path.starts_with(root))
+    }
+
+    pub(super) fn private_roots(&self) -> impl Iterator<Item = &PathBuf> {
+        self.private
+            .iter()
+            .flat_map(|Folders { own, layer, .. }| [own].into_iter().chain((own != layer).then_some(layer)))
+    }
+
+    /// Whether this folder is or holds the home, or the folder of all the user's settings.
+    pub(super) fn holds_home(&self, real: &Path) -> bool {
+        self.home.iter().any(|home| home.join(".config").starts_with(real))
+    }
+
+    pub(super) fn is_in_home(&self, real: &Path) -> bool {
+        self.home.iter().any(|home| real.starts_with(home))
+    }
+
+    pub fn plugin(&self) -> Option<&Path> {
+        self.plugin.as_deref()
+    }
+
+    pub(crate) fn may_read_under_ceiling(&self, Place { real, named }: &Place) -> bool {
+        self.in_ceiling(real, named) && !self.is_hookcells(real)
+    }
+
+    fn in_ceiling(&self, real: &Path, named: &Path) -> bool {
+        self.within_ceiling(real) && !named.strip_prefix(&self.project).is_ok_and(lists::is_secret)
+    }
+
+    /// Whether the jail would let a hook rewrite this file, after an edit to it.
+    pub(super) fn may_be_edited(&self, real: &Path, named: &Path) -> bool {
+        real.starts_with(&self.project)
+            && self.in_ceiling(real, named)
+            && ![real, named].iter().any(|path| lists::is_instructions(self.relative(path)))
+            && self.write(real, named, false) != Err(Denial::Protected)
     }
 
     /// `named` is the path as the guest gave it. It can only count against the guest.
     pub fn read(&self, real: &Path, named: &Path) -> Result<(), Denial> {
-        let in_ceiling =
-            || self.within_ceiling(real) && !named.strip_prefix(&self.project).is_ok_and(lists::is_secret);
+        let in_ceiling = || self.in_ceiling(real, named);
         match real {
             _ if self.is_private(real) => Ok(()),
             _ if self.is_hookcells(real) => Err(Denial::Protected),
@@ -173,12 +231,20 @@ impl FileRules {
     /// With `folder`, for making one: that is allowed on the way to a writable file too.
     pub fn write(&self, real: &Path, named: &Path, folder: bool) -> Result<(), Denial> {
         let folded = fold_case(real);
-        let listed = |path: &Path| lists::is_never_writable(self.relative(path));
+        // The agent's folder is protected, but for a hook's own records in it.
+        let agents = [(Some(self.project.join(".claude")), false), (self.claude.clone(), true)];
+        let holds_record = agents.into_iter().find_map(|(agents, is_users)| {
+            let rest = real.strip_prefix(agents.as_ref()?).ok().filter(|_| real == named)?;
+            (lists::is_record(rest, is_users) || (folder && rest == Path::new("")))
+                .then(|| fold_case(&agents.unwrap_or_default()))
+        });
+        let listed = |path: &Path| holds_record.is_none() && lists::is_never_writable(self.relative(path));
+        let protects = |path: &PathBuf| folded.starts_with(path) && Some(path) != holds_record.as_ref();
         match real {
             // Below the three folders themselves.
             _ if real.ancestors().nth(2).is_some_and(|above| self.is_private(above)) => Ok(()),
             _ if self.is_private(real) || listed(real) || listed(named) => Err(Denial::Protected),
-            _ if self.protected.iter().any(|path| folded.starts_with(path)) => Err(Denial::Protected),
+            _ if self.protected.iter().any(protects) => Err(Denial::Protected),
             _ if self.write.matches(real) || (folder && self.write.leads_on(real)) => Ok(()),
             _ => Err(Denial::NotGranted),
         }
@@ -193,7 +259,7 @@ impl FileRules {
             .into_iter()
             .flatten()
             .chain([&self.project])
-            .chain(&self.private);
+            .chain(self.private_roots());
         let leads_to_a_grant = || {
             !self.is_hookcells(real)
                 && (!self.untrusted || self.within_ceiling(real))
@@ -202,14 +268,10 @@ impl FileRules {
         is_folder && (bases.any(|base| base.starts_with(real)) || leads_to_a_grant())
     }
 
-    /// The glob that would grant this path, or all in this folder.
-    pub fn glob_for(&self, real: &Path) -> String {
-        Path::new(&glob_of(self.relative(real)))
-            .join(if real.is_dir() { "**" } else { "" })
-            .components()
-            .as_path()
-            .display()
-            .to_string()
+    /// Whether its globs cover any file in this folder.
+    pub(super) fn reads_all_in(&self, folder: &Path) -> bool {
+        let any = folder.join("*");
+        self.read(&any, &any).is_ok()
     }
 
     pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
@@ -220,7 +282,7 @@ impl FileRules {
         self.own_folders.iter().any(|folder| real.starts_with(folder))
     }
 
-    fn within_ceiling(&self, real: &Path) -> bool {
+    pub(crate) fn within_ceiling(&self, real: &Path) -> bool {
         self.ceiling.iter().any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !lists::is_secret(rest)))
     }
 }

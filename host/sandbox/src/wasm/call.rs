@@ -16,6 +16,7 @@ use super::limiter::Limiter;
 use super::output::Capture;
 use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
 use super::{Cell, Guest, Lane, Program, Sandbox, failure, typed};
+use crate::programs::Errands;
 use crate::refusals::lacking;
 use crate::view::{CHUNK, Filesystem};
 
@@ -76,6 +77,7 @@ impl Sandbox {
         let (event, (memory, output)) = (&call.event, call.room(cell));
         let files = Filesystem::new(&cell.grant, &cell.files, false, event);
         let (refusals, limiter) = (files.refusals.clone(), Limiter::new(memory));
+        let errands = Arc::<Errands>::default();
         let (stdout, stderr) = (Capture::new(output), Capture::new(output));
         let mut wasi = WasiCtxBuilder::new();
         wasi.stdin(MemoryInputPipe::new(event.bytes())).stdout(stdout.clone()).stderr(stderr.clone());
@@ -84,12 +86,19 @@ impl Sandbox {
         let finish = |result: Result<_, _>, limiter: &Limiter| {
             let result = result.unwrap_or(Ok(End::TimedOut(call.timeout)));
             let run = failure::ended(result, limiter, cell.grant.limits, &refusals);
-            Run { refusals: refusals.take(), ..run.with_output(&stdout.take(), &stderr.take()) }
+            Run {
+                refusals: refusals.take(),
+                jailed: errands.has_used_jail(),
+                ..run.with_output(&stdout.take(), &stderr.take())
+            }
         };
         match guest.linked() {
             Linked::Typed(pre) => {
-                let mut store =
-                    self.store(ComponentState::new(wasi, limiter, cell, event, files), cell, output);
+                let mut store = self.store(
+                    ComponentState::new(wasi, limiter, cell, event, files, &errands),
+                    cell,
+                    output,
+                );
                 let run = async {
                     let hook = pre.instantiate_async(&mut store).await?;
                     let (context, typed_event) = typed::lower(event);
@@ -100,8 +109,11 @@ impl Sandbox {
                 finish(timeout(call.timeout, run).await, &store.data().limiter)
             }
             Linked::Command(pre) => {
-                let mut store =
-                    self.store(ComponentState::new(wasi, limiter, cell, event, files), cell, output);
+                let mut store = self.store(
+                    ComponentState::new(wasi, limiter, cell, event, files, &errands),
+                    cell,
+                    output,
+                );
                 let run = async {
                     let command = pre.instantiate_async(&mut store).await?;
                     let status = command.wasi_cli_run().call_run(&mut store).await?;

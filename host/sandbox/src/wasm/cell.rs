@@ -8,7 +8,7 @@ use hookcell_core::grant::Grant;
 use hookcell_core::protocol::Event;
 
 use super::Guest;
-use crate::exec::Programs;
+use crate::programs::Programs;
 use crate::view::FileRules;
 
 pub struct Cell {

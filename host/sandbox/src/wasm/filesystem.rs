@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use cap_std::fs::{FileType, Metadata, MetadataExt};
+use cap_std::fs::{Metadata, MetadataExt};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::p2::bindings::clocks::wall_clock::Datetime;
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
@@ -21,7 +21,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::state::ComponentState;
 use super::streams::Cursor;
-use crate::view::{Filesystem, Listing, Mode, Node, OpenFile, Place, parent_of};
+use crate::view::{Filesystem, Kind, Listing, Mode, Node, OpenFile, Place};
 
 type Fd = Resource<Descriptor>;
 
@@ -251,15 +251,8 @@ impl types::HostDescriptor for ComponentState {
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
         let place = self.entry(&fd, &path)?;
-        if !self.files.stat(&place)?.is_symlink() {
-            return Err(ErrorCode::Invalid.into());
-        }
-        let (parent, name) = parent_of(&place)?;
-        parent
-            .read_link_contents(name)?
-            .into_os_string()
-            .into_string()
-            .map_err(|_| ErrorCode::IllegalByteSequence.into())
+        let target = self.files.read_link(&place)?;
+        target.into_os_string().into_string().map_err(|_| ErrorCode::IllegalByteSequence.into())
     }
 
     async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
@@ -282,12 +275,21 @@ impl types::HostDescriptor for ComponentState {
         self.with_files(true, |files| files.rename(&from, &to))
     }
 
-    async fn link_at(&mut self, _: Fd, _: PathFlags, _: String, _: Fd, _: String) -> FsResult<()> {
-        Err(self.files.refuse_link().into())
+    async fn link_at(
+        &mut self,
+        fd: Fd,
+        flags: PathFlags,
+        from: String,
+        to_fd: Fd,
+        to: String,
+    ) -> FsResult<()> {
+        let (from, to) = (self.place(&fd, &from, flags)?, self.entry(&to_fd, &to)?);
+        self.with_files(true, |files| files.make_hard_link(&from, &to))
     }
 
-    async fn symlink_at(&mut self, _: Fd, _: String, _: String) -> FsResult<()> {
-        Err(self.files.refuse_link().into())
+    async fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> FsResult<()> {
+        let place = self.entry(&fd, &path)?;
+        self.with_files(true, |files| files.make_symbolic_link(&target, &place))
     }
 }
 
@@ -297,7 +299,7 @@ impl types::HostDirectoryEntryStream for ComponentState {
         stream: Resource<DirectoryEntryStream>,
     ) -> FsResult<Option<DirectoryEntry>> {
         let entry = self.files.next_entry(self.table.get_mut(&retag(&stream))?)?;
-        Ok(entry.map(|(name, file_type)| DirectoryEntry { type_: kind(file_type), name }))
+        Ok(entry.map(|(name, kind)| DirectoryEntry { type_: descriptor_type(kind), name }))
     }
 
     fn drop(&mut self, stream: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {
@@ -305,12 +307,12 @@ impl types::HostDirectoryEntryStream for ComponentState {
     }
 }
 
-fn kind(file_type: FileType) -> DescriptorType {
-    match file_type {
-        _ if file_type.is_file() => DescriptorType::RegularFile,
-        _ if file_type.is_dir() => DescriptorType::Directory,
-        _ if file_type.is_symlink() => DescriptorType::SymbolicLink,
-        _ => DescriptorType::Unknown,
+fn descriptor_type(kind: Kind) -> DescriptorType {
+    match kind {
+        Kind::File => DescriptorType::RegularFile,
+        Kind::Folder => DescriptorType::Directory,
+        Kind::Link => DescriptorType::SymbolicLink,
+        Kind::Other => DescriptorType::Unknown,
     }
 }
 
@@ -319,7 +321,7 @@ fn stat(metadata: &Metadata) -> DescriptorStat {
         Some(Datetime { seconds: seconds.try_into().ok()?, nanoseconds: nanoseconds.try_into().ok()? })
     };
     DescriptorStat {
-        type_: kind(metadata.file_type()),
+        type_: descriptor_type(Kind::of(metadata.file_type(), metadata.mode())),
         link_count: metadata.nlink(),
         size: metadata.len(),
         data_access_timestamp: time(metadata.atime(), metadata.atime_nsec()),

@@ -1,4 +1,4 @@
-//! `wasi:http`, to granted origins only. A redirect goes back to the guest, so each
+//! HTTP, for `wasi:http` and for scripts, to granted origins only. A redirect goes back to the guest, so each
 //! hop is a request of its own and is checked again.
 
 use std::sync::{Arc, OnceLock};
@@ -16,6 +16,7 @@ use hookcell_core::grant::{self, Limit, Origin, Refusal, Refused};
 use super::Cell;
 use super::state::ComponentState;
 use crate::net;
+use crate::programs::Errands;
 use crate::refusals::{Refusals, lacking};
 
 /// Each way, for each request.
@@ -32,14 +33,35 @@ pub(super) struct Http {
 struct Gate {
     cell: Arc<Cell>,
     refusals: Refusals,
-    sent: usize,
+    errands: Arc<Errands>,
 }
 
 impl Http {
-    pub fn new(cell: &Arc<Cell>, refusals: &Refusals) -> Self {
+    pub fn new(cell: &Arc<Cell>, refusals: &Refusals, errands: &Arc<Errands>) -> Self {
         let mut ctx = WasiHttpCtx::new();
         ctx.set_field_size_limit(MAX_HEADER_BYTES);
-        Self { ctx, gate: Gate { cell: cell.clone(), refusals: refusals.clone(), sent: 0 } }
+        Self { ctx, gate: Gate { cell: cell.clone(), refusals: refusals.clone(), errands: errands.clone() } }
+    }
+
+    /// For a script, which has no `wasi:http` to drop the headers that are the host's to set.
+    pub fn send(
+        &mut self,
+        request: http::Request<Vec<u8>>,
+    ) -> impl Future<Output = Result<http::Response<Vec<u8>>, Error>> + use<> {
+        let (mut head, body) = request.into_parts();
+        let forbidden =
+            Vec::from_iter(head.headers.keys().filter(|name| self.gate.is_forbidden_header(name)).cloned());
+        forbidden.iter().for_each(|name| drop(head.headers.remove(name)));
+        let size: usize = head.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
+        let (url, refusals) = (self.gate.admit(&head), self.gate.refusals.clone());
+        async move {
+            let url = url?;
+            if size > MAX_HEADER_BYTES {
+                refusals.add(lacking(format!("more than {} KiB of headers", MAX_HEADER_BYTES >> 10)));
+                return Err(Error::HttpRequestDenied);
+            }
+            send(url, head, Full::new(body.into()).map_err(Error::from).boxed_unsync(), refusals).await
+        }
     }
 }
 
@@ -51,18 +73,17 @@ impl WasiHttpView for ComponentState {
 
 impl Gate {
     /// The URL that is checked here is the very one that the client connects to.
-    fn admit(&mut self, request: &http::Request<WasiBody>) -> Result<Url, Error> {
-        let url = Url::parse(&request.uri().to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
+    fn admit(&self, request: &http::request::Parts) -> Result<Url, Error> {
+        let url = Url::parse(&request.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
         let (origin, grant) = (Origin::of(&url), &self.cell.grant);
         let refusal = if !grant.capabilities.net.contains(&origin) {
             Refusal::of(Refused::Origin(origin.as_str().to_owned()))
                 .unless_granted(|wanted| wanted.net.push(origin))
-        } else if request.method() == http::Method::CONNECT {
+        } else if request.method == http::Method::CONNECT {
             lacking("a tunnel").which("no grant allows")
-        } else if self.sent == grant.limits.count(Limit::Requests) {
+        } else if self.errands.count_request() >= grant.limits.count(Limit::Requests) {
             Refusal::over(Limit::Requests, grant.limits)
         } else {
-            self.sent += 1;
             return Ok(url);
         };
         self.refusals.add(refusal);
@@ -82,24 +103,27 @@ impl WasiHttpHooks for Gate {
         _: Option<RequestOptions>,
         _: Done,
     ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Done), Error>> + Send> {
-        let (url, refusals) = (self.admit(&request), self.refusals.clone());
-        Box::new(
-            async move { Ok((send(url?, request, refusals).await?, Box::new(async { Ok(()) }) as Done)) },
-        )
+        let (head, body) = request.into_parts();
+        let (url, refusals) = (self.admit(&head), self.refusals.clone());
+        Box::new(async move {
+            let response = send(url?, head, body, refusals).await?;
+            let response = response.map(|body| Full::new(body.into()).map_err(Error::from).boxed_unsync());
+            Ok((response, Box::new(async { Ok(()) }) as Done))
+        })
     }
 }
 
 async fn send(
     url: Url,
-    request: http::Request<WasiBody>,
+    mut head: http::request::Parts,
+    body: WasiBody,
     refusals: Refusals,
-) -> Result<http::Response<WasiBody>, Error> {
+) -> Result<http::Response<Vec<u8>>, Error> {
     let too_large = |error| {
         refusals
             .add(lacking(format!("a body of more than {} MiB, or one that broke off", MAX_BODY_BYTES >> 20)));
         error
     };
-    let (mut head, body) = request.into_parts();
     let body = Limited::new(body, MAX_BODY_BYTES)
         .collect()
         .await
@@ -126,7 +150,7 @@ async fn send(
     let body = net::read_body(response, MAX_BODY_BYTES)
         .await
         .map_err(|_| too_large(Error::HttpResponseBodySize(None)))?;
-    let mut response = http::Response::new(Full::new(body.into()).map_err(Error::from).boxed_unsync());
+    let mut response = http::Response::new(body);
     (*response.status_mut(), *response.headers_mut()) = (status, headers);
     Ok(response)
 }

@@ -8,13 +8,13 @@ mod call;
 mod cell;
 mod compiler;
 mod engine;
-mod exec;
 mod failure;
 mod filesystem;
 mod guest;
 #[cfg(feature = "net")]
 mod http;
 mod imports;
+mod input;
 mod inspect;
 mod lane;
 mod limiter;

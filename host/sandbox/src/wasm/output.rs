@@ -29,6 +29,10 @@ impl Capture {
         memchr::memmem::find(&lock(&self.bytes), text.as_bytes()).is_some()
     }
 
+    pub fn replace(&self, bytes: Vec<u8>) {
+        *lock(&self.bytes) = bytes;
+    }
+
     pub fn take(&self) -> Vec<u8> {
         std::mem::take(&mut lock(&self.bytes))
     }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout_at};
 use wasmtime::Engine;
+use wasmtime::component::types::ComponentItem;
 
 use super::cache::Cache;
 use super::guest::{Compiled, Format, link_runtime};
@@ -71,6 +72,14 @@ impl Runtimes {
     }
 }
 
+/// Every later one asks the host for the time zone.
+fn is_from_first_release(engine: &Engine, compiled: &Compiled) -> bool {
+    let Compiled::Component(component) = compiled else { return false };
+    let ty = component.component_type();
+    let system = ty.get_import(engine, "hookcell:runtime/system").map(|import| import.ty);
+    matches!(system, Some(ComponentItem::ComponentInstance(system)) if system.get_export(engine, "zone-at").is_none())
+}
+
 const NO_FOLDER: &str = "there is no data folder for the runtimes; point XDG_DATA_HOME outside the project";
 
 impl Sandbox {
@@ -123,6 +132,9 @@ impl Sandbox {
                     self.compile_runtime(&code, cache).await.map_err(unusable)?
                 }
             };
+            if is_from_first_release(&self.engine, &compiled) {
+                self.note(&format!("the {runtime} runtime is from an earlier hookcell, and has no locks, local time or network; run {INSTALL}"));
+            }
             link_runtime(&self.engine, compiled).map_err(unusable)
         };
         self.runtimes.linked[runtime as usize].get_or_try_init(link).await

@@ -1,7 +1,6 @@
 //! What the host keeps for a guest during one call.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::p1::WasiP1Ctx;
@@ -11,6 +10,7 @@ use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 use super::Cell;
 use super::limiter::Limiter;
 use super::script::Process;
+use crate::programs::{Errand, Errands, NotRun, Output};
 use crate::refusals::Refusals;
 use crate::view::Filesystem;
 use hookcell_core::grant::Limit;
@@ -30,8 +30,7 @@ pub(super) struct ComponentState {
     pub files: Filesystem,
     #[cfg(feature = "net")]
     pub http: super::http::Http,
-    /// Shared with the siblings of a script.
-    pub programs_run: Arc<AtomicUsize>,
+    pub errands: Arc<Errands>,
     /// If this is an interpreter.
     pub process: Option<Process>,
 }
@@ -48,6 +47,7 @@ impl ComponentState {
         cell: &Arc<Cell>,
         event: &Event,
         files: Filesystem,
+        errands: &Arc<Errands>,
     ) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(cell.grant.limits.count(Limit::Handles));
@@ -61,10 +61,15 @@ impl ComponentState {
             refusals: refusals.clone(),
             files,
             #[cfg(feature = "net")]
-            http: super::http::Http::new(cell, refusals),
-            programs_run: Arc::default(),
+            http: super::http::Http::new(cell, refusals, errands),
+            errands: errands.clone(),
             process: None,
         }
+    }
+
+    pub async fn run_program(&mut self, errand: Errand) -> Result<Output, NotRun> {
+        let files = self.files.clone();
+        self.cell.programs.run(errand, &self.cell.grant, files, &self.errands).await
     }
 }
 

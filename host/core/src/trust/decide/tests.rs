@@ -27,6 +27,8 @@ enum Word {
     Plain,
     /// `trust approve ID --allow '{"capabilities": {"env": ["ADDED"]}}'`
     Sandboxed,
+    /// `trust approve ID --jailed`
+    Jailed,
     /// The store of approvals cannot be read.
     Unreadable,
 }
@@ -45,6 +47,8 @@ enum But {
     Wrapped,
     OnSetup,
     UrlUnlisted,
+    AutoJail,
+    SwitchedOff,
 }
 
 fn script() -> Value {
@@ -72,8 +76,8 @@ type Row = (In, fn() -> Value, Word, But, &'static str);
 #[rustfmt::skip]
 const POLICY: &[Row] = {
     use In::*;
-    use Word::{Plain, Sandboxed, Unreadable};
-    use But::{AgentRunsIt, CodeChanged, CodeInProject, DisabledByAdmin, DisabledByUser, EntryChanged, OnSetup, ProjectTrusted, UrlUnlisted, Wrapped};
+    use Word::{Jailed, Plain, Sandboxed, Unreadable};
+    use But::{AgentRunsIt, AutoJail, SwitchedOff, CodeChanged, CodeInProject, DisabledByAdmin, DisabledByUser, EntryChanged, OnSetup, ProjectTrusted, UrlUnlisted, Wrapped};
     const UNASKED: Word = Word::Nothing;
     const AS_IS: But = But::Nothing;
     &[
@@ -91,6 +95,15 @@ const POLICY: &[Row] = {
         (Repository,  script,           Sandboxed,  AS_IS,           "contained, Approval: ADDED, pinned"),
         (Repository,  wasm,             Sandboxed,  AS_IS,           "contained, Approval: ASKED, ADDED, pinned"),
         (Repository,  http,             Sandboxed,  AS_IS,           "skipped: unapproved"),
+        // The jail takes a word for one hook, or the user's standing one. It lifts nothing else above the ceiling.
+        (Repository,  script,           Jailed,     AS_IS,           "contained, Ceiling: jail"),
+        (Repository,  wasm,             Jailed,     AS_IS,           "contained, Ceiling: jail"),
+        (Repository,  http,             Jailed,     AS_IS,           "skipped: unapproved"),
+        (Repository,  script,           Jailed,     CodeChanged,     "contained, Ceiling"),
+        (Repository,  script,           UNASKED,    AutoJail,        "contained, Ceiling: jail"),
+        (Repository,  script,           Sandboxed,  AutoJail,        "contained, Approval: ADDED, jail, pinned"),
+        (Repository,  http,             UNASKED,    AutoJail,        "skipped: unapproved"),
+        (UsersFile,   sandboxed_script, UNASKED,    AutoJail,        "contained, User: ASKED, pinned"),
         // An approval holds for one entry and its code, and only while it can be read.
         (Repository,  script,           Plain,      CodeChanged,     "contained, Ceiling"),
         (Repository,  script,           Plain,      EntryChanged,    "contained, Ceiling"),
@@ -113,6 +126,7 @@ const POLICY: &[Row] = {
         (UsersFile,   script,           UNASKED,    CodeInProject,   "native, User"),
         // Settings switch hooks off, and an event runs only some kinds.
         (Repository,  script,           Plain,      DisabledByUser,  "skipped: disabled"),
+        (Repository,  script,           Plain,      SwitchedOff,     "skipped: disabled"),
         (UsersFile,   script,           UNASKED,    DisabledByUser,  "skipped: disabled"),
         (ManagedFile, script,           UNASKED,    DisabledByUser,  "native, Managed"),
         (ManagedFile, script,           UNASKED,    DisabledByAdmin, "skipped: disabled"),
@@ -144,10 +158,15 @@ fn approval(hook: &Arc<Hook>, word: Word) -> Option<Approval> {
     let added = match word {
         Word::Nothing | Word::Unreadable => return None,
         Word::Plain => None,
+        Word::Jailed => Some(Request::jail()),
         Word::Sandboxed => Some(Capabilities { env: vec!["ADDED".into()], ..Capabilities::default() }.into()),
     };
     let (gives_exec, code) = (added.is_none(), code("approved", true));
-    Some(Amendment { hook: hook.clone(), code, named_code: Vec::new(), added, gives_exec }.after(None))
+    let only_added = matches!(word, Word::Jailed);
+    Some(
+        Amendment { hook: hook.clone(), code, named_code: Vec::new(), added, gives_exec, only_added }
+            .after(None),
+    )
 }
 
 fn summary(ruling: &Ruling) -> String {
@@ -161,6 +180,7 @@ fn summary(ruling: &Ruling) -> String {
         Ruling::Contained(Grant { authority, capabilities, pins, .. }, _) => {
             let mut has = Vec::from_iter(capabilities.env.iter().map(String::as_str));
             has.extend(capabilities.exec.iter().map(|pattern| pattern.program()));
+            has.extend(capabilities.jail.then_some("jail"));
             has.extend(pins.as_ref().map(|_| "pinned"));
             format!("contained, {authority:?}: {}", has.join(", ")).trim_end_matches(": ").into()
         }
@@ -184,7 +204,10 @@ fn the_policy_is_this_table() {
                 duty: if but == But::Wrapped { Duty::BesideWrappedClaude } else { Duty::BesideClaude },
                 only_managed: (but == But::DisabledByUser).then_some("disableAllHooks"),
                 all_disabled: but == But::DisabledByAdmin,
+                auto_jail: but == But::AutoJail,
             },
+            variables: &BTreeMap::new(),
+            is_disabled: but == But::SwitchedOff,
             by_agent: if matches!(but, But::AgentRunsIt | But::Wrapped) {
                 ByAgent::UnlessWrapped
             } else {
@@ -213,7 +236,7 @@ fn any_entry() -> impl Strategy<Value = Value> {
     ];
     let everything = json!({
         "read": ["/**"], "write": ["**"], "env": ["A"], "transcript": true, "net": ["https://a.test"],
-        "exec": [["sh", "**"]], "effects": ["allow", "rewrite-input"],
+        "exec": [["sh", "**"]], "effects": ["allow", "rewrite-input"], "jail": true,
     });
     let fields = vec![
         ("sandbox", json!(false)),
@@ -239,7 +262,7 @@ proptest! {
     #[test]
     fn nothing_that_a_repository_controls_raises_the_answer(
         approved in any_entry(),
-        word in prop::sample::select(&[Word::Nothing, Word::Plain, Word::Sandboxed][..]),
+        word in prop::sample::select(&[Word::Nothing, Word::Plain, Word::Sandboxed, Word::Jailed][..]),
         edited in prop::option::of(any_entry()),
         moved in prop::option::of(prop::sample::select(EventKind::ALL)),
         digest in prop::sample::select(&["approved", "changed", "cannot be pinned: no"][..]),
@@ -250,12 +273,17 @@ proptest! {
         let (approval, code) = (approval(&then, word), code(digest, from_project));
         let switches = Switches { duty: Duty::BesideWrappedClaude, ..Switches::default() };
         let by_agent = if read_by_agent { ByAgent::UnlessWrapped } else { ByAgent::Never };
-        let facts = Facts { hook: &now, switches, by_agent, url_is_unlisted: false, approval: Ok(approval.as_ref()), code: &code };
+        let (variables, found) = (&BTreeMap::new(), Ok(approval.as_ref()));
+        let facts = Facts { hook: &now, switches, variables, by_agent, url_is_unlisted: false, is_disabled: false, approval: found, code: &code };
         let is_as_approved = approval.is_some() && digest == "approved" && (&now.definition, &now.event) == (&then.definition, &then.event);
 
         match (decide(&facts), word) {
             (Ruling::Skip(..), _) => {}
             (Ruling::Native(authority), Word::Plain) if is_as_approved => prop_assert_eq!(authority, Authority::Approval),
+            (Ruling::Contained(grant, _), Word::Jailed) if is_as_approved => {
+                prop_assert!(grant.is_under_ceiling());
+                prop_assert_eq!(Capabilities { read: Vec::new(), ..grant.capabilities }, Request::jail().capabilities);
+            }
             (Ruling::Contained(grant, _), _) if is_as_approved => {
                 prop_assert_eq!(grant.authority, Authority::Approval);
                 prop_assert!(matches!(word, Word::Plain) || grant.capabilities.exec.is_empty());

@@ -10,7 +10,7 @@ use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::{BashBuilder, Builtin, BuiltinRegistry, TraceEvent, TraceEventDetails, TraceMode};
 
 use crate::program::Program;
-use crate::{arguments, lookup, read, utilities};
+use crate::{arguments, flock, lookup, read, utilities};
 
 /// Why the shell is about to touch files, which bashkit does not tell its filesystem.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +66,7 @@ pub fn install(builder: BashBuilder, is_own: impl Fn(&str) -> bool + Send + Sync
             }
             // Every job has finished by now, so bashkit would find none to disown.
             "disown" => register(name, Arc::new(Program::new("true"))),
+            "flock" => register(name, Arc::new(flock::Flock)),
             "hash" => register(name, Arc::new(lookup::Hash)),
             "which" => register(name, Arc::new(lookup::Which)),
             "read" | "mapfile" | "readarray" => {

@@ -76,8 +76,16 @@ impl FileSystem for Files {
         self.write_file(to, &self.read_file(from).await?).await
     }
 
-    async fn symlink(&self, _target: &Path, _link: &Path) -> Result<()> {
-        Err(io::Error::new(ErrorKind::Unsupported, "links are not supported").into())
+    #[expect(deprecated, reason = "its successor for WASI is not stable")]
+    async fn symlink(&self, target: &Path, link: &Path) -> Result<()> {
+        Ok(fs::soft_link(target, real(link)?)?)
+    }
+
+    async fn lstat(&self, path: &Path) -> Result<Metadata> {
+        match fs::symlink_metadata(real(path)?) {
+            Ok(link) if link.is_symlink() => Ok(convert(path, &link)),
+            _ => self.stat(path).await,
+        }
     }
 
     async fn read_link(&self, path: &Path) -> Result<PathBuf> {
@@ -136,7 +144,11 @@ fn stat(path: &Path) -> io::Result<Metadata> {
     let program = || Metadata { mode: 0o755, ..Metadata::default() };
     if Intent::current() == Intent::Lookup {
         let name = text.rsplit('/').next().unwrap_or_default();
-        lookup::find(name).filter(|found| *found == text).map(|_| program()).ok_or(ErrorKind::NotFound.into())
+        let is_there = match path.parent().is_some_and(lookup::is_projects) {
+            true => lookup::is_executable(path),
+            false => lookup::find(name).is_some_and(|found| found == text),
+        };
+        is_there.then(program).ok_or(ErrorKind::NotFound.into())
     } else if Intent::current() == Intent::Source {
         // `source name` is searching `PATH`, whose folders would each be reported as withheld.
         Err(ErrorKind::NotFound.into())

@@ -7,7 +7,7 @@ pub fn reads_stdin(utility: &str, args: &[String]) -> bool {
     // The short options that take a value, and those of them that replace the script operand.
     let (valued, script) = match utility {
         // These leave their input to the command that they start.
-        "env" | "find" | "flock" | "nice" | "nohup" | "timeout" => return false,
+        "env" | "find" | "nice" | "nohup" | "timeout" => return false,
         "envsubst" | "tee" | "tr" | "xargs" => return true,
         "dd" => return !mentions("if="),
         "cmp" | "comm" | "cp" | "diff" | "join" | "tar" => return has(&["-", "/dev/stdin"]),

@@ -5,11 +5,14 @@
 
 mod arguments;
 mod code;
+mod curl;
 mod dispatch;
 mod field;
 mod files;
 mod filters;
+mod flock;
 mod invocation;
+mod kit;
 mod lookup;
 mod program;
 mod read;
@@ -27,6 +30,9 @@ struct Runtime;
 
 impl Guest for Runtime {
     fn run(command: Command) -> u8 {
+        if command.argv.first().is_some_and(|name| name == "curl") {
+            return curl::run(command);
+        }
         let executor = tokio::runtime::Builder::new_current_thread().enable_time().build();
         executor.expect("a timer needs nothing from the system").block_on(invocation::run(command))
     }

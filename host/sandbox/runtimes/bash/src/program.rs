@@ -1,7 +1,5 @@
 //! Runs what would be a separate process: it sees the exported variables and nothing else of the shell.
 
-use std::collections::HashMap;
-
 use bashkit::{Builtin, BuiltinContext, ExecOptions, ExecResult, Result, StreamData, async_trait};
 
 use crate::system::{self, Need};
@@ -55,11 +53,7 @@ impl Program {
         if let Some(input) = input {
             options = options.stdin(input);
         }
-        let mut env = ctx.env.clone();
-        if name == "date" {
-            drop_time_zone(&mut env);
-        }
-        let mut shell = shell::new(env, ctx.cwd, Some(name));
+        let mut shell = shell::new(ctx.env.clone(), ctx.cwd, Some(name));
         if ctx.args.iter().any(|arg| is_substitution(arg)) {
             shell.mount(PARENT, ctx.fs)?;
         }
@@ -69,30 +63,30 @@ impl Program {
         }
         Ok(output(result.exit_code, result.stdout, result.stderr))
     }
+}
 
-    fn spawn(&self, ctx: &BuiltinContext<'_>) -> ExecResult {
-        let name = &self.name;
-        let command = Command {
-            argv: [name].into_iter().chain(ctx.args).cloned().collect(),
-            env: ctx.env.clone().into_iter().collect(),
-            cwd: ctx.cwd.to_string_lossy().into(),
-        };
-        let input = ctx.stdin_bytes().map(<[u8]>::to_vec).or_else(stdin::buffered);
-        let result = system::spawn(&command, input.as_deref());
-        let (reason, code) = match result {
-            Ok(done) => return output(done.code.into(), done.stdout.into(), done.stderr.into()),
-            Err(system::Error::NotFound) if name.contains('/') => ("No such file or directory", 127),
-            Err(system::Error::NotFound) => ("command not found", 127),
-            Err(system::Error::Denied) => ("Permission denied", 126),
-        };
-        ExecResult::err(format!("bash: {name}: {reason}\n"), code)
-    }
+/// Has the host start a program, with the shell's variables, folder and input.
+pub fn spawn(argv: Vec<String>, ctx: &BuiltinContext<'_>) -> ExecResult {
+    let command =
+        Command { argv, env: ctx.env.clone().into_iter().collect(), cwd: ctx.cwd.to_string_lossy().into() };
+    let input = ctx.stdin_bytes().map(<[u8]>::to_vec).or_else(stdin::buffered);
+    let name = &command.argv[0];
+    let (reason, code) = match system::spawn(&command, input.as_deref()) {
+        Ok(done) => return output(done.code.into(), done.stdout.into(), done.stderr.into()),
+        Err(system::Error::NotFound) if name.contains('/') => ("No such file or directory", 127),
+        Err(system::Error::NotFound) => ("command not found", 127),
+        Err(system::Error::Denied) => ("Permission denied", 126),
+    };
+    ExecResult::err(format!("bash: {name}: {reason}\n"), code)
 }
 
 #[async_trait]
 impl Builtin for Program {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        if utilities::is_offered(&self.name) { self.run_utility(ctx).await } else { Ok(self.spawn(&ctx)) }
+        if utilities::is_offered(&self.name) {
+            return self.run_utility(ctx).await;
+        }
+        Ok(spawn([&self.name].into_iter().chain(ctx.args).cloned().collect(), &ctx))
     }
 }
 
@@ -102,13 +96,6 @@ fn output(exit_code: i32, stdout: StreamData, stderr: StreamData) -> ExecResult 
 
 fn is_substitution(arg: &str) -> bool {
     arg.strip_prefix("/dev/fd/").and_then(|fd| fd.parse::<u32>().ok()).is_some_and(|fd| fd > 2)
-}
-
-/// There is no zone database, and the time in UTC is more use than bashkit's error.
-fn drop_time_zone(env: &mut HashMap<String, String>) {
-    if let Some(zone) = env.remove("TZ").filter(|zone| !zone.is_empty() && !zone.contains("UTC")) {
-        system::lacks(&Need::Feature(format!("the time zone {zone}")));
-    }
 }
 
 fn report_rejection(utility: &str, stderr: &str) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-/// bashkit has more, but they only pretend (`curl`, `ps`) or are its own inventions (`log`).
+/// bashkit has more, but they only pretend (`ps`) or are its own inventions (`log`).
 static OFFERED: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("../utilities.txt").lines().collect());
 

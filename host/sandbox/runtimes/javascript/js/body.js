@@ -1,4 +1,4 @@
-// Reading a whole stream: `stream/consumers`, and as much of `Blob` and `Response` as does the same.
+// Reading a whole stream: `stream/consumers`, `Blob`, and the `Headers` and `Response` of `fetch`.
 
 const { Buffer } = require("./buffer");
 
@@ -51,13 +51,60 @@ class Blob {
   }
 }
 
-class Response extends Blob {
-  /** @param {unknown} body */
-  constructor(body, { status = 200 } = {}) {
-    super([body]);
-    this.status = status;
-    this.ok = status >= 200 && status < 300;
+class Headers {
+  /** @type {Map<string, string>} */
+  #values = new Map();
+
+  /** @param {any} given Pairs, or an object. */
+  constructor(given = []) {
+    for (const [name, value] of given[Symbol.iterator] ? given : Object.entries(given)) this.append(name, value);
+  }
+
+  /** @param {string} name @param {unknown} value */
+  append(name, value) {
+    this.set(name, this.has(name) ? `${this.get(name)}, ${value}` : value);
+  }
+  /** @param {string} name @param {unknown} value */
+  set(name, value) {
+    this.#values.set(name.toLowerCase(), String(value).trim());
+  }
+  /** @param {string} name */
+  get(name) {
+    return this.#values.get(name.toLowerCase()) ?? null;
+  }
+  /** @param {string} name */
+  has(name) {
+    return this.#values.has(name.toLowerCase());
+  }
+  /** @param {string} name */
+  delete(name) {
+    this.#values.delete(name.toLowerCase());
+  }
+  /** @param {(value: string, name: string) => void} visit */
+  forEach(visit) {
+    this.#values.forEach(visit);
+  }
+  entries() {
+    return this.#values.entries();
+  }
+  [Symbol.iterator]() {
+    return this.entries();
   }
 }
 
-module.exports = { Blob, Response, buffer, consumers };
+class Response extends Blob {
+  /** @param {unknown} body */
+  constructor(body, { status = 200, statusText = "", headers = /** @type {unknown} */ ([]) } = {}) {
+    super([body]);
+    this.status = status;
+    this.statusText = statusText;
+    this.headers = new Headers(headers);
+    this.ok = status >= 200 && status < 300;
+  }
+
+  get body() {
+    return this.stream();
+  }
+}
+
+module.exports = { Blob, Headers, Response, buffer, consumers };

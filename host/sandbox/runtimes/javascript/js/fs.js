@@ -120,5 +120,5 @@ promises.open = (name, flags) => promised(() => fileHandle(sync.openSync(name, f
 fs.exists = (name, callback) => loop.complete(() => callback(sync.existsSync(name)));
 Object.assign(fs, { F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4 });
 
-withMissing(promises, "fs", "symlink statfs watch");
-module.exports = withMissing(fs, "fs", "symlink symlinkSync statfs statfsSync watch watchFile unwatchFile");
+withMissing(promises, "fs", "statfs watch");
+module.exports = withMissing(fs, "fs", "statfs statfsSync watch watchFile unwatchFile");

@@ -345,6 +345,7 @@ const fs = {
   unlinkSync: (name) => call("unlink", native.unlink, name),
   renameSync: (from, to) => call("rename", native.rename, from, to),
   linkSync: (from, to) => call("link", native.link, from, to),
+  symlinkSync: (target, name) => call("symlink", (path) => native.symlink(String(target), path), name),
   readlinkSync: (name) => call("readlink", native.readlink, name),
   realpathSync: (name) => call("lstat", (file) => native.stat(file) && realPath(file), name || "."),
 

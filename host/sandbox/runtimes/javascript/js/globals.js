@@ -24,8 +24,8 @@ lazy(globalThis, "URL URLSearchParams", (name) => require("./url")[name]);
 lazy(globalThis, "TextEncoder TextDecoder", (name) => require("./text")[name]);
 lazy(globalThis, "AbortController AbortSignal Event EventTarget", (name) => require("./abort")[name]);
 lazy(globalThis, "structuredClone", () => require("./clone"));
-lazy(globalThis, "Blob Response", (name) => require("./body")[name]);
-lazy(globalThis, "fetch", () => require("./network").fetch);
+lazy(globalThis, "Blob Headers Response", (name) => require("./body")[name]);
+lazy(globalThis, "fetch", () => require("./http").fetch);
 lazy(globalThis, "Intl", () => require("./locale").Intl);
 lazy(
   globalThis,

@@ -1,4 +1,4 @@
-// QuickJS has no locales. This is American English in UTC, and asking for more is reported.
+// QuickJS has no locales. This is American English, and asking for more is reported.
 
 const native = require("./native");
 
@@ -17,8 +17,7 @@ function report(locale, options, known) {
   if (locale && !/^(en|en-US|default|)$/.test(String(locale)))
     native.lacks("feature", `the ${locale} locale`);
   for (const [name, value] of Object.entries(options)) {
-    if (value === undefined || known.split(" ").includes(name) || (name === "timeZone" && value === "UTC"))
-      continue;
+    if (value === undefined || known.split(" ").includes(name)) continue;
     native.lacks("feature", `the ${name} option of Intl`);
   }
 }
@@ -32,11 +31,14 @@ function numberToLocaleString(locale, options = {}) {
   return whole.replace(/\B(?=(\d{3})+$)/g, ",").replace("Infinity", "∞") + (fraction && `.${fraction}`);
 }
 
-/** @param {Date} date @param {unknown} locale @param {Record<string, any>} given @param {object} defaults */
-function formatDate(date, locale, given, defaults) {
-  if (Number.isNaN(date.getTime())) return "Invalid Date";
+/** @param {Date} instant @param {unknown} locale @param {Record<string, any>} given @param {object} defaults */
+function formatDate(instant, locale, given, defaults) {
+  if (Number.isNaN(instant.getTime())) return "Invalid Date";
+  const [offset, , zone] = native.zoneAt(given.timeZone, instant.getTime());
+  if (given.timeZone && given.timeZone !== zone) throw new RangeError(`Invalid time zone specified: ${given.timeZone}`);
+  const date = new Date(instant.getTime() + offset * 1000);
   const iso = ISO.test(String(locale));
-  report(iso ? "" : locale, given, "weekday year month day hour minute second hour12");
+  report(iso ? "" : locale, given, "weekday year month day hour minute second hour12 timeZone");
   const chosen = ["weekday", ...Object.keys({ ...DATE, ...TIME })].some((field) => given[field]);
   const {
     weekday,
@@ -54,26 +56,26 @@ function formatDate(date, locale, given, defaults) {
   const join = (separator, ...parts) => parts.filter(Boolean).join(separator);
 
   const [y, m, d] = [
-    number(date.getFullYear(), year),
-    number(date.getMonth() + 1, month),
-    number(date.getDate(), day),
+    number(date.getUTCFullYear(), year),
+    number(date.getUTCMonth() + 1, month),
+    number(date.getUTCDate(), day),
   ];
   let calendar = iso ? join("-", y, m?.padStart(2, "0"), d?.padStart(2, "0")) : join("/", m, d, y);
   if (month === "long" || month === "short")
-    calendar = join(d ? ", " : " ", join(" ", word(MONTHS[date.getMonth()], month), d), y);
+    calendar = join(d ? ", " : " ", join(" ", word(MONTHS[date.getUTCMonth()], month), d), y);
   const hours = hour12
-    ? number(date.getHours() % 12 || 12, hour)
-    : number(date.getHours(), hour && "2-digit");
+    ? number(date.getUTCHours() % 12 || 12, hour)
+    : number(date.getUTCHours(), hour && "2-digit");
   const clock = join(
     ":",
     hours,
-    number(date.getMinutes(), minute && "2-digit"),
-    number(date.getSeconds(), second && "2-digit"),
+    number(date.getUTCMinutes(), minute && "2-digit"),
+    number(date.getUTCSeconds(), second && "2-digit"),
   );
-  const time = join(" ", clock, hour && hour12 && (date.getHours() < 12 ? "AM" : "PM"));
+  const time = join(" ", clock, hour && hour12 && (date.getUTCHours() < 12 ? "AM" : "PM"));
   return join(
     month === "long" ? " at " : iso && !hour12 ? " " : ", ",
-    join(", ", word(DAYS[date.getDay()], weekday), calendar),
+    join(", ", word(DAYS[date.getUTCDay()], weekday), calendar),
     time,
   );
 }
@@ -113,7 +115,7 @@ function localeCompare(other, _locale, { numeric = false, sensitivity = "variant
 // Plain functions, since scripts call them with and without `new`.
 function DateTimeFormat(locale, options = {}) {
   const format = (date = Date.now()) => formatDate(new Date(date), locale, options, DATE);
-  const resolvedOptions = () => ({ locale: "en-US", timeZone: "UTC", ...options });
+  const resolvedOptions = () => ({ locale: "en-US", timeZone: native.zoneAt(undefined, 0)[2] ?? "UTC", ...options });
   return require("./errors").withMissing(
     { format, resolvedOptions },
     "Intl.DateTimeFormat",

@@ -81,6 +81,9 @@ function fire(set) {
   for (const timer of due) if (timer.due <= state.now && set.delete(timer)) guard(() => timer.fire());
 }
 
+const untilNextTimer = () =>
+  [...timers].reduce((first, timer) => Math.min(first, timer.due), Infinity) - performance.now();
+
 function run() {
   while (isAlive()) {
     // Node would have had these results long before a timer of any length ran out, so they go first.
@@ -90,11 +93,7 @@ function run() {
     if (!isBusy() && idlers.length) guard(/** @type {Task} */ (idlers.shift()));
     if (!isAlive()) return;
     fire(timers);
-    if (!isBusy() && idlers.length === 0 && holdsOpen(timers)) {
-      native.sleep(
-        [...timers].reduce((first, timer) => Math.min(first, timer.due), Infinity) - performance.now(),
-      );
-    }
+    if (!isBusy() && idlers.length === 0 && holdsOpen(timers)) native.sleep(untilNextTimer());
   }
 }
 
@@ -105,6 +104,7 @@ module.exports = {
   guard,
   run,
   isAlive,
+  untilNextTimer,
   uncaught,
   /** @param {Task} task */
   nextTick: (task) => void ticks.push(task),

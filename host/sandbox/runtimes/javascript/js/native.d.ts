@@ -37,6 +37,7 @@ export function mkdir(path: string): void;
 export function rmdir(path: string): void;
 export function unlink(path: string): void;
 export function rename(from: string, to: string): void;
+export function symlink(target: string, path: string): void;
 export function link(from: string, to: string): void;
 /** The type bits of a mode, or 0 if nothing is there. */
 export function typeOf(path: string): number;
@@ -58,5 +59,14 @@ export function which(name: string): Maybe<string>;
 export function load(path: string): string;
 export function mode(path: string): Maybe<number>;
 export function lacks(kind: "script" | "module" | "variable" | "feature", name: string): void;
+export function send(
+  method: string,
+  url: string,
+  headers: string[][],
+  body: Data,
+  timeoutMs: Maybe<number>,
+): [status: number, reason: string, headers: [string, string][], body: Uint8Array<ArrayBuffer>];
+/** With no `zone`, the local one. The offset is in seconds east of UTC. */
+export function zoneAt(zone: Maybe<string>, ms: number): [offset: number, abbreviation: string, name: Maybe<string>];
 export function sleep(ms: number): void;
 export function random(size: number): Uint8Array<ArrayBuffer>;

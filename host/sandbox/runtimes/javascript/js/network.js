@@ -1,4 +1,4 @@
-// There is no network. Each way to reach it tells the user, and then fails as on an offline machine.
+// There are no sockets. Each use of one tells the user, and then fails as on an offline machine.
 
 const native = require("./native");
 const loop = require("./loop");
@@ -6,11 +6,11 @@ const EventEmitter = require("./events");
 
 /** @param {string} syscall */
 function offline(syscall) {
-  native.lacks("feature", "the network");
+  native.lacks("feature", "sockets");
   return Object.assign(new Error(`${syscall} ENETUNREACH`), { errno: -101, code: "ENETUNREACH", syscall });
 }
 
-/** A socket, request or server. It can be set up, and its attempt to connect or listen fails. */
+/** A socket or server. It can be set up, and its attempt to connect or listen fails. */
 class Endpoint extends EventEmitter {
   destroyed = false;
 
@@ -46,7 +46,6 @@ for (const name of "write end close abort ref unref setEncoding setHeader setKee
 
 const connect = () => new Endpoint().connect();
 const createServer = () => new Endpoint();
-const http = { request: connect, get: connect, createServer, Agent: Endpoint, Server: Endpoint };
 
 /** @param {unknown} text */
 const isIPv4 = (text) => /^((25[0-5]|(2[0-4]|1\d|[1-9])?\d)(\.(?!$)|$)){4}$/.test(String(text));
@@ -56,8 +55,6 @@ const isIPv6 = (text) =>
 const isIP = (text) => (isIPv4(text) ? 4 : isIPv6(text) ? 6 : 0);
 
 module.exports = {
-  http,
-  https: http,
   net: {
     connect,
     createConnection: connect,
@@ -67,8 +64,5 @@ module.exports = {
     isIP,
     isIPv4,
     isIPv6,
-  },
-  async fetch() {
-    throw new TypeError("fetch failed", { cause: offline("connect") });
   },
 };

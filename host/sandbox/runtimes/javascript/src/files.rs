@@ -49,6 +49,12 @@ pub fn define(native: &Object<'_>) -> Result<()> {
     define!("unlink", |path: String| fs::remove_file(path));
     define!("rename", |from: String, to: String| fs::rename(from, to));
     define!("link", |from: String, to: String| fs::hard_link(from, to));
+    #[expect(deprecated, reason = "its successor for WASI is not stable")]
+    let symlink = fs::soft_link::<String, String>;
+    native.set(
+        "symlink",
+        Func::from(move |ctx: Ctx<'_>, target: String, path: String| attempt(&ctx, || symlink(target, path))),
+    )?;
     // Looking for a module is mostly misses, and an exception for each is costly.
     native.set(
         "typeOf",

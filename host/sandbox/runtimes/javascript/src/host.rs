@@ -1,14 +1,15 @@
-//! The command, the host's `system` interface, the clock and random numbers.
+//! The command, the host's `system` interface, the clock, time zones and random numbers.
 
-use crate::exit;
-use crate::hookcell::runtime::system::{self, Command, Error, Need};
+use crate::hookcell::runtime::system::{self, Command, Error, Need, Request};
 use crate::values::{Bytes, Text};
+use crate::{exit, zones};
 use rquickjs::convert::List;
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Exception, Object, Result};
 use std::time::Duration;
 
 pub fn define(native: &Object<'_>, command: Command) -> Result<()> {
+    zones::set(command.env.iter().find(|(name, _)| name == "TZ").map(|(_, zone)| zone.clone()));
     let env = Object::new(native.ctx().clone())?;
     for (name, value) in command.env {
         env.set(name, value)?;
@@ -23,6 +24,8 @@ pub fn define(native: &Object<'_>, command: Command) -> Result<()> {
     native.set("load", Func::from(load))?;
     native.set("mode", Func::from(|path: String| system::mode(&path)))?;
     native.set("lacks", Func::from(lacks))?;
+    native.set("send", Func::from(send))?;
+    native.set("zoneAt", Func::from(zone_at))?;
     native.set("sleep", Func::from(sleep))?;
     native.set("random", Func::from(random))
 }
@@ -66,11 +69,37 @@ fn lacks(ctx: Ctx<'_>, kind: String, Text(name): Text) -> Result<()> {
     exit::check(&ctx)?;
     system::lacks(&match kind.as_str() {
         "script" => Need::Script(name),
-        "module" => Need::Module(name),
+        "module" => {
+            system::misses(&name);
+            Need::Module(name)
+        }
         "variable" => Need::Variable(name),
         _ => Need::Feature(name),
     });
     Ok(())
+}
+
+type Headers = Vec<List<(String, String)>>;
+
+/// A failure is thrown by its name in the WIT.
+fn send(
+    ctx: Ctx<'_>,
+    method: String,
+    url: String,
+    headers: Headers,
+    body: Bytes,
+    timeout_ms: Option<u32>,
+) -> Result<List<(u16, String, Headers, Bytes)>> {
+    exit::check(&ctx)?;
+    let headers = headers.into_iter().map(|List(header)| header).collect();
+    let reply = system::send(&Request { method, url, headers, body: body.0, timeout_ms });
+    let reply = reply.map_err(|failure| Exception::throw_message(&ctx, failure.name()))?;
+    Ok(List((reply.status, reply.reason, reply.headers.into_iter().map(List).collect(), Bytes(reply.body))))
+}
+
+fn zone_at(zone: Option<String>, ms: f64) -> List<(i32, String, Option<String>)> {
+    let time = system::zone_at(zone.or_else(zones::local).as_deref(), (ms / 1e3).floor() as i64);
+    List((time.offset, time.abbreviation, time.zone))
 }
 
 fn sleep(ctx: Ctx<'_>, ms: f64) -> Result<()> {

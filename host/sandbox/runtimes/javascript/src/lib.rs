@@ -11,6 +11,7 @@ mod files;
 mod host;
 mod typescript;
 mod values;
+mod zones;
 
 use rquickjs::{CatchResultExt, Context, Ctx, Function, Object, Result, Runtime};
 

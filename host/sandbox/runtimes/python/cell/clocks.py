@@ -1,15 +1,12 @@
-"""Timers and time zones. Nothing can interrupt a script: an alarm rings only in a sleep."""
+"""Timers. Nothing can interrupt a script: an alarm rings only in a sleep."""
 
 import logging
 import math
 import signal
-import sys
 import time
-import zoneinfo
 from dataclasses import dataclass
-from typing import NoReturn
 
-from cell import exits, host
+from cell import exits
 from cell.patching import patch
 
 _wasi_sleep = time.sleep
@@ -28,10 +25,7 @@ _clock = _Clock()
 def install() -> None:
     patch(signal, alarm=_alarm, setitimer=_set_timer, ITIMER_REAL=0, raise_signal=deliver)
     patch(time, sleep=_sleep, process_time=_elapsed, thread_time=_elapsed)
-    patch(time, tzset=lambda: host.lacks_feature("a local time zone"))
     patch(time, process_time_ns=lambda: int(_elapsed() * 1e9))
-    zoneinfo.reset_tzpath(["/usr/share/zoneinfo"])
-    patch(sys.modules["zoneinfo._common"], load_tzdata=_no_time_zone)
 
 
 def start() -> None:
@@ -46,11 +40,6 @@ def deliver(number: int) -> None:
         handler(number, None)
     elif handler != signal.SIG_IGN:
         exits.at_once(128 + number)
-
-
-def _no_time_zone(key: str) -> NoReturn:
-    """The host has reported the zone's file if it withheld it."""
-    raise zoneinfo.ZoneInfoNotFoundError(f"No time zone found with key {key}")
 
 
 def _elapsed() -> float:

@@ -10,6 +10,7 @@ _ON_LINUX = {
     errno.ENOENT: 2,
     errno.ESRCH: 3,
     errno.EBADF: 9,
+    errno.EAGAIN: 11,
     errno.EACCES: 13,
     errno.EEXIST: 17,
     errno.EXDEV: 18,

@@ -9,6 +9,7 @@ import shutil
 import stat
 import tempfile
 import weakref
+from collections.abc import Callable
 from typing import IO, Any, NoReturn
 
 from cell import appending, environment, host, identity
@@ -21,7 +22,7 @@ _DEVICES = {
     for path in (f"/dev/{name}", f"/dev/fd/{descriptor}", f"/proc/self/fd/{descriptor}")
 }
 _FALLIBLE = (
-    *("chdir", "link", "listdir", "mkdir", "open", "readlink", "remove", "rename", "replace"),
+    *("chdir", "link", "listdir", "mkdir", "readlink", "remove", "rename", "replace"),
     *("rmdir", "scandir", "symlink", "unlink", "utime"),
 )
 _STAT_TIMES = [f"st_{kind}time{unit}" for kind in "amc" for unit in ("", "_ns")]
@@ -31,11 +32,18 @@ _wasi_open = io.open
 written: weakref.WeakSet[IO[Any]] = weakref.WeakSet()
 """Files open for writing. The interpreter is never finalised, so nothing else flushes them."""
 
+paths: dict[int, tuple[str, weakref.ref[IO[Any]] | None]] = {}
+"""The absolute path of each descriptor, with its file object if it has one."""
+
+on_release: list[Callable[[int], None]] = []
+"""Each is told of a descriptor that `os.close` has closed, or whose number is in use again."""
+
 
 def install() -> None:
     patch(builtins, open=_open)
     patch(io, open=_open)
     patch(os, **{name: like_linux(getattr(os, name)) for name in _FALLIBLE})
+    patch(os, open=_open_descriptor, close=_close)
     patch(os, stat=_stat, lstat=_lstat, fstat=_fstat, access=_access)
     patch(os, chmod=_leave_as_is, chown=_leave_as_is, fchmod=_leave_as_is, umask=lambda _: 0o022)
     patch(os, get_terminal_size=_not_a_terminal, set_blocking=_leave_as_is)
@@ -54,7 +62,33 @@ def _open(file: int | host.Text, mode: str = "r", *args: Any, **kwargs: Any) -> 
         opened = _wasi_open(file, mode, *args, **kwargs)
     if opened.writable():
         written.add(opened)
+    if not isinstance(file, int):
+        _note(opened.fileno(), file)
+    if known := paths.get(opened.fileno()):
+        paths[opened.fileno()] = known[0], weakref.ref(opened)
     return opened
+
+
+def _note(descriptor: int, path: host.Text | None) -> None:
+    for listener in on_release:
+        listener(descriptor)
+    paths.pop(descriptor, None)
+    if path is not None:
+        paths[descriptor] = os.path.abspath(os.fsdecode(path)), None
+
+
+@like_linux
+def _open_descriptor(
+    path: host.Text, flags: int, mode: int = 0o777, *, dir_fd: int | None = None
+) -> int:
+    descriptor = posix.open(path, flags, mode, dir_fd=dir_fd)
+    _note(descriptor, path if dir_fd is None else None)
+    return descriptor
+
+
+def _close(descriptor: int, /) -> None:
+    posix.close(descriptor)
+    _note(descriptor, None)
 
 
 @like_linux

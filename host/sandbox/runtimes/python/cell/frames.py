@@ -41,3 +41,11 @@ def _without_ours(entry: types.TracebackType | None) -> types.TracebackType | No
     for outer in reversed(kept):
         outer.tb_next, entry = entry, outer
     return entry
+
+
+def is_within(module: str) -> bool:
+    """Whether code of this module is among the callers."""
+    frame: types.FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals.get("__name__") != module:
+        frame = frame.f_back
+    return frame is not None

@@ -49,6 +49,39 @@ def mode(path: Text) -> int | None:
     return system.mode(_absolute(path))
 
 
+def misses(module: str) -> None:
+    """Does not return if a real interpreter takes the script over."""
+    if (misses, module) not in _reported:
+        _reported.add((misses, module))
+        system.misses(_text(module))
+
+
+def send(request: system.Request) -> system.Response:
+    try:
+        return system.send(request)
+    except Err as failure:
+        cause = failure.value
+    if cause == system.Failure.TIMED_OUT:
+        raise TimeoutError("timed out")
+    raise os_error(errno.ECONNREFUSED if cause == system.Failure.UNREACHABLE else errno.ENETUNREACH)
+
+
+def zone_at(zone: str | None, seconds: int) -> system.ZoneTime:
+    return system.zone_at(zone and _text(zone), seconds)
+
+
+def lock(path: Text, exclusive: bool, waits: bool) -> bool:
+    try:
+        return system.lock(_absolute(path), exclusive, None if waits else 0)
+    except Err as failure:
+        code = _ERRNO[failure.value]
+    raise os_error(code)
+
+
+def unlock(path: Text) -> None:
+    system.unlock(_absolute(path))
+
+
 def lacks_script(path: str) -> None:
     _lacks(system.Need_Script, path)
 

@@ -44,6 +44,7 @@ class _LastResort:
         if name in _NOT_ON_LINUX:
             return
         if name in library.left_out or frames.script_is_asking(_IMPORTERS):
+            host.misses(name)
             _missing.append(name)
 
 

@@ -11,7 +11,6 @@ from types import CodeType
 
 from cell import frames
 from cell.patching import patch
-from cell.stand_ins import ssl
 
 _PROGRAMS = "ast base64 compileall json.tool platform py_compile tokenize uuid".split()  # noqa: SIM905
 _UNAVAILABLE_CODECS = {"bz2_codec", "mbcs", "oem", "_win_cp_codecs"}
@@ -24,10 +23,6 @@ left_out: set[str] = set()
 
 
 def install() -> None:
-    # asyncio takes `ssl` for the real thing if it is there, so it goes first.
-    importlib.import_module("asyncio")
-    sys.modules["ssl"] = ssl
-
     with open(frames.LAYER + "modules.txt") as listing:
         for name in listing.read().split():
             importlib.import_module(name)

@@ -52,9 +52,12 @@ def _kill(pid: int, number: int, /) -> None:
         raise os_error(errno.ESRCH)
 
 
-def _which(cmd: host.Text, mode: int = os.X_OK, path: object = None) -> str | None:
-    """Ignores `path`, since the host decides where programs come from."""
+def _which(cmd: host.Text, mode: int = os.X_OK, path: str | None = None) -> str | None:
+    """Looks only in the project's own folders on `path`, since the host decides where other programs come from."""
     name = os.fsdecode(cmd)
-    if "/" in name and os.path.isfile(name) and os.access(name, mode):
-        return name
+    folders = os.get_exec_path() if path is None else os.fsdecode(path).split(os.pathsep)
+    own = [os.path.join(folder, name) for folder in folders if folder.endswith((".bin", "env/bin"))]
+    for candidate in [name] if "/" in name else own:
+        if os.path.isfile(candidate) and os.access(candidate, mode):
+            return candidate
     return host.which(name)

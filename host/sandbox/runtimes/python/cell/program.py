@@ -11,7 +11,19 @@ from types import ModuleType
 
 from wit_world.imports.system import Command
 
-from cell import clocks, environment, exits, files, host, imports, library, popen, streams, threads
+from cell import (
+    clocks,
+    environment,
+    exits,
+    files,
+    host,
+    imports,
+    library,
+    popen,
+    streams,
+    threads,
+    zones,
+)
 from cell.command_line import CommandLine, Source, UsageError
 
 _main = ModuleType("__main__")
@@ -36,6 +48,7 @@ def run(command: Command) -> int:
 def _start(command: Command) -> None:
     environment.start(command.env)
     clocks.start()
+    zones.start()
     _enter(command.cwd)
     try:
         line = CommandLine(command.argv)

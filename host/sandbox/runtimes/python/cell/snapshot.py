@@ -17,6 +17,7 @@ from cell import (
     streams,
     threads,
     warm,
+    zones,
 )
 
 
@@ -26,7 +27,7 @@ def prepare() -> None:
     # From here on `os.stat` and imports call the host, which does not exist yet.
     for part in (
         *(clocks, environment, event_loop, exits, files, imports),
-        *(network, popen, processes, program, streams, threads),
+        *(network, popen, processes, program, streams, threads, zones),
     ):
         part.install()
     warm.exercise()

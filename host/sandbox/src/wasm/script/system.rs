@@ -1,24 +1,28 @@
 //! The `system` import: starting programs, loading code, and telling of what is missing.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use hookcell_core::grant::{Authority, Grant, Refusal, Refused, Remedy, variables};
+use hookcell_core::run::End;
+use hookcell_core::{lock, text};
 
 use super::Process;
-use super::hookcell::runtime::system::{Command, Error, Host, Need, Output};
+use super::hookcell::runtime::system::{
+    Command, Error, Failure, Host, Need, Output, Request, Response, ZoneTime,
+};
+use super::real::{self, Handover};
 use crate::interpreter::{self, Route, Runtime};
+use crate::programs::NotRun;
 use crate::refusals::lacking;
 use crate::view::Filesystem;
 use crate::wasm::Program;
 use crate::wasm::engine::MAX_NESTING;
-use crate::wasm::exec::NotRun;
+use crate::wasm::input::Input;
 use crate::wasm::output::Capture;
 use crate::wasm::state::ComponentState;
-use hookcell_core::grant::{Pins, Refusal, Refused, Remedy};
-use hookcell_core::run::End;
-use hookcell_core::{files, lock, text};
 
 /// How many interpreters one call may start in all.
 const MAX_STARTED: usize = 256;
@@ -34,13 +38,21 @@ impl From<io::Error> for Error {
 }
 
 /// As [`interpreter::route`], but a file is followed to the interpreter that its first line names.
-pub(super) fn resolve(
-    argv: &[String],
-    cwd: &Path,
-    files: &Filesystem,
-    pins: Option<&Pins>,
-) -> io::Result<Route> {
+pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem, grant: &Grant) -> io::Result<Route> {
+    if grant.capabilities.jail
+        && interpreter::is_installed_in_project(argv)
+        && !matches!(interpreter::route(argv), Route::Utility(_) | Route::Interpreter(Runtime::Bash, _))
+    {
+        return Ok(Route::Native(argv.to_vec()));
+    }
+    let pins = grant.pins.as_ref();
     let argv = match interpreter::route(argv) {
+        // The shell's runtime has a `curl` for granted origins, unless the real one is granted.
+        Route::Native(argv)
+            if argv.first().is_some_and(|name| name == "curl") && !grant.capabilities.runs("curl") =>
+        {
+            return Ok(Route::Interpreter(Runtime::Bash, argv));
+        }
         Route::File(argv) => argv,
         route => return Ok(route),
     };
@@ -63,27 +75,26 @@ pub(super) fn resolve(
     Ok(interpreter::route(&interpreter.split_whitespace().map(String::from).chain(argv).collect::<Vec<_>>()))
 }
 
-/// Makes `git -C FOLDER --no-pager status` the `git status` that a grant would name.
-fn fold_git_options(argv: &mut Vec<String>, cwd: &mut PathBuf, project: &Path) {
-    loop {
-        match &argv[..] {
-            [git, option, ..] if git == "git" && option == "--no-pager" => drop(argv.remove(1)),
-            [git, option, folder, ..]
-                if git == "git"
-                    && option == "-C"
-                    && files::real_path(&cwd.join(folder)).starts_with(project) =>
-            {
-                cwd.push(folder);
-                argv.drain(1..3);
-            }
-            _ => return,
-        }
-    }
-}
-
 impl ComponentState {
     fn process(&self) -> &Process {
         self.process.as_ref().expect("only runtimes are linked to `system`")
+    }
+
+    fn process_mut(&mut self) -> &mut Process {
+        self.process.as_mut().expect("only runtimes are linked to `system`")
+    }
+
+    /// Whether it reads what it inherits is not known, so that stays for the next program too.
+    async fn outside(&mut self, command: Command, stdin: Option<Vec<u8>>) -> Result<Output, Error> {
+        let stdin = stdin.map_or_else(|| self.process().stdin.rest(), Into::into);
+        let capabilities = &self.cell.grant.capabilities;
+        let is_known = capabilities.jail || command.argv.first().is_some_and(|name| capabilities.runs(name));
+        match self.run_program(real::errand(command, stdin)).await {
+            Ok(output) => Ok(Output { code: output.code, stdout: output.stdout, stderr: output.stderr }),
+            // As for `which`, a program that is not granted is not there.
+            Err(NotRun::Denied | NotRun::Failed) if is_known => Err(Error::Denied),
+            Err(_) => Err(Error::NotFound),
+        }
     }
 
     fn refuse(&self, refusal: Refusal, error: Error) -> Result<Output, Error> {
@@ -98,8 +109,9 @@ impl ComponentState {
         stdin: Option<Vec<u8>>,
     ) -> Result<Output, Error> {
         let parent = self.process();
-        let stdin = stdin.map_or_else(|| parent.stdin.clone(), MemoryInputPipe::new);
-        let child = Process::new(parent.family.clone(), stdin, parent.depth + 1);
+        let stdin = stdin.map_or_else(|| parent.stdin.clone(), Input::new);
+        let name = text::excerpt(&command.argv[0], 200);
+        let child = Process::new(parent.family.clone(), command, stdin, parent.depth + 1);
         let family = child.family.clone();
         if child.depth > MAX_NESTING as usize {
             let what = format!("interpreters nested more than {MAX_NESTING} deep");
@@ -108,7 +120,6 @@ impl ComponentState {
             let what = format!("more than {MAX_STARTED} interpreters in one call");
             return self.refuse(lacking(what), Error::Denied);
         }
-        let name = text::excerpt(&command.argv[0], 200);
         let pre = match family.sandbox.runtime(runtime).await {
             Ok(pre) => pre,
             Err(why) => {
@@ -120,8 +131,7 @@ impl ComponentState {
         };
 
         let [stdout, stderr] = [(); 2].map(|()| Capture::new(family.output));
-        let run =
-            child.run(pre, command, self.files.clone(), self.limiter.memory.left, [&stdout, &stderr]).await;
+        let run = child.run(pre, self.files.clone(), self.limiter.memory.left, [&stdout, &stderr]).await;
         let code = match run.end {
             End::Exited(code) => code as u8,
             End::Failed(cause) => {
@@ -139,22 +149,11 @@ impl Host for ComponentState {
     async fn spawn(&mut self, command: Command, stdin: Option<Vec<u8>>) -> Result<Output, Error> {
         let program = command.argv.first().ok_or(Error::NotFound)?;
         let (runtime, argv) =
-            match resolve(&command.argv, Path::new(&command.cwd), &self.files, self.cell.grant.pins.as_ref())
-            {
+            match resolve(&command.argv, Path::new(&command.cwd), &self.files, &self.cell.grant) {
                 Ok(Route::Interpreter(runtime, argv)) => (runtime, argv),
                 Ok(Route::Utility(argv)) => (Runtime::Bash, interpreter::in_shell(&argv)),
-                Ok(Route::Native(mut argv) | Route::File(mut argv)) => {
-                    let mut cwd = PathBuf::from(&command.cwd);
-                    if !self.cell.grant.capabilities.exec.iter().any(|pattern| pattern.matches(&argv)) {
-                        fold_git_options(&mut argv, &mut cwd, self.cell.files.project());
-                    }
-                    let is_known = argv.first().is_some_and(|name| self.cell.grant.capabilities.runs(name));
-                    return match self.run_native(&argv, Some(&cwd), stdin.unwrap_or_default()).await {
-                        Ok((code, stdout, stderr)) => Ok(Output { code, stdout, stderr }),
-                        // As for `which`, a program that is not granted is not there.
-                        Err(NotRun::Denied | NotRun::Failed) if is_known => Err(Error::Denied),
-                        Err(_) => Err(Error::NotFound),
-                    };
+                Ok(Route::Native(argv) | Route::File(argv)) => {
+                    return self.outside(Command { argv, ..command }, stdin).await;
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     self.lacks(Need::Script(program.clone()));
@@ -176,21 +175,44 @@ impl Host for ComponentState {
             return (matches!(route, Route::Interpreter(..) | Route::Utility(_)) || is_executable())
                 .then_some(name);
         }
-        let (programs, is_granted) = (&self.cell.programs, self.cell.grant.capabilities.runs(&name));
-        if interpreter::is_built_in(&name) || (is_granted && programs.find(&name).is_some()) {
-            return Some(format!("/usr/bin/{name}"));
-        }
         // A program that is not installed is not there natively either.
-        if programs.is_installed(&name) {
-            let refusal = Refusal::of(Refused::Probe(name.clone()));
-            self.refusals.add(match is_granted {
-                true => refusal.which("is not installed outside the project"),
-                false => {
-                    refusal.unless_granted(|wanted| wanted.exec.extend(vec![name, "**".into()].try_into()))
-                }
-            });
+        let has =
+            || self.cell.programs.has(&name, &self.cell.grant).map_err(|refusal| self.refusals.add(*refusal));
+        // The sandbox stands in for `uv run`, but a script that asks has another way for a machine without.
+        let is_stood_in_for =
+            interpreter::is_built_in(&name) || (name == "uv" && self.cell.programs.is_installed("uv"));
+        (is_stood_in_for || has() == Ok(true)).then(|| format!("/usr/bin/{name}"))
+    }
+
+    async fn misses(&mut self, module: String) -> wasmtime::Result<()> {
+        if !self.cell.grant.capabilities.jail {
+            return Ok(());
         }
-        None
+        let command = self.process().command.clone();
+        self.interpreter_with(&module, &command).await.map_or(Ok(()), |program| Err(Handover(program).into()))
+    }
+
+    async fn send(&mut self, request: Request) -> Result<Response, Failure> {
+        self.request(request).await
+    }
+
+    fn zone_at(&mut self, zone: Option<String>, seconds: i64) -> ZoneTime {
+        self.process_mut().zones.at(zone, seconds)
+    }
+
+    async fn lock(&mut self, path: String, exclusive: bool, wait_ms: Option<u32>) -> Result<bool, Error> {
+        let place = self.files.locate(&self.files.cwd, &path, true)?;
+        let file = self.refusals.watch(true, || self.files.lock_file(&place))?;
+        let (family, depth) = (self.process().family.clone(), self.process().depth);
+        let patience = wait_ms.map(|millis| Duration::from_millis(millis.into()));
+        let taken = family.locks.take(place.real().to_owned(), file, exclusive, patience, depth).await;
+        Ok(self.refusals.watch(false, || taken)?)
+    }
+
+    fn unlock(&mut self, path: String) {
+        if let Ok(place) = self.files.locate(&self.files.cwd, &path, true) {
+            self.process().family.locks.release(place.real());
+        }
     }
 
     fn load(&mut self, path: String) -> Result<Vec<u8>, Error> {
@@ -224,8 +246,13 @@ impl Host for ComponentState {
                 .unless(Remedy::Native),
             Need::Variable(name) => match &self.cell.program {
                 Program::Script { withheld, .. } if withheld.contains(&name) => {
-                    Refusal::of(Refused::Variable(name.clone()))
-                        .unless_granted(|wanted| wanted.env.push(name))
+                    let refusal = Refusal::of(Refused::Variable(name.clone()));
+                    // A hook can provoke any refusal, so a secret comes with no command to copy.
+                    match variables::is_secret(&name) && self.cell.grant.authority <= Authority::Approval {
+                        true => refusal
+                            .which("is named like a secret, and so is for you alone to grant, as `env`"),
+                        false => refusal.unless_granted(|wanted| wanted.env.push(name)),
+                    }
                 }
                 _ => return,
             },

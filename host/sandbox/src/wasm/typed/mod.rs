@@ -8,8 +8,8 @@ pub(super) use self::actions::lift;
 pub(super) use self::events::lower;
 use self::hookcell::hook as wit;
 use super::Program;
-use super::exec::NotRun;
 use super::state::ComponentState;
+use crate::programs::{Errand, NotRun, Output};
 use hookcell_core::grant::{Effect, Refusal, Refused};
 
 wasmtime::component::bindgen!({
@@ -54,8 +54,11 @@ impl wit::programs::Host for ComponentState {
         argv: Vec<String>,
         stdin: Vec<u8>,
     ) -> Result<wit::programs::Output, wit::programs::Error> {
-        match self.run_native(&argv, None, stdin).await {
-            Ok((exit_code, stdout, stderr)) => Ok(wit::programs::Output { exit_code, stdout, stderr }),
+        let (env, cwd) = (self.cell.env.clone(), self.cell.files.project().to_owned());
+        match self.run_program(Errand { argv, env, cwd, stdin: stdin.into(), is_script: false }).await {
+            Ok(Output { code, stdout, stderr }) => {
+                Ok(wit::programs::Output { exit_code: code, stdout, stderr })
+            }
             Err(NotRun::Denied) => Err(wit::programs::Error::Denied),
             Err(NotRun::NotFound) => Err(wit::programs::Error::NotFound),
             Err(NotRun::Failed) => Err(wit::programs::Error::Failed),

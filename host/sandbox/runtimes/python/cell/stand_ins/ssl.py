@@ -1,4 +1,4 @@
-"""Enough to prepare an HTTPS request, which then fails for want of a network like any other."""
+"""Enough to prepare an HTTPS request. The host speaks TLS, and always checks the certificate."""
 
 import enum
 
@@ -28,7 +28,7 @@ CertificateError = SSLCertVerificationError
 
 
 class SSLContext:
-    """Accepts any configuration, since no connection will ever use it."""
+    """Accepts any configuration, which no connection uses."""
 
     check_hostname = True
     verify_mode = CERT_REQUIRED
@@ -38,6 +38,7 @@ class SSLContext:
         pass
 
     def wrap_socket[S](self, sock: S, *_args: object, **_kwargs: object) -> S:
+        vars(sock)["scheme"] = "https"
         return sock
 
     load_cert_chain = load_default_certs = load_verify_locations = __init__

@@ -1,5 +1,7 @@
 //! `hookcell runtimes`: building the interpreters from the sources that this program carries.
 
+mod edits;
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -190,6 +192,11 @@ fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
         "--package",
         &format!("hookcell-{runtime}"),
     ]);
+    if runtime == Runtime::Bash {
+        let copy = folder.join("edited/bashkit");
+        edits::apply(&sources, "bashkit", &fs::read_to_string(own.join("bashkit.edits"))?, &copy)?;
+        cargo.args(["--config", &format!("paths = {}", serde_json::json!([copy]))]);
+    }
     cargo.current_dir(&sources).env("CARGO_TARGET_DIR", folder.join("target"));
     cargo.env("PATH", std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&path)))?);
     tools::run(

@@ -1,5 +1,7 @@
 //! `hookcell trust`: review, approve, list and revoke a repository's hooks.
 
+mod screen;
+
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -13,8 +15,10 @@ const NO_SANDBOX: &str = "cannot run in the sandbox, so only a plain approval le
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  hookcell trust                              Review, and be asked about each hook
-  hookcell trust approve project:Stop:1       Approve one hook
+  hookcell trust                              See what each hook needs, and give it the jail
+  hookcell trust approve --all --jailed       Let hooks run formatters and tests, in the jail
+  hookcell trust disable project:Stop:1       Switch one hook off
+  hookcell trust approve project:Stop:1       Let one hook run natively
   hookcell trust approve --all --sandboxed    Give scripts what they need, inside the sandbox
   hookcell trust approve --all --yes          Approve every hook, without a terminal")]
 pub struct Args {
@@ -51,6 +55,18 @@ enum Action {
         #[command(flatten)]
         which: Which,
     },
+    /// Switch hooks off, also when they are edited or moved
+    Disable {
+        /// Hook ids, as `hookcell trust` shows them
+        #[arg(required = true)]
+        ids: Vec<String>,
+    },
+    /// Switch hooks back on
+    Enable {
+        /// Hook ids, as `hookcell trust` shows them
+        #[arg(required = true)]
+        ids: Vec<String>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -65,6 +81,9 @@ struct Which {
 
 #[derive(clap::Args)]
 struct TermsArgs {
+    /// Keep hooks in the sandbox, and let them run programs in the jail and rewrite the edited file
+    #[arg(long)]
+    jailed: bool,
     /// Keep hooks in the sandbox, with the grants that `hookcell check` says they need
     #[arg(long)]
     sandboxed: bool,
@@ -75,7 +94,7 @@ struct TermsArgs {
     #[arg(long, value_name = "FILE")]
     code: Vec<PathBuf>,
     /// Run scripts natively that were approved for the sandbox
-    #[arg(long, conflicts_with_all = ["sandboxed", "allow"])]
+    #[arg(long, conflicts_with_all = ["jailed", "sandboxed", "allow"])]
     native: bool,
 }
 
@@ -83,6 +102,7 @@ impl From<TermsArgs> for Terms {
     fn from(args: TermsArgs) -> Self {
         let terms =
             args.code.iter().fold(args.allow.into_iter().fold(Self::default(), Self::allow), Self::code);
+        let terms = if args.jailed { terms.jailed() } else { terms };
         match (args.native, args.sandboxed) {
             (true, _) => terms.native(),
             (_, true) => terms.sandboxed(),
@@ -95,17 +115,20 @@ pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).build()?;
     match args.action {
         None if args.json => crate::cli::print_json(&host.review()?)?,
-        None if io::stdin().is_terminal() => approve(&host, host.review()?, false)?,
+        None if io::stdin().is_terminal() => screen::run(&host)?,
         None => {
             let reviews = host.review()?;
             reviews.iter().try_for_each(show)?;
-            let waiting = reviews.iter().filter(|review| !review.approved).count();
+            let waiting = reviews.iter().filter(|review| !review.approved && !review.disabled).count();
             writeln!(
                 io::stdout(),
-                "{waiting} not approved. To approve: hookcell trust approve ID... (or --all) --yes"
+                "{waiting} not approved. To give the jail: hookcell trust approve ID... (or --all) --jailed --yes"
             )?;
         }
         Some(Action::Approve { which, yes, keep_state, terms }) => {
+            for path in terms.code.iter().filter(|path| !path.exists()) {
+                writeln!(io::stdout(), "{path:?} is not there; the approval ends if it appears.\n")?;
+            }
             let mut reviews = host.review_with(&terms.into())?;
             let is_missing = |id: &&String| reviews.iter().all(|review| review.id != **id);
             // These terms may leave out the kinds that have no sandbox.
@@ -139,6 +162,14 @@ pub fn run(args: Args) -> Result<u8> {
             ensure!(count > 0 || which.all, "no approval has such an id; `hookcell trust list` shows them");
             writeln!(io::stdout(), "Revoked {count}.")?;
         }
+        Some(Action::Disable { ids }) => {
+            ids.iter().try_for_each(|id| host.disable(id))?;
+            writeln!(io::stdout(), "Switched off {}.", ids.len())?;
+        }
+        Some(Action::Enable { ids }) => {
+            ids.iter().try_for_each(|id| host.enable(id))?;
+            writeln!(io::stdout(), "Switched on {}.", ids.len())?;
+        }
     }
     Ok(0)
 }
@@ -159,6 +190,7 @@ fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
 
 fn state(review: &Review) -> &'static str {
     match review.changes.len() {
+        _ if review.disabled => "switched off",
         _ if review.approved => "approved",
         0 => "not approved",
         _ => "changed since it was approved",
@@ -172,8 +204,11 @@ fn show(review: &Review) -> io::Result<()> {
     let code: Vec<_> = review.code.iter().map(|(path, digest)| format!("{path} ({digest})")).collect();
     let nothing = ["have its text shown without the untrusted label".to_owned()];
     let asks = if review.asks.is_empty() { &nothing[..] } else { &review.asks };
+    let wants =
+        Vec::from_iter(review.wants.iter().map(|want| format!("{} ({})", want.ability(), want.reason)));
     for (title, lines) in [
         ("What changed", &review.changes[..]),
+        ("To do its job, it may have to", &wants),
         ("Approved, it can", asks),
         ("An approval lapses if these change", &code),
     ] {
@@ -181,23 +216,24 @@ fn show(review: &Review) -> io::Result<()> {
             writeln!(out, "  {title}:\n    - {}", lines.join("\n    - "))?;
         }
     }
-    if let Some(needs) = review.needs.as_ref().filter(|_| review.native && !review.approved) {
-        let gains = if needs == "{}" { "nothing but its full timeout" } else { needs };
+    if review.needs.is_some() && review.native && !review.approved {
         writeln!(
             out,
-            "  Unapproved, it runs in the sandbox. With --sandboxed it stays there, and gains {gains}"
+            "  Unapproved, it runs in the sandbox. With --jailed, --sandboxed or --allow it stays there."
         )?;
     }
+    write!(out, "{}", review.diff)?;
     writeln!(out)
 }
 
 fn list(host: &Host) -> Result<()> {
     let mut out = io::stdout().lock();
     let mut reviews = host.review()?;
-    reviews.retain(|review| review.approved || !review.changes.is_empty());
+    reviews.retain(|review| review.approved || review.disabled || !review.changes.is_empty());
     for review in &reviews {
         writeln!(out, "{}: {}\n  {}", review.id, state(review), review.definition)?;
     }
+    reviews.retain(|review| review.approved || !review.changes.is_empty());
     match host.approvals()?.len() {
         0 => writeln!(out, "No hook of this project is approved.")?,
         count if count > reviews.len() => {
