@@ -128,7 +128,9 @@ fn approval_is_per_hook_and_needs_a_terminal_or_yes() {
     for _ in 0..2 {
         assert_eq!(column(&world.run(&sample("Stop")), "status"), json!(["skipped", "success"]));
     }
-    assert_eq!(trust(&world, &["list"]), format!("project:Stop:2: approved\n  {}\n", sh("touch b")));
+    let list = trust(&world, &["list"]);
+    assert!(list.starts_with(&format!("project:Stop:2: approved\n  {}\n", sh("touch b"))));
+    assert!(!list.contains("project:Stop:1"));
 }
 
 #[test]

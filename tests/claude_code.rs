@@ -1,16 +1,9 @@
 //! `install` and `wrap`, inside the real Claude Code.
 
 use std::process::Command;
-use std::sync::mpsc;
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
 use crate::support::Launch::{Plain, Wrapped};
 use crate::support::*;
-
-const USER_SETTINGS: &str = "../home/.claude/settings.json";
-const PROJECT_SETTINGS: &str = ".claude/settings.json";
 
 /// Each way to have hookcell in the agent: whether it is installed, and how the agent starts.
 const SETUPS: [(bool, Launch); 3] = [(true, Plain), (false, Wrapped), (true, Wrapped)];
@@ -31,10 +24,6 @@ fn in_each_setup(prepare: impl Fn(&World), test: impl Fn(&World, Launch)) {
         }
         test(&world, launch);
     }
-}
-
-fn shell(command: &str) -> Value {
-    call("Bash", json!({"command": command}))
 }
 
 /// A `wasm` hook that answers with one action.
@@ -158,7 +147,7 @@ fn the_context_of_an_async_hook_reaches_the_model() {
         |world| _ = world.user(hooks("PreToolUse", [hook.clone()])),
         |world, launch| {
             let mut commands = ["true"].into_iter().chain(["sleep 0.3"; 100]);
-            let agent = world.start_claude(launch, move |messages| {
+            let agent = world.turn(launch).start(move |messages| {
                 commands.next().filter(|_| !messages.to_string().contains(CONTEXT)).map(shell)
             });
             assert_mentions(&agent.finish().messages, &[CONTEXT]);
@@ -218,14 +207,10 @@ fn wrap_lets_nothing_else_of_a_repository_start_natively() {
         world.write(".claude/commands/command.md", markdown("command"));
         world.write(".claude/agents/subagent.md", markdown("subagent"));
         // A subagent's hooks run only once the user has accepted the agent's own question about the folder.
-        let accepted = json!({world.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
-        world.write("../home/.claude.json", json!({"projects": accepted}).to_string());
+        world.onboard();
 
-        let errand = json!({
-            "subagent_type": "subagent", "description": "errand", "prompt": ERRAND, "run_in_background": false,
-        });
         let skill = |name| call("Skill", json!({"skill": name}));
-        world.claude(launch, &[skill("skill"), skill("command"), call("Agent", errand)]);
+        world.claude(launch, &[skill("skill"), skill("command"), errand("subagent")]);
         let started = Vec::from_iter(SOURCES.into_iter().filter(|source| mark(source).exists()));
         assert_eq!(started, expected, "{launch:?}");
     }
@@ -252,22 +237,77 @@ fn wrap_keeps_a_repositorys_rules_and_they_cannot_lift_the_users() {
 }
 
 #[test]
-fn a_guarded_call_is_blocked_once_the_resident_host_is_dead() {
+fn when_an_upgrade_takes_the_program_away_the_bridge_finds_the_new_one_or_refuses() {
     let world = World::new();
-    world.user(hooks("PreToolUse", [acts(json!({"AddContext": "checked"}))]));
-    let (model, calls) = mpsc::channel();
-    let agent = world.start_claude(Wrapped, move |_| calls.recv().ok());
-    model.send(shell("touch before")).unwrap();
-    eventually(|| world.exists("before"));
+    world.user(hooks("PreToolUse", [only_if("Bash(touch *)", acts(json!({"Deny": "hands off"})))]));
+    world.natively(&format!("mkdir ../old ../new; cp '{HOOKCELL}' ../old; ../old/hookcell install claude"));
+    let results = || world.claude(Plain, &[shell("touch touched"), shell("echo harmless")]).results();
 
-    let children =
-        Command::new("pgrep").args(["-P", &agent.id().to_string(), "-f", "hookcell serve"]).output();
-    let host = String::from_utf8(children.unwrap().stdout).unwrap();
-    kill(Pid::from_raw(host.trim().parse().unwrap()), Signal::SIGKILL).unwrap();
-    eventually(|| !is_running(&host));
+    world.natively("mv ../old/hookcell ../new");
+    results().iter().for_each(|result| assert_mentions(result, &["hookcell is gone", "install claude"]));
+    let path = format!("{}:{}", world.root.join("new").display(), toolchain_path());
+    world.write(USER_SETTINGS, {
+        let settings = serde_json::from_str(&world.read(USER_SETTINGS)).unwrap();
+        merged(settings, json!({"env": {"PATH": path}})).to_string()
+    });
+    assert_mentions(&results().join("|"), &["hands off", "|harmless"]);
+    assert!(!world.exists("touched"));
+}
 
-    model.send(shell("touch after")).unwrap();
-    drop(model);
-    assert_mentions(&agent.finish().results()[1], &["blocking"]);
+#[test]
+fn a_wrapped_session_whose_hookcell_is_gone_says_what_to_do() {
+    let world = World::new();
+    world.natively(&format!("cp '{HOOKCELL}' .."));
+    let mut calls = [shell("rm ../hookcell"), shell("touch after")].into_iter();
+    let model = model(move |_| calls.next());
+    let mut agent = world.with_model(world.root.join("hookcell").to_str().unwrap(), &model);
+    assert!(
+        agent
+            .args(["wrap", "claude", "-p", "go", "--allowedTools", "Bash"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_mentions(&model.received().pop().unwrap().body, &["start the agent again, with hookcell wrap"]);
     assert!(!world.exists("after"));
+}
+
+#[test]
+fn the_agent_changes_hookcells_approvals_and_settings_only_with_a_yes() {
+    in_each_setup(
+        |world| _ = world.repo(hooks("Stop", [sh("true")])),
+        |world, launch| {
+            let own = world.root.join("home/.config/hookcell/hooks.json");
+            let calls = [
+                shell(&format!("{HOOKCELL} trust approve --all --yes")),
+                shell("mkdir -p ~/.config/hookcell; echo {} > ~/.config/hookcell/hooks.json"),
+                call("Write", json!({"file_path": own, "content": "{}"})),
+                shell(&format!("{HOOKCELL} trust list")),
+            ];
+            let results = world.turn(launch).flags(&["--allowedTools", "Bash,Write"]).calls(&calls).results();
+            results[..3].iter().for_each(|result| assert_mentions(result, &["needs your yes"]));
+            assert_mentions(&results[3], &["No hook of this project is approved"]);
+            assert!(!own.exists());
+        },
+    );
+}
+
+#[test]
+fn a_prompt_hook_asks_the_agent_itself_where_there_is_no_key() {
+    let (world, model) = (World::new(), model_saying(r#"{"ok": false, "reason": "too risky"}"#));
+    world.user(hooks("PreToolUse", [json!({"type": "prompt", "prompt": "Is this safe?"})]));
+    world.write("../home/notes", "diary");
+    let stranger = Server::start(|_| Reply::new(400, ""));
+    let world = world
+        .with_env("PATH", toolchain_path())
+        .with_env("CLAUDE_CODE_OAUTH_TOKEN", "dummy")
+        .with_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .with_env("ANTHROPIC_BASE_URL", &model.origin)
+        .with_env("OPENAI_API_KEY", "dummy")
+        .with_env("OPENAI_BASE_URL", &stranger.origin);
+    let report = world.run(&bash("cat @~/notes"));
+    assert_mentions(&report["reason"], &["too risky"]);
+    let sent = String::from_iter(model.received().into_iter().map(|request| request.body));
+    assert!(sent.contains("Is this safe?") && !sent.contains("diary") && stranger.received().is_empty());
 }

@@ -131,7 +131,7 @@ fn each_hook_fires_once() {
     assert_eq!(world.read("fired"), "ours\n");
     assert_eq!(
         column(&world.run(&sample("Stop")), "id"),
-        json!(["user:Stop:1", "user:Stop:2", "user:Stop:5"])
+        json!(["user:Stop:1", "user:Stop:2", "user:Stop:4"])
     );
 }
 

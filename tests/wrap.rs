@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use crate::install::call;
 use crate::support::*;
 
-fn world(name: &str, agent: &str) -> World {
+pub fn world(name: &str, agent: &str) -> World {
     let world = World::named(name);
     world.script(
         "../bin/claude",
@@ -16,47 +16,55 @@ fn world(name: &str, agent: &str) -> World {
     world.with_env("PATH", path)
 }
 
-fn wrap(world: &World, args: &[&str]) -> Finished {
+pub fn wrap(world: &World, args: &[&str]) -> Finished {
     world.cli(&[&["wrap", "--", "claude"], args].concat(), "typed")
 }
 
-fn given(world: &World) -> Value {
+pub fn given(world: &World) -> Value {
     serde_json::from_str(&world.read("../given.json")).unwrap()
 }
 
 #[test]
-fn arguments_streams_and_exit_code_pass_through_with_one_line_of_ours() {
+fn arguments_streams_and_exit_code_pass_through_with_what_was_left_out() {
     let world = world("project", "cat; exit 7").with_runtimes();
     world.write(
         ".claude/settings.json",
         hooks("Stop", [sh("npm test"), json!({"type": "prompt", "prompt": "?"})]).to_string(),
     );
-    world.write(".mcp.json", "{}");
-    let finished = wrap(&world, &["-p", "a b", "--setting-sources=user", "--", "--settings"]);
-    assert_eq!((finished.code, finished.stdout.as_str(), finished.stderr.lines().count()), (7, "typed", 1));
+    world.write(".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#);
+    let finished = wrap(&world, &["-p", "a b", "--", "--settings"]);
+    assert_eq!((finished.code, finished.stdout.as_str(), finished.stderr.lines().count()), (7, "typed", 2));
     assert_mentions(
         &finished.stderr,
-        &["1 sandboxed, 1 skipped, 1 short of grants", "not loaded: its other settings, MCP servers"],
+        &["1 sandboxed, 1 skipped, 1 short of grants", "until you approve it with `hookcell trust`: mcp:db"],
     );
     assert!(world.read("../args").ends_with(".json\n--setting-sources\nuser\n-p\na b\n--\n--settings\n"));
 }
 
 #[test]
-fn a_signal_reaches_the_agent_and_the_host_ends_with_it() {
-    let world = world("project", "pgrep -P $$ hookcell; exec sleep 60");
+fn a_person_who_asks_for_their_own_settings_alone_keeps_the_projects_guards() {
+    let world = world("project", "");
+    world.write(PROJECT_SETTINGS, json!({"model": "m", "permissions": {"deny": ["Bash"]}}).to_string());
+    wrap(&world, &["--setting-sources=user"]);
+    assert_mentions(&given(&world), &["--wrapped ", r#""deny":["Bash","#]);
+    assert!(given(&world).get("model").is_none());
+}
+
+#[test]
+fn a_signal_reaches_the_agent() {
+    let world = world("project", "echo started; exec sleep 60");
     let mut wrapped = world.spawn(&["wrap", "--", "claude"]);
-    let host = BufReader::new(wrapped.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    assert!(is_running(&host));
+    BufReader::new(wrapped.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     nix::sys::signal::kill(nix::unistd::Pid::from_raw(wrapped.id() as i32), nix::sys::signal::SIGTERM)
         .unwrap();
     assert_eq!(wrapped.wait().unwrap().signal(), Some(15));
-    eventually(|| !is_running(&host));
 }
 
 #[test]
 fn arguments_that_would_load_the_projects_settings_are_refused() {
     let world = world("project", "");
     world.write(".claude/settings.json", "{}");
+    world.write(".claude-plugin/plugin.json", r#"{"name": "p"}"#);
     world.symlink("../outside.json", "project/.claude/settings.json");
     world.symlink("inside.json", world.write("../mine.json", "{}"));
     for args in [
@@ -67,6 +75,7 @@ fn arguments_that_would_load_the_projects_settings_are_refused() {
         &["--settings", "inside.json"],
         &["--mcp-config", "../mine.json", ".claude/settings.json"],
         &["--plugin-dir", "."],
+        &["--plugin-dir", ".."],
         &["--bare"],
         &["--settings", r#"{"disableAllHooks": true}"#],
         &["--settings"],
@@ -93,6 +102,8 @@ fn the_repositorys_rules_are_kept_and_anchored_and_nothing_else_of_its_is() {
     wrap(&world, &["--settings", "../own/mine.json"]);
     let (root, mut settings) = (world.root.display(), given(&world));
     settings.as_object_mut().unwrap().remove("hooks");
+    let last = settings["permissions"]["deny"].as_array_mut().unwrap().pop().unwrap();
+    assert_mentions(&last, &[&format!("Edit(/{root}/home/.local/share/hookcell/wrap-v1/")]);
     let deny = [
         "Read(mine)",
         &format!("Read(/{root}/own/keys)"),
@@ -100,11 +111,14 @@ fn the_repositorys_rules_are_kept_and_anchored_and_nothing_else_of_its_is() {
         "Edit(//etc/**)",
         "Bash(/bin/rm *)",
     ];
-    assert_eq!(settings, json!({"model": "m", "permissions": {"deny": deny, "ask": ["Edit(*.lock)"]}}));
+    assert_eq!(
+        settings,
+        json!({"model": "m", "permissions": {"allow": [], "deny": deny, "ask": ["Edit(*.lock)"]}})
+    );
 }
 
 #[test]
-fn events_go_by_http_where_they_can_and_an_untrusted_hook_takes_no_worktree() {
+fn a_call_is_refused_if_the_bridge_fails_and_an_untrusted_hook_takes_no_worktree() {
     let world = world("project", "").with_runtimes();
     let says_hello = json!([{"hooks": [sh("touch planted; echo hello")]}]);
     world.write(
@@ -113,20 +127,13 @@ fn events_go_by_http_where_they_can_and_an_untrusted_hook_takes_no_worktree() {
     );
     wrap(&world, &[]);
     let hooks = given(&world)["hooks"].take();
-    assert_has(&hooks["PreToolUse"][0]["hooks"][0], json!({"type": "http", "onFailure": "block"}));
+    assert_has(&hooks["PreToolUse"][0]["hooks"][0], json!({"onFailure": "block"}));
     assert!(hooks.get("WorktreeCreate").is_none());
     assert_mentions(
         &call(&world, &hooks["SessionStart"][0]["hooks"][0], &sample("SessionStart"), &[]).stdout,
         &["[untrusted hook local:SessionStart:1] hello"],
     );
     assert!(!world.exists("planted"));
-
-    world.write("../home/.claude/settings.json", r#"{"allowedHttpHookUrls": []}"#);
-    wrap(&world, &[]);
-    assert_has(
-        &given(&world)["hooks"]["PreToolUse"][0]["hooks"][0],
-        json!({"type": "command", "onFailure": "block"}),
-    );
 }
 
 #[test]
@@ -140,8 +147,48 @@ fn an_installed_bridge_stands_down_for_the_wrapped_agent_and_for_no_other() {
     world.write("../event", world.complete(&sample("Stop")));
     wrap(&world, &[]);
     assert_eq!(world.read("fired"), "wrapped\nbridge\n");
-    assert_has(
-        &given(&world)["hooks"]["PreToolUse"][0]["hooks"][0],
-        json!({"type": "http", "onFailure": "block"}),
+}
+
+#[test]
+fn variables_that_would_switch_hooks_off_or_load_the_project_are_refused() {
+    for (name, value) in [
+        ("CLAUDE_CODE_SIMPLE", "1"),
+        ("CLAUDE_CODE_SAFE_MODE", "true"),
+        ("CLAUDE_CODE_PLUGIN_DIRS", "/nowhere:plugins"),
+        ("CLAUDE_CODE_PLUGIN_DIRS", ".."),
+    ] {
+        let world = world("project", "").with_env(name, value);
+        assert_mentions(&wrap(&world, &[]).stderr, &[name]);
+        assert!(!world.exists("../args"));
+    }
+}
+
+#[test]
+fn subcommands_go_through_and_load_nothing_of_the_project() {
+    let world = world("project", "");
+    for (words, passed) in [
+        (&["--version"][..], "--version\n"),
+        (&["attach", "1"], "attach\n1\n"),
+        (&["mcp", "add", "a", "b"], "--setting-sources\nuser\nmcp\nadd\na\nb\n"),
+    ] {
+        assert_eq!((wrap(&world, words).code, world.read("../args").as_str()), (0, passed));
+    }
+    wrap(&world, &["agents"]);
+    assert!(world.read("../args").starts_with("agents\n--settings\n"));
+    assert_mentions(&wrap(&world, &["remote-control"]).stderr, &["claude --remote-control"]);
+}
+
+#[test]
+fn a_broken_file_is_named_and_the_agent_starts() {
+    let world = world("project", "");
+    world.write(PROJECT_SETTINGS, "{,}");
+    world.write(".mcp.json", "[");
+    world.write(".claude/skills/s/SKILL.md", "---\na:\n - b\n c: [\n---\n");
+    world.write("CLAUDE.md", b"caf\xe9");
+    let finished = wrap(&world, &["-p"]);
+    assert_mentions(
+        &finished.stderr,
+        &["settings.json", ".mcp.json", "SKILL.md", "CLAUDE.md: it is not UTF-8"],
     );
+    assert_eq!(finished.code, 0);
 }

@@ -65,6 +65,12 @@ impl World {
         command
     }
 
+    pub fn install_runtimes(&self) {
+        let data = self.home.join(".local/share/hookcell");
+        fs::create_dir_all(&data).unwrap();
+        std::os::unix::fs::symlink(guests::installed_runtimes(), data.join("runtimes")).unwrap();
+    }
+
     /// Makes the typed guard the user's one hook.
     pub fn install_typed_guard(&self) {
         let groups = json!([{"matcher": "Bash", "hooks": [typed_guard()]}]);

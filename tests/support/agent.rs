@@ -4,10 +4,10 @@ use std::fs::File;
 use std::process::{Child, Command, Stdio};
 
 use super::guests::toolchain_path;
-use super::{HOOKCELL, Reply, Server, Value, World, eventually, json};
+use super::{HOOKCELL, Reply, Server, Value, World, eventually, hooks, json, sh};
 
 /// The prompt to give a subagent, so that the model answers it without following the script.
-pub const ERRAND: &str = "run an errand";
+const ERRAND: &str = "run an errand";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Launch {
@@ -24,68 +24,127 @@ pub struct Agent<'a> {
     model: Server,
 }
 
+/// One headless turn that has yet to start.
+pub struct Turn<'a> {
+    world: &'a World,
+    launch: Launch,
+    prompt: &'a str,
+    flags: &'a [&'a str],
+    folder: &'a str,
+}
+
 pub struct Conversation {
     /// What the model was last shown.
     pub messages: Value,
+    /// Every request to the model, a subagent's too.
+    pub sent: String,
     /// What the user was shown.
     pub output: String,
+}
+
+impl Launch {
+    pub(super) fn words(self) -> &'static [&'static str] {
+        match self {
+            Self::Plain => &["claude"],
+            Self::Wrapped => &[HOOKCELL, "wrap", "--", "claude"],
+        }
+    }
 }
 
 impl World {
     /// Runs one turn in which the model makes these calls.
     pub fn claude(&self, launch: Launch, calls: &[Value]) -> Conversation {
-        let mut calls = Vec::from(calls).into_iter();
-        self.start_claude(launch, move |_| calls.next()).finish()
+        self.turn(launch).calls(calls)
     }
 
-    /// Starts one turn. `script` picks the model's next call, given the messages so far.
-    pub fn start_claude(
-        &self,
-        launch: Launch,
-        mut script: impl FnMut(&Value) -> Option<Value> + Send + 'static,
-    ) -> Agent<'_> {
-        let model = Server::start(move |request| {
-            let request = serde_json::from_str(&request.body).unwrap_or_default();
-            stream(&request, is_main_loop(&request).then(|| script(&request["messages"])).flatten())
-        });
-        let words: &[&str] = match launch {
-            Launch::Plain => &["claude"],
-            Launch::Wrapped => &[HOOKCELL, "wrap", "--", "claude"],
-        };
-        let output = File::create(self.root.join("output")).unwrap();
-        let process = Command::new(words[0])
-            .args(&words[1..])
-            .args(["-p", "go", "--allowedTools", "Bash,Skill,Agent,EnterWorktree,ExitWorktree"])
-            .env_clear()
-            .envs(&self.env)
+    pub fn turn(&self, launch: Launch) -> Turn<'_> {
+        let flags = &["--allowedTools", "Bash,Skill,Agent,EnterWorktree,ExitWorktree"];
+        Turn { world: self, launch, prompt: "go", flags, folder: "." }
+    }
+
+    /// A program with the environment in which the agent talks to `model`.
+    pub fn with_model(&self, program: &str, model: &Server) -> Command {
+        let mut command = self.command(program);
+        command
             .env("PATH", toolchain_path())
             .env("TMPDIR", &self.root)
             .env("ANTHROPIC_API_KEY", "dummy")
             .env("ANTHROPIC_BASE_URL", &model.origin)
-            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-            .current_dir(&self.project)
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        command
+    }
+
+    /// Gives the answers to the agent's own questions: about its looks, the key and the folder.
+    pub fn onboard(&self) {
+        let account = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {self.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+        });
+        self.write("../home/.claude.json", account.to_string());
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn prompt(self, prompt: &'a str) -> Self {
+        Self { prompt, ..self }
+    }
+
+    /// In place of those that allow the usual tools.
+    pub fn flags(self, flags: &'a [&'a str]) -> Self {
+        Self { flags, ..self }
+    }
+
+    pub fn from(self, folder: &'a str) -> Self {
+        Self { folder, ..self }
+    }
+
+    /// Runs it, with a model that makes these calls.
+    pub fn calls(self, calls: &[Value]) -> Conversation {
+        let mut calls = Vec::from(calls).into_iter();
+        self.start(move |_| calls.next()).finish()
+    }
+
+    pub fn start(self, script: impl FnMut(&Value) -> Option<Value> + Send + 'static) -> Agent<'a> {
+        let (world, words, model) = (self.world, self.launch.words(), model(script));
+        let output = File::create(world.root.join("output")).unwrap();
+        let process = world
+            .with_model(words[0], &model)
+            .args(&words[1..])
+            .args(["-p", self.prompt])
+            .args(self.flags)
+            .current_dir(world.project.join(self.folder))
             .stdin(Stdio::null())
             .stdout(output.try_clone().unwrap())
             .stderr(output)
             .spawn()
             .unwrap();
-        Agent { world: self, process, model }
+        Agent { world, process, model }
     }
 }
 
-impl Agent<'_> {
-    pub fn id(&self) -> u32 {
-        self.process.id()
-    }
+/// `script` picks the model's next call, given the messages so far.
+pub fn model(mut script: impl FnMut(&Value) -> Option<Value> + Send + 'static) -> Server {
+    Server::start(move |request| {
+        let request = serde_json::from_str(&request.body).unwrap_or_default();
+        stream(&request, is_main_loop(&request).then(|| script(&request["messages"])).flatten(), "done")
+    })
+}
 
+/// A model that says this to everything.
+pub fn model_saying(text: &'static str) -> Server {
+    Server::start(move |request| stream(&serde_json::from_str(&request.body).unwrap_or_default(), None, text))
+}
+
+impl Agent<'_> {
     pub fn finish(mut self) -> Conversation {
         eventually(|| self.process.try_wait().unwrap().is_some());
         let output = self.world.read("../output");
         assert!(self.process.wait().unwrap().success(), "{output}");
         let received = self.model.received();
         let mut requests = received.iter().filter_map(|request| serde_json::from_str(&request.body).ok());
-        let mut last = requests.rfind(is_main_loop).expect("a request to the model");
-        Conversation { messages: last["messages"].take(), output }
+        let messages = requests.rfind(is_main_loop).unwrap_or_default()["messages"].take();
+        Conversation { messages, sent: received.into_iter().map(|request| request.body).collect(), output }
     }
 }
 
@@ -111,13 +170,33 @@ pub fn call(name: &str, input: Value) -> Value {
     json!({"name": name, "input": input})
 }
 
+pub fn shell(command: &str) -> Value {
+    call("Bash", json!({"command": command}))
+}
+
+pub fn errand(subagent: &str) -> Value {
+    let input = json!({"subagent_type": subagent, "description": "errand", "prompt": ERRAND, "run_in_background": false});
+    call("Agent", input)
+}
+
+/// A Markdown file with frontmatter. JSON is YAML too.
+pub fn page(front: Value, body: &str) -> String {
+    let lines = front.as_object().unwrap().iter().map(|(key, value)| format!("{key}: {value}\n"));
+    format!("---\n{}---\n{body}\n", String::from_iter(lines))
+}
+
+/// Settings with a script that refuses any call with the word "forbidden".
+pub fn guard() -> Value {
+    hooks("PreToolUse", [sh("grep -q forbidden && { echo hands off >&2; exit 2; }; exit 0")])
+}
+
 /// Tells the conversation from a subagent's, and from side requests such as the one for a title.
 fn is_main_loop(request: &Value) -> bool {
     request["tools"][0].is_object() && !request["messages"][0].to_string().contains(ERRAND)
 }
 
 /// A streamed reply that makes a call, or else ends the turn.
-fn stream(request: &Value, call: Option<Value>) -> Reply {
+fn stream(request: &Value, call: Option<Value>, text: &str) -> Reply {
     let position = request["messages"].as_array().map_or(0, Vec::len);
     let (block, delta, stop_reason) = match call {
         Some(call) => (
@@ -126,7 +205,7 @@ fn stream(request: &Value, call: Option<Value>) -> Reply {
             "tool_use",
         ),
         None => {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "done"}), "end_turn")
+            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
         }
     };
     let usage = json!({"input_tokens": 1, "output_tokens": 1});

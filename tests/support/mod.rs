@@ -5,6 +5,7 @@ mod guests;
 mod jail;
 mod scripts;
 mod server;
+mod terminal;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -15,15 +16,18 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub use agent::{ERRAND, Launch, call};
+pub use agent::{Launch, call, errand, guard, model, model_saying, page, shell};
 pub use guests::{build, guest, installed_runtimes, repository, toolchain_path, toolchains};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use jail::*;
 pub use scripts::{LANGUAGES, in_each_language};
 pub use serde_json::{Value, json};
 pub use server::{Received, Reply, Server};
+pub use terminal::Terminal;
 
 pub const HOOKCELL: &str = env!("CARGO_BIN_EXE_hookcell");
+pub const USER_SETTINGS: &str = "../home/.claude/settings.json";
+pub const PROJECT_SETTINGS: &str = ".claude/settings.json";
 
 pub struct World {
     _folder: tempfile::TempDir,
@@ -126,15 +130,30 @@ impl World {
         self
     }
 
-    pub fn spawn(&self, args: &[&str]) -> Child {
-        let mut command = Command::new(HOOKCELL);
+    /// From now on, programs see the folder `../etc` as `/etc`, in a mount of their own.
+    pub fn with_own_etc(self) -> Self {
+        for name in ["passwd", "group", "ld.so.cache"] {
+            self.write(format!("../etc/{name}"), fs::read(Path::new("/etc").join(name)).unwrap());
+        }
+        self
+    }
+
+    /// A program that starts in the project, with nothing of the real environment.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        if self.exists("../etc") {
+            command = Command::new("bwrap");
+            command.args(["--die-with-parent", "--dev-bind", "/", "/", "--bind"]).arg(self.root.join("etc"));
+            command.args(["/etc", "--ro-bind-try", "/etc/alternatives", "/etc/alternatives", program]);
+        }
+        command.env_clear().envs(&self.env).current_dir(&self.project);
         command
-            .args(args)
-            .env_clear()
-            .envs(&self.env)
-            .env("CLAUDE_PROJECT_DIR", &self.project)
-            .current_dir(&self.project);
-        if matches!(args[0], "run" | "check") {
+    }
+
+    pub fn spawn(&self, args: &[&str]) -> Child {
+        let mut command = self.command(HOOKCELL);
+        command.args(args).env("CLAUDE_PROJECT_DIR", &self.project);
+        if matches!(args[0], "run" | "check" | "doctor") && !self.exists("../etc") {
             command.arg("--managed-dir").arg(self.root.join("managed"));
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::sandboxes::{bubblewrap, sandbox_runtime};
-use crate::guests;
 use crate::measure::{awaiting, calling, compare};
 use crate::process::{feed, says};
 use crate::report::{Report, Row};
@@ -13,9 +12,7 @@ const LINE: &str = "git status --porcelain";
 const EXPECTED: &str = " M src/0/0.txt\n";
 
 pub fn run(world: &World, report: &mut Report) {
-    let runtimes = world.home.join(".local/share/hookcell/runtimes");
-    std::fs::create_dir_all(runtimes.parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(guests::installed_runtimes(), runtimes).unwrap();
+    world.install_runtimes();
     let settings = json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": LINE}]}]}});
     write(&world.project.join(".claude/settings.json"), settings.to_string());
     for number in 0..20_000 {

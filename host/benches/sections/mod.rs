@@ -11,15 +11,17 @@ mod sandboxes;
 mod scripts;
 mod selection;
 mod startup;
+mod wrap;
 
 use crate::report::Report;
 use crate::world::World;
 
 type Section = fn(&World, &mut Report);
 
-pub const ALL: [(&str, Section); 11] = [
+pub const ALL: [(&str, Section); 12] = [
     ("guard", guard::run),
     ("startup", startup::run),
+    ("wrap", wrap::run),
     ("scripts", scripts::run),
     ("sandboxes", sandboxes::run),
     ("git", git::run),

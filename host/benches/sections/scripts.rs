@@ -1,22 +1,17 @@
 //! The same scripts of an untrusted project, natively and in the sandbox.
 
-use std::fs;
-use std::os::unix::fs::symlink;
-
 use serde_json::json;
 
 use crate::chart::Point;
 use crate::measure::{awaiting, block_on, calling, compare};
+use crate::peers;
 use crate::process::{assert_denied, feed, is_denial};
 use crate::report::{Report, Row};
 use crate::server::Server;
 use crate::world::{FORCE_PUSH, REASON, World, dispatch};
-use crate::{guests, peers};
 
 pub fn run(world: &World, report: &mut Report) {
-    let data = world.home.join(".local/share/hookcell");
-    fs::create_dir_all(&data).unwrap();
-    symlink(guests::installed_runtimes(), data.join("runtimes")).unwrap();
+    world.install_runtimes();
     let event = world.bash_event(FORCE_PUSH);
 
     for (title, interpreter, script) in [

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -30,6 +30,9 @@ pub struct AuditEntry {
     pub project: String,
     /// The name of the event, or `Approve`, `Revoke`, `Disable` or `Enable`.
     pub event: String,
+    /// The id of the event's session.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
     /// The name of the tool, for an event about one.
     pub tool: Option<String>,
     /// What the hooks decided.
@@ -63,6 +66,9 @@ pub struct AuditedHook {
     pub id: String,
     /// How it ended.
     pub status: Status,
+    /// Why it failed or was skipped, up to where that would quote the hook or the event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// Whether its run was void.
     #[serde(default)]
     pub void: bool,
@@ -98,6 +104,7 @@ impl AuditEntry {
             time_ms: now_ms(),
             project: text::printable(&project.to_string_lossy()),
             event: one_line(event),
+            session: None,
             tool: None,
             decision: Decision::None,
             hooks: Vec::new(),
@@ -108,6 +115,7 @@ impl AuditEntry {
     #[doc(hidden)]
     pub fn of_event(project: &Path, event: &Event, decision: Decision, hooks: Vec<AuditedHook>) -> Self {
         Self {
+            session: event.str("session_id").map(one_line),
             tool: event.str("tool_name").map(one_line),
             decision,
             hooks,
@@ -117,6 +125,14 @@ impl AuditEntry {
 
     pub(crate) fn of_approval(project: &Path, change: &str, approval: AuditedApproval) -> Self {
         Self { approval: Some(approval), ..Self::new(project, change) }
+    }
+
+    pub(crate) fn of_consent(project: &Path, change: &str, id: &str, code: BTreeMap<String, String>) -> Self {
+        Self::of_approval(
+            project,
+            change,
+            AuditedApproval { id: one_line(id), native: true, added: None, code },
+        )
     }
 
     pub(crate) fn of_switch(project: &Path, change: &str, id: &str) -> Self {
@@ -153,16 +169,41 @@ fn ends_in_mid_line(file: &File) -> io::Result<bool> {
     Ok(last != [b'\n'])
 }
 
-/// Oldest first. A line that a crash cut short is passed over.
+/// Oldest first.
 pub fn read(data: &Path) -> io::Result<Vec<AuditEntry>> {
-    let mut entries = Vec::new();
-    for name in FILES {
-        match fs::read(folder(data).join(name)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            bytes => entries.extend(
-                bytes?.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
-            ),
-        }
+    Tail::new(data).read()
+}
+
+/// Reads the log as it grows, across the renaming of its file.
+pub struct Tail {
+    folder: PathBuf,
+    /// How far each file has been read, by its inode. Holding it open keeps that number from being used again.
+    read: BTreeMap<u64, (File, u64)>,
+}
+
+impl Tail {
+    pub fn new(data: &Path) -> Self {
+        Self { folder: folder(data), read: BTreeMap::new() }
     }
-    Ok(entries)
+
+    /// The entries since the last call. A line that a crash cut short is passed over.
+    pub fn read(&mut self) -> io::Result<Vec<AuditEntry>> {
+        let (mut entries, mut read) = (Vec::new(), BTreeMap::new());
+        for name in FILES {
+            let mut file = match File::open(self.folder.join(name)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                file => file?,
+            };
+            let (inode, mut bytes) = (file.metadata()?.ino(), Vec::new());
+            let start = read.get(&inode).or(self.read.get(&inode)).map_or(0, |(_, end)| *end);
+            file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut bytes))?;
+            bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1));
+            entries.extend(
+                bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
+            );
+            read.insert(inode, (file, start + bytes.len() as u64));
+        }
+        self.read = read;
+        Ok(entries)
+    }
 }

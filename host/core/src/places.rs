@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{files, os};
 
+pub const PLUGIN_CACHE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
+pub const PLUGIN_DIRS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
+
 /// The variables that the host reads and that native hooks inherit.
 #[derive(Debug, Default)]
 pub struct Environment(pub BTreeMap<OsString, OsString>);
@@ -47,6 +50,12 @@ pub struct Places {
     pub managed: PathBuf,
     /// Claude Code's own folder, usually `~/.claude`.
     pub claude: Option<PathBuf>,
+    /// Where the agent keeps the plugins that it has installed.
+    pub plugins: Option<PathBuf>,
+    /// The plugins that a variable has the agent load.
+    pub plugin_dirs: Vec<PathBuf>,
+    /// The top of the repository that the project is in, or else the project.
+    root: PathBuf,
     pub config: Option<PathBuf>,
     pub data: Option<PathBuf>,
     pub cache: Option<PathBuf>,
@@ -95,7 +104,26 @@ impl Places {
         let data = folder("XDG_DATA_HOME", ".local/share", "hookcell");
         let cache = folder("XDG_CACHE_HOME", ".cache", "hookcell");
 
+        let plugins = match env.get(PLUGIN_CACHE) {
+            Some(_) => folder(PLUGIN_CACHE, ".claude/plugins", ""),
+            None => claude.as_ref().map(|claude| claude.join("plugins")),
+        };
+
         let home = home.map(|home| files::real_path(&home));
+        // People keep their home's dotfiles in git, which makes no folder in it part of a project.
+        let holds_home =
+            |folder: &Path| home.iter().chain(&account_home).any(|home| home.starts_with(folder));
+        let mut above = project.ancestors().take_while(|folder| !holds_home(folder));
+        let root = above.find(|folder| folder.join(".git").exists()).unwrap_or(&project).to_owned();
+        let mut plugin_dirs =
+            Vec::from_iter(env.get(PLUGIN_DIRS).into_iter().flat_map(std::env::split_paths));
+        let is_projects = |folder: &mut PathBuf| {
+            let real = files::real_path(&project.join(&*folder));
+            !holds_home(&root) && (real.starts_with(&root) || root.parent() == Some(&real))
+        };
+        let why =
+            format!("this folder is or holds the project's, so it is refused; take it out of {PLUGIN_DIRS}");
+        refusals.extend(plugin_dirs.extract_if(.., is_projects).map(|folder| (folder, why.clone())));
         let project_holds_home =
             account.is_some() || home.as_ref().is_some_and(|home| home.starts_with(&project));
         let managed = managed.unwrap_or_else(|| os::MANAGED.into());
@@ -105,12 +133,19 @@ impl Places {
             account_home,
             managed,
             claude,
+            plugins,
+            plugin_dirs,
+            root,
             config,
             data,
             cache,
             project_holds_home,
             refusals,
         }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     pub fn folders(&self) -> Folders {

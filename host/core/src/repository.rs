@@ -30,6 +30,12 @@ fn text(path: &Path) -> Option<String> {
     String::from_utf8(read(path, MAX_POINTER_BYTES)?).ok()
 }
 
+/// The checkout that holds the git folder, for a worktree. For any other folder, that folder.
+pub fn main_checkout(checkout: &Path) -> PathBuf {
+    let linked = Repository::of(checkout).filter(|its| its.own != its.common && its.common.ends_with(".git"));
+    linked.and_then(|its| its.common.parent().map(Path::to_owned)).unwrap_or_else(|| checkout.to_owned())
+}
+
 impl Repository {
     pub fn of(project: &Path) -> Option<Self> {
         let pointer = project.join(".git");

@@ -27,6 +27,7 @@ mod refusals;
 mod view;
 mod wasm;
 
+pub use self::jail::try_jail;
 pub use self::programs::Programs;
 pub use self::view::{FileRules, Folders, PRIVATE_FOLDERS, merge_layers};
 pub use self::wasm::{

@@ -1,8 +1,12 @@
 //! `hookcell log`: the audit trail.
 
 use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hookcell_core::audit::{AuditEntry, Tail};
+use hookcell_core::repository::main_checkout;
 use serde_json::json;
 
 use crate::cli::project::Project;
@@ -10,6 +14,7 @@ use crate::cli::project::Project;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookcell log -n 5
+  hookcell log --follow
   hookcell log --all --json")]
 pub struct Args {
     #[command(flatten)]
@@ -23,6 +28,14 @@ pub struct Args {
     #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
     last: usize,
 
+    /// Show only the entries of the session whose id starts so
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+
+    /// Go on showing entries as they are added
+    #[arg(long, short)]
+    follow: bool,
+
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
@@ -30,14 +43,36 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).discover(false).build()?;
-    let mut entries = host.audit_log().context("cannot read the audit log")?;
+    let data =
+        host.folders().data.context("there is no data folder; point XDG_DATA_HOME outside the project")?;
+    let is_wanted = |entry: &AuditEntry| {
+        let checkout = || main_checkout(Path::new(&entry.project));
+        (args.all || host.project().to_string_lossy() == entry.project || checkout() == host.project())
+            && args
+                .session
+                .as_ref()
+                .is_none_or(|start| entry.session.as_ref().is_some_and(|id| id.starts_with(start)))
+    };
+    let mut tail = Tail::new(&data);
+    let mut entries = tail.read().context("cannot read the audit log")?;
     let total = entries.len();
-    entries.retain(|entry| args.all || host.project().to_string_lossy() == entry.project);
-    let mut out = io::stdout().lock();
-    if entries.is_empty() && !args.json {
-        writeln!(out, "No entries for this project; {total} for others, which --all shows.")?;
+    entries.retain(is_wanted);
+    if entries.is_empty() && !args.json && !args.follow {
+        writeln!(io::stdout(), "No entries for this project; {total} for others, which --all shows.")?;
     }
-    for entry in &entries[entries.len().saturating_sub(args.last)..] {
+    show(&entries[entries.len().saturating_sub(args.last)..], &args)?;
+    if !args.follow {
+        return Ok(0);
+    }
+    loop {
+        std::thread::sleep(Duration::from_millis(100));
+        show(&Vec::from_iter(tail.read()?.into_iter().filter(is_wanted)), &args)?;
+    }
+}
+
+fn show(entries: &[AuditEntry], args: &Args) -> Result<()> {
+    let mut out = io::stdout().lock();
+    for entry in entries {
         if args.json {
             writeln!(out, "{}", json!(entry))?;
             continue;
@@ -52,8 +87,9 @@ pub fn run(args: Args) -> Result<u8> {
         };
         writeln!(
             out,
-            "{time} {}: {what}",
-            subject.into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
+            "{time} {}: {what}{}",
+            subject.into_iter().flatten().cloned().collect::<Vec<_>>().join(" "),
+            entry.session.as_ref().map(|id| format!(" (session {id})")).unwrap_or_default()
         )?;
         if let Some(added) = entry.approval.as_ref().and_then(|approval| approval.added.as_ref()) {
             writeln!(out, "  with {}", crate::cli::style::one_line(added))?;
@@ -61,6 +97,7 @@ pub fn run(args: Args) -> Result<u8> {
         for hook in &entry.hooks {
             let void = if hook.void { ", void" } else { "" };
             writeln!(out, "  {} {} {:.1} ms{void}", hook.id, word(json!(hook.status)), hook.duration_ms)?;
+            hook.error.iter().try_for_each(|error| writeln!(out, "    {error}"))?;
             hook.denied.iter().try_for_each(|what| writeln!(out, "    refused {what}"))?;
             hook.dropped_effects
                 .iter()
@@ -71,5 +108,5 @@ pub fn run(args: Args) -> Result<u8> {
                 .try_for_each(|path| writeln!(out, "    wrote {path} privately, at {layer}{path}"))?;
         }
     }
-    Ok(0)
+    Ok(())
 }

@@ -2,10 +2,13 @@
 
 mod author;
 mod check;
+mod companion;
+mod doctor;
 mod install;
 mod log;
 mod process;
 mod project;
+mod record;
 mod run;
 mod runtimes;
 mod serve;
@@ -26,6 +29,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[command(after_help = "Examples:
   hookcell wrap -- claude                Work in a repository that you do not trust
   hookcell check                         What would run in this project, and how
+  hookcell doctor                        Who runs each hook on this machine
   hookcell fire PreToolUse               Try the hooks on a sample event
   hookcell new my-guard --lang python    Start a hook of your own")]
 struct Cli {
@@ -39,7 +43,9 @@ enum Command {
     Run(run::Args),
     /// List every hook, how it would run, and what is wrong; run none
     Check(check::Args),
-    /// Review, approve, list and revoke a repository's hooks
+    /// Say who really runs each hook on this machine, and what is wrong
+    Doctor(doctor::Args),
+    /// Review, approve, list and revoke a repository's hooks, servers and settings
     Trust(trust::Args),
     /// Start Claude Code with this project's hooks in the sandbox
     Wrap(wrap::Args),
@@ -53,6 +59,12 @@ enum Command {
     Runtimes(runtimes::Args),
     /// Show the audit trail of decisions, refusals and timings
     Log(log::Args),
+    /// Keep this project's real events for a while, for `fire --recorded`
+    Record(record::Args),
+    #[command(hide = true)]
+    Companion(companion::Args),
+    #[command(hide = true)]
+    Pinned(companion::Pinned),
     /// Make a folder with a working guard, its hooks file and its test cases
     New(author::new::Args),
     /// Compile the hook in a folder to WebAssembly
@@ -83,6 +95,10 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Record(args) => record::run(args),
+        Command::Companion(args) => companion::run(args),
+        Command::Pinned(args) => companion::pinned(args),
         Command::Trust(args) => trust::run(args),
         Command::Wrap(args) => wrap::run(args),
         Command::Install(args) => install::install(args),
@@ -100,20 +116,34 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => print_completions(shell).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
+        // Whoever read the output, such as `head`, has had enough.
+        if failure == 1
+            && error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return 0;
+        }
         // There is nowhere left to report a failure to write this.
         let _ = writeln!(io::stderr(), "hookcell: {error:#}");
         failure
     }))
 }
 
-/// `run` starts for every event, and should not pay for building the other commands.
+/// These start for every event, and should not pay for building the other commands.
 fn parse() -> Command {
     #[derive(Parser)]
-    enum OnlyRun {
+    enum PerEvent {
         Run(run::Args),
+        Companion(companion::Args),
     }
-    match std::env::args_os().nth(1).is_some_and(|name| name == "run").then(OnlyRun::try_parse) {
-        Some(Ok(OnlyRun::Run(args))) => Command::Run(args),
+    match std::env::args_os()
+        .nth(1)
+        .is_some_and(|name| name == "run" || name == "companion")
+        .then(PerEvent::try_parse)
+    {
+        Some(Ok(PerEvent::Run(args))) => Command::Run(args),
+        Some(Ok(PerEvent::Companion(args))) => Command::Companion(args),
         _ => Cli::parse().command,
     }
 }

@@ -1,7 +1,9 @@
 //! The options that say which project and which hooks a command is about.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+
+use hookcell_core::places::{Environment, Places};
 
 use crate::{Duty, HostBuilder, Trust, standalone};
 
@@ -71,7 +73,21 @@ impl Project {
         self.managed_dir.iter().fold(builder, HostBuilder::managed_dir)
     }
 
-    /// Hooks do not inherit the token of a resident host.
+    /// The folders, without reading any configuration.
+    pub fn places(&self, cwd: Option<&str>) -> std::io::Result<Places> {
+        Places::new(&self.folder(cwd), &Environment(self.environment().collect()), self.managed_dir.clone())
+    }
+
+    pub fn is_bridge(&self) -> bool {
+        self.bridge.is_some()
+    }
+
+    /// As `--env` does.
+    pub fn fix(&mut self, name: &str, value: &OsStr) {
+        self.env.push(format!("{name}={}", value.display()));
+    }
+
+    /// Hooks do not inherit the token of a resident host. Of two values for a variable, the later counts.
     fn environment(&self) -> impl Iterator<Item = (OsString, OsString)> {
         let fixed = || self.env.iter().filter_map(|pair| pair.split_once('='));
         let inherited = std::env::vars_os().filter(move |(name, _)| {

@@ -4,12 +4,14 @@ use std::fs::OpenOptions;
 use std::io::{self, IsTerminal, Read, Write};
 use std::time::Duration;
 
-use crate::{Event, Host, Outcome};
+use crate::{Event, EventKind, Host, Outcome};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::agents::claude::WRAPPED;
+use crate::agents::claude::presence::{Presence, WRAPPED};
+use crate::agents::claude::{as_unwrapped, managed};
 use crate::cli::project::Project;
+use crate::cli::record::Recordings;
 use crate::cli::supervisor::{self, Role};
 
 #[derive(clap::Args)]
@@ -39,6 +41,14 @@ pub struct Args {
     /// The process id of the agent that calls an installed bridge
     #[arg(long, hide = true)]
     agent: Option<String>,
+
+    /// The process id of the agent that calls `wrap`'s bridge
+    #[arg(long, hide = true)]
+    wrapped_agent: Option<String>,
+
+    /// The bridge is a managed one, so the user's folders are those that the agent started with
+    #[arg(long, hide = true, requires = "agent")]
+    for_any_user: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -48,12 +58,41 @@ enum Rewaking {
     Only,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let bytes = read_stdin().context("stdin")?;
-    if args.agent.is_some() && args.agent == std::env::var(WRAPPED).ok() {
-        return Ok(0);
+impl Args {
+    /// Whether this is an installed bridge in a session that has `wrap`'s. A managed one is the only one that runs.
+    fn stands_down(&mut self, event: &Event) -> Result<bool> {
+        let Some(agent) = self.agent.as_ref().or(self.wrapped_agent.as_ref()) else { return Ok(false) };
+        let wrapped = std::env::var(WRAPPED).ok();
+        if self.for_any_user {
+            managed::variables_of(agent.parse()?)
+                .iter()
+                .for_each(|(name, value)| self.project.fix(name, value));
+            return Ok(false);
+        } else if self.agent.is_some() && self.agent == wrapped {
+            return Ok(true);
+        }
+        let Some(data) = self.project.places(event.str("cwd")).ok().and_then(|places| places.data) else {
+            return Ok(false);
+        };
+        let presence = Presence::of(&data, agent, event);
+        if self.wrapped_agent.is_some() {
+            presence.mark();
+            return Ok(false);
+        }
+        let may_come = wrapped.is_some() && event.kind() == EventKind::SessionStart;
+        Ok(presence.is_marked_within(Duration::from_millis(if may_come { 300 } else { 0 })))
     }
-    let event = Event::from_json(bytes).context("stdin")?;
+}
+
+pub fn run(mut args: Args) -> Result<u8> {
+    let mut event = Event::from_json(read_stdin().context("stdin")?).context("stdin")?;
+    if args.stands_down(&event)? {
+        return Ok(0);
+    } else if args.wrapped_agent.is_some()
+        || (args.project.is_bridge() && std::env::var_os(WRAPPED).is_some())
+    {
+        event = as_unwrapped(event);
+    }
     let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
     let builder = match args.rewaking {
         Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),
@@ -64,6 +103,10 @@ pub fn run(args: Args) -> Result<u8> {
     };
     let timeout = args.agent_timeout.map(|seconds| Duration::from_secs(seconds.into()));
     let host = timeout.into_iter().fold(builder, crate::HostBuilder::agent_timeout).build()?;
+
+    if let Some(Err(error)) = Recordings::of(&host).map(|recordings| recordings.keep(&event)) {
+        writeln!(io::stderr(), "hookcell: cannot record the event: {error}")?;
+    }
 
     let code = if host.may_outlive(&event) {
         let caller = match supervisor::split()? {
@@ -121,7 +164,7 @@ fn rewake(host: &Host, event: Event) -> Result<u8> {
     Ok(0)
 }
 
-fn read_stdin() -> Result<Vec<u8>> {
+pub(super) fn read_stdin() -> Result<Vec<u8>> {
     ensure!(!io::stdin().is_terminal(), "expected an event; pipe one in, as in `hookcell run < event.json`");
     let mut bytes = Vec::new();
     io::stdin().take(Event::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;

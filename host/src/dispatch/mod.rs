@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{Either, join_all};
 use hookcell_core::audit::{self, AuditEntry};
-use hookcell_core::config::{Diagnostic, HookKind};
+use hookcell_core::config::{Diagnostic, Duty, HookKind};
 use hookcell_core::outcome::{self, HookReport, Outcome, Verdict};
 use hookcell_core::protocol::{Decision, Event, EventKind};
 use hookcell_core::run::{End, Status};
@@ -67,7 +67,12 @@ impl Dispatcher {
         let call = ToolCall::new(&event, &self.services.places.project);
         let mut warnings: Vec<_> = config.diagnostics.iter().map(Diagnostic::to_warning).collect();
 
-        let selected = snapshot.select(&event, &call, |_| true, &mut warnings);
+        let selected = snapshot.select(
+            &event,
+            &call,
+            |entry| self.sessions.is_active(&entry.hook, &event),
+            &mut warnings,
+        );
         let ration = Arc::new(Ration::for_event(&event, began, self.services.embedder.agent_timeout));
         let mut jobs =
             selected.into_iter().map(|selected| snapshot.job(&self.services, selected, &event, &ration));
@@ -85,6 +90,9 @@ impl Dispatcher {
 
         let mut outcome = outcome::fold(event.clone(), verdicts);
         outcome::apply_rules(&mut outcome, &config.rules, &call);
+        if config.switches.duty != Duty::All {
+            outcome::guard_own(&mut outcome, &call, &self.services.places);
+        }
         outcome.warn(warnings);
         self.sessions.conclude(&mut outcome);
         outcome.warn(self.audit(&event, outcome.decision(), outcome.hooks()));
@@ -97,7 +105,7 @@ impl Dispatcher {
     /// One hook's way. `None` for a `once` hook that has had its turn.
     async fn judge(self: &Arc<Self>, job: &Job, observer: Option<&Observer>) -> Option<Verdict> {
         let hook = job.hook();
-        let claim = if hook.handler.options.once { Box::pin(self.claim(job)).await? } else { None };
+        let claim = if hook.runs_once() { Box::pin(self.claim(job)).await? } else { None };
         notify(observer, || {
             let status_message =
                 hook.handler.options.status_message.as_ref().map(|text| text::excerpt(text, 200));

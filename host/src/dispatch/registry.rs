@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use hookcell_core::config::Inputs;
+use hookcell_core::config::pages::PageKind;
 use hookcell_core::lock;
 use hookcell_core::protocol::Event;
 use hookcell_core::trust::Policy;
@@ -121,7 +122,15 @@ impl Files {
             policy.config.hooks.iter().map(|hook| Arc::new(Entry::new(hook.clone(), None))).collect();
         let mut by_event = HashMap::<_, Vec<_>>::new();
         for entry in &entries {
-            by_event.entry(entry.hook.event.clone()).or_default().push(entry.clone());
+            let hook = &entry.hook;
+            // A subagent's definition can serve the main agent too, whose turn ends with `Stop`.
+            let is_agents = hook.source.page.as_ref().is_some_and(|page| page.kind == PageKind::Agent);
+            for event in [&*hook.event]
+                .into_iter()
+                .chain((is_agents && hook.event == "SubagentStop").then_some("Stop"))
+            {
+                by_event.entry(event.to_owned()).or_default().push(entry.clone());
+            }
         }
         Arc::new(Self { policy: Arc::new(policy), entries, by_event })
     }

@@ -156,8 +156,8 @@ impl HostBuilder {
         self
     }
 
-    /// The model for `prompt` and `agent` hooks. The default comes from `ANTHROPIC_API_KEY`,
-    /// `ANTHROPIC_AUTH_TOKEN`, `OPENAI_API_KEY` or `OPENAI_BASE_URL`, the first that is set.
+    /// The model for `prompt` and `agent` hooks. The default comes from the environment:
+    /// see [`model`](crate::model).
     pub fn model(mut self, model: impl Model) -> Self {
         self.embedder.model = Some(Box::new(model));
         self
@@ -252,8 +252,11 @@ impl HostBuilder {
             budget: self.budget,
             resident: !self.one_shot,
         };
-        let embedder =
-            Embedder { model: self.embedder.model.or_else(|| model::from_env(&env)), ..self.embedder };
+        let mut embedder = self.embedder;
+        if embedder.model.is_none() {
+            (embedder.model, embedder.provider) =
+                model::from_env(&env, &places, self.inputs.duty != Duty::All).unzip();
+        }
         let services = Services::new(places, env, embedder, sandbox, &self.neighbours);
 
         let registry = Registry::new(self.inputs, &services, self.reload_interval.filter(|_| !self.one_shot));

@@ -30,7 +30,8 @@ impl Host {
     pub fn explain(&self, event: &Event) -> Vec<Selection> {
         let snapshot = self.snapshot();
         let call = ToolCall::new(event, self.project());
-        let chosen = snapshot.select(event, &call, |_| true, &mut Vec::new());
+        let is_active = |entry: &Entry| self.shared.sessions.is_active(&entry.hook, event);
+        let chosen = snapshot.select(event, &call, is_active, &mut Vec::new());
         let explain = |entry: &Entry| {
             let hook = &entry.hook;
             let own = chosen.iter().find(|selected| selected.entry.hook.id == hook.id);
@@ -39,6 +40,9 @@ impl Host {
                 None if hook.event != event.name() => format!("it is for {}", text::quoted(&hook.event)),
                 None if **entry.at_best(snapshot.policy()) == Ruling::LeftToAgent => {
                     "the agent runs it itself".into()
+                }
+                None if let Some(page) = hook.source.page.as_ref().filter(|_| !is_active(entry)) => {
+                    format!("the {} {} is not active", page.kind.word(), text::quoted(page.title()))
                 }
                 None => why_not(hook, event, &chosen),
             };

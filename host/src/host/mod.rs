@@ -77,13 +77,31 @@ impl Host {
     #[doc(hidden)]
     #[deprecated(note = "only the `hookcell` command needs this")]
     pub fn project_rules(&self, list: Decision) -> Vec<String> {
-        self.snapshot().policy().config.project_rules(list, self.project())
+        let anchored = |rule| hookcell_core::select::anchored_rule(rule, self.project());
+        self.snapshot().policy().config.project_rules(list).map(anchored).collect()
     }
 
     #[doc(hidden)]
     #[deprecated(note = "only the `hookcell` command needs this")]
     pub fn restricts_urls(&self) -> bool {
         self.snapshot().policy().config.http_urls.is_set()
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn places(&self) -> &hookcell_core::places::Places {
+        &self.shared.services.places
+    }
+
+    /// Who gets the events of `prompt` and `agent` hooks.
+    #[cfg(feature = "cli")]
+    pub(crate) fn model_provider(&self) -> Option<&'static str> {
+        self.shared.services.embedder.provider
+    }
+
+    /// Puts a skill's hooks in force for the session of `event`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn activate(&self, event: &Event, skill: &str) {
+        self.shared.sessions.activate(event, skill);
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {

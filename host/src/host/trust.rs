@@ -151,7 +151,7 @@ impl Review {
             id: hook.id.clone(),
             matcher: text::spelled_out(hook.matcher.pattern()),
             definition: text::spelled_out(&hook.definition.to_string()),
-            asks: spelled_out(asks(hook, &after)),
+            asks: spelled_out(asks(hook, &after, services.embedder.provider)),
             code: code
                 .pins
                 .iter()
@@ -182,7 +182,7 @@ impl Review {
 }
 
 /// What a hook can do under this ruling that it cannot under the ceiling.
-fn asks(hook: &Hook, ruling: &Ruling) -> Vec<String> {
+fn asks(hook: &Hook, ruling: &Ruling, provider: Option<&str>) -> Vec<String> {
     let Some(grant) = ruling.grant() else {
         let ask = match hook.handler.kind() {
             HookKind::Http => {
@@ -195,7 +195,10 @@ fn asks(hook: &Hook, ruling: &Ruling) -> Vec<String> {
                 "run natively, outside the sandbox, with all your rights; what it goes on to call is not pinned"
             }
         };
-        return vec![ask.to_owned()];
+        return vec![
+            provider
+                .map_or(ask.to_owned(), |name| ask.replace("your model", &format!("your model ({name})"))),
+        ];
     };
     let mut request = Request::from(grant.capabilities.clone());
     request.limits = grant.limits;

@@ -1,7 +1,8 @@
 //! The model behind `prompt` and `agent` hooks.
 //!
-//! By default a host uses [`Anthropic`] or [`OpenAi`], as the environment says. An
-//! agent with a model client of its own implements [`Model`] instead:
+//! By default a host uses [`Anthropic`] if that has a key, and else the `claude` program if it
+//! runs beside one. It uses [`OpenAi`] with `HOOKCELL_MODEL_PROVIDER=openai` or, away from Claude
+//! Code, with `OPENAI_BASE_URL`. An agent with a model client of its own implements [`Model`] instead:
 //!
 //! ```
 //! use hookcell::model::{Error, Model, Reply, Request};
@@ -19,6 +20,7 @@
 
 #[cfg(feature = "net")]
 mod anthropic;
+mod claude;
 #[cfg(feature = "net")]
 mod endpoint;
 #[cfg(feature = "net")]
@@ -29,7 +31,12 @@ use serde_json::Value;
 
 #[cfg(feature = "net")]
 pub use self::{anthropic::Anthropic, openai::OpenAi};
-use hookcell_core::places::Environment;
+use hookcell_core::places::{Environment, Places};
+
+/// The variable that chooses `anthropic`, `claude` or `openai`.
+pub(crate) const PROVIDER: &str = "HOOKCELL_MODEL_PROVIDER";
+/// The variable that names the `claude` program.
+pub(crate) const AGENT: &str = "HOOKCELL_CLAUDE";
 
 /// Why a model gave no reply.
 pub type Error = Box<dyn std::error::Error + Send + Sync>;
@@ -141,13 +148,27 @@ impl<M: Model> DynModel for M {
     }
 }
 
-#[cfg(feature = "net")]
-pub(crate) fn from_env(env: &Environment) -> Option<Box<dyn DynModel>> {
-    let anthropic = Anthropic::from_env(env).map(|model| Box::new(model) as _);
-    anthropic.or_else(|| OpenAi::from_env(env).map(|model| Box::new(model) as _))
-}
-
-#[cfg(not(feature = "net"))]
-pub(crate) fn from_env(_: &Environment) -> Option<Box<dyn DynModel>> {
-    None
+/// The model that the user chose, and its name in a sentence. A key that is only lying about is no choice.
+pub(crate) fn from_env(
+    env: &Environment,
+    places: &Places,
+    beside_claude: bool,
+) -> Option<(Box<dyn DynModel>, &'static str)> {
+    let is_set = |names: &[&str]| names.iter().any(|name| env.get(name).is_some_and(|value| value != "0"));
+    let by_cloud = is_set(&["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"]);
+    let provider = match env.get(PROVIDER) {
+        Some(chosen) => chosen,
+        None if is_set(&["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]) && !by_cloud => "anthropic",
+        None if beside_claude || by_cloud || is_set(&["CLAUDE_CODE_OAUTH_TOKEN", "CLAUDECODE"]) => "claude",
+        None if is_set(&["OPENAI_BASE_URL"]) => "openai",
+        None => return None,
+    };
+    Some(match provider {
+        #[cfg(feature = "net")]
+        "anthropic" => (Box::new(Anthropic::from_env(env)?), "Anthropic's API"),
+        #[cfg(feature = "net")]
+        "openai" => (Box::new(OpenAi::from_env(env)?), "the OpenAI-compatible server"),
+        "claude" => (Box::new(claude::Claude::new(env, places)), "Claude Code, as you are signed in to it"),
+        _ => return None,
+    })
 }

@@ -21,6 +21,8 @@ const MODEL_SLOTS: usize = 12;
 #[derive(Default)]
 pub(crate) struct Embedder {
     pub model: Option<Box<dyn DynModel>>,
+    /// Whose that is, if the environment chose it.
+    pub provider: Option<&'static str>,
     pub mcp_tools: Option<McpTools>,
     pub user: Option<User>,
     /// How long it waits for an answer, if less than each event's default.

@@ -8,17 +8,17 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::merged::Approved;
+use super::plugins::Choices;
 use super::settings::{Reader, Settings, Tally};
 use super::{
-    Config, Diagnostic, Entry, Gap, Inputs, Scope, Severity, Source, Switches, Trust, document, last_good,
-    open_named_by,
+    Config, Diagnostic, Entry, Gap, Inputs, MANAGED_BRIDGE, Scope, Severity, Source, Switches, Trust,
+    document, last_good, open_named_by,
 };
 use crate::files::{self, Stamp};
+use crate::grant::lists::LOCAL_SETTINGS;
 use crate::places::Places;
+use crate::repository::main_checkout;
 use crate::select::Anchors;
-
-const MAX_BYTES: u64 = 16 << 20;
-const MAX_UNTRUSTED_BYTES: u64 = 1 << 20;
 
 impl Config {
     pub(crate) fn load(inputs: &Inputs, places: &Places, approved: Approved<'_>) -> Self {
@@ -31,7 +31,7 @@ impl Config {
             places,
             approved,
             config: Self { switches, ..Self::default() },
-            sandbox_plugins: false,
+            untrusted_yaml: 0,
             agents_files: Vec::new(),
             tally: Tally::default(),
         };
@@ -43,7 +43,14 @@ impl Config {
         if inputs.discover {
             for source in loader.standard_sources(inputs.trust) {
                 files.extend(loader.hooks_file(source, false));
+                if let Some((source, root)) = files.last().filter(|(source, _)| source.is_managed())
+                    && let Some(only) = root["allowManagedHooksOnly"].as_bool()
+                {
+                    let bridged = &mut loader.config.switches.managed_bridge;
+                    *bridged = only && (*bridged || source.path.ends_with(MANAGED_BRIDGE));
+                }
             }
+            loader.config.shelves = shelves(places, inputs.trust);
         }
         for path in &inputs.files {
             let read_by_agent = path.parent().is_some_and(|folder| folder.ends_with(".claude"));
@@ -65,15 +72,19 @@ impl Config {
             let mut settings = loader.read(&source, |reader| reader.settings(&root));
             loader.config.hooks.extend(settings.hooks.drain(..).map(Arc::new));
             loader.config.rules.append(&mut settings.rules);
+            if source.read_by_agent && source.is_repositorys() {
+                loader.config.project_settings.push((source.clone(), root));
+            }
             read.push((source, settings));
         }
+        loader.config.shelves.clone().iter().for_each(|shelf| loader.pages(shelf));
         // Lowest precedence first. Only the managed files are out of place.
         read.sort_by_key(|(source, _)| source.is_managed());
-        loader.merge(read, &inputs.plugin_dirs);
+        let choices = loader.merge(read);
+        let from_variable = places.plugin_dirs.iter().filter(|_| inputs.discover);
+        loader.plugins(&choices, &Vec::from_iter(inputs.plugin_dirs.iter().chain(from_variable).cloned()));
         let Loader { mut config, agents_files, .. } = loader;
-        config
-            .hooks
-            .retain(|hook| !hook.is_bridge() && inputs.filter.is_none_or(|keeps| keeps(&hook.definition)));
+        config.hooks.retain(|hook| inputs.filter.is_none_or(|keeps| keeps(&hook.definition)));
         config.diagnostics.retain(|diagnostic| !agents_files.contains(&diagnostic.file));
         let switches = config.switches;
         config.gaps.retain(|gap| {
@@ -86,8 +97,8 @@ impl Config {
 pub(super) struct Loader<'a> {
     pub places: &'a Places,
     pub config: Config,
-    /// Whether the user treats plugins as they would a repository.
-    pub sandbox_plugins: bool,
+    /// How much of a repository's frontmatter has been parsed.
+    pub untrusted_yaml: usize,
     approved: Approved<'a>,
     /// The files whose mistakes are for the agent to report.
     agents_files: Vec<PathBuf>,
@@ -106,10 +117,15 @@ impl Loader<'_> {
             places.claude.iter().map(|folder| Source::new(Scope::User, folder.join("settings.json"))),
         );
         sources.extend(places.config.iter().map(|folder| own(Scope::User, folder.join("hooks.json"))));
+        let local = |folder: &Path| Source {
+            within: Some(folder.to_owned()),
+            ..Source::new(Scope::Local, folder.join(".claude").join(LOCAL_SETTINGS))
+        };
         for source in [
             Source::new(Scope::Project, places.project.join(".claude/settings.json")),
             own(Scope::Project, places.project.join(".hookcell/hooks.json")),
-            Source::new(Scope::Local, places.project.join(".claude/settings.local.json")),
+            local(&places.project),
+            local(&main_checkout(places.root())),
         ] {
             // In the home folder, the project's settings are the user's.
             if sources.iter().all(|earlier| earlier.path != source.path) {
@@ -150,7 +166,7 @@ impl Loader<'_> {
     /// Reads a file of hooks. An absent one is an error only if it is `required`. For one that
     /// cannot be used there stand the user's last good copy, or a repository's approved hooks.
     pub fn hooks_file(&mut self, mut source: Source, required: bool) -> Option<(Arc<Source>, Value)> {
-        let is_ours = !self.config.switches.duty.leaves(source.by_agent());
+        let is_ours = !self.config.switches.leaves(&source);
         let data = self.places.data.as_deref().filter(|_| is_ours && !source.untrusted);
         let mut error = match self.parse(&mut source, required)? {
             Ok(root) => {
@@ -182,12 +198,11 @@ impl Loader<'_> {
             self.config.stamps.push((source.path.clone(), stamp));
             return None;
         }
-        if self.config.switches.duty.leaves(source.by_agent()) {
+        if self.config.switches.leaves(source) {
             self.agents_files.push(source.path.clone());
         }
-        let limit = if source.untrusted { MAX_UNTRUSTED_BYTES } else { MAX_BYTES };
         let bytes = open_named_by(source, &source.path, self.places)
-            .and_then(|file| files::read_limited(file, limit));
+            .and_then(|file| files::read_limited(file, source.max_bytes()));
         // What the system refused now, for want of descriptors say, it may give next time.
         if bytes.as_ref().is_err_and(|error| error.raw_os_error().is_some() && !files::is_absent(error)) {
             stamp = Stamp::Unknown;
@@ -219,37 +234,67 @@ impl Loader<'_> {
         result
     }
 
-    fn merge(&mut self, read: Vec<(Arc<Source>, Settings)>, plugin_dirs: &[PathBuf]) {
+    fn merge(&mut self, read: Vec<(Arc<Source>, Settings)>) -> Choices {
         let mut disabled = false;
         let mut managed_only = false;
-        let mut plugins = BTreeMap::new();
-        let mut plugin_configs = serde_json::Map::new();
+        let mut plugins = Choices::default();
         for (source, settings) in read {
             disabled = settings.disable_all_hooks.unwrap_or(disabled);
             if source.is_managed() {
                 let all_disabled = &mut self.config.switches.all_disabled;
                 *all_disabled = settings.disable_all_hooks.unwrap_or(*all_disabled);
-                managed_only = settings.allow_managed_hooks_only.unwrap_or(managed_only);
+                // The bridge's own file sets it only to keep the agent from running hooks too.
+                let organisations =
+                    settings.allow_managed_hooks_only.filter(|_| !source.path.ends_with(MANAGED_BRIDGE));
+                managed_only = organisations.unwrap_or(managed_only);
             }
             self.config.http_urls.merge(settings.allowed_http_hook_urls, &source);
             self.config.http_env_vars.merge(settings.http_hook_allowed_env_vars, &source);
-            self.sandbox_plugins |= settings.sandbox_plugins == Some(true);
+            plugins.sandboxed |= settings.sandbox_plugins == Some(true);
             self.config.switches.auto_jail = settings.auto_jail.unwrap_or(self.config.switches.auto_jail);
             if matches!(source.scope, Scope::Project | Scope::Local) && !source.untrusted {
                 self.config.variables.extend(Arc::unwrap_or_clone(settings.variables));
             }
-            plugin_configs.extend(settings.plugin_configs);
+            plugins.configs.extend(settings.plugin_configs);
+            // A plugin may read its own folder, so a repository names none but its own.
+            let is_inside = |record: &Value| {
+                let path = record["source"]["path"].as_str().unwrap_or("/");
+                self.places.is_repository_file(&files::real_path(&self.places.project.join(path)))
+            };
+            for (name, record) in settings
+                .marketplaces
+                .into_iter()
+                .filter(|(_, record)| record["source"]["source"] == "directory")
+            {
+                if !source.untrusted {
+                    plugins.marketplaces.insert(name, record);
+                } else if is_inside(&record) {
+                    plugins.repositorys_marketplaces.insert(name, record);
+                }
+            }
             for (id, enabled) in settings.enabled_plugins {
-                if !(source.untrusted && plugins.contains_key(&id)) {
-                    plugins.insert(id, enabled.then(|| source.clone()));
+                if !(source.untrusted && plugins.enabled.contains_key(&id)) {
+                    plugins.enabled.insert(id, enabled.then(|| source.clone()));
                 }
             }
         }
         self.config.switches.only_managed =
             managed_only.then_some("allowManagedHooksOnly").or(disabled.then_some("disableAllHooks"));
-        let enabled = plugins.into_iter().filter_map(|(id, source)| Some((id, source?))).collect();
-        self.plugins(enabled, plugin_dirs, &plugin_configs);
+        plugins
     }
+}
+
+/// The user's `.claude`, and each one from the project up to its repository's top.
+fn shelves(places: &Places, trust: Trust) -> Vec<Source> {
+    let folders = places.project.ancestors().take_while(|folder| folder.starts_with(places.root()));
+    let projects =
+        folders.map(|folder| folder.join(".claude")).filter(|shelf| places.claude.as_ref() != Some(shelf));
+    let projects = projects.map(|shelf| Source {
+        untrusted: trust != Trust::Trusted,
+        within: Some(places.root().to_owned()),
+        ..Source::new(Scope::Project, shelf)
+    });
+    places.claude.iter().map(|shelf| Source::new(Scope::User, shelf.clone())).chain(projects).collect()
 }
 
 /// A file with just these entries, if there are any.

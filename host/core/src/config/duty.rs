@@ -1,9 +1,16 @@
 //! Sharing the hooks with Claude Code, so that each is run by exactly one of the two.
 
-use super::{Body, Config, Hook, HookKind, Scope, Source};
+use super::{Config, Hook, HookKind, Scope, Source, Switches};
 
 /// What marks the command by which Claude Code calls hookcell. No host runs such a hook itself.
 pub const BRIDGE: &str = " run --bridge claude ";
+
+/// The file in `managed-settings.d` by which the agent leaves all hooks but the managed ones to hookcell.
+pub const MANAGED_BRIDGE: &str = "zz-hookcell.json";
+
+pub fn is_bridge(entry: &serde_json::Value) -> bool {
+    entry["command"].as_str().is_some_and(|command| command.contains(BRIDGE))
+}
 
 /// Which hooks a host runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,20 +53,20 @@ impl Duty {
     }
 }
 
-impl Source {
-    pub(super) fn by_agent(&self) -> ByAgent {
-        match self.chosen_by {
-            _ if !self.read_by_agent => ByAgent::Never,
-            Scope::Project | Scope::Local => ByAgent::UnlessWrapped,
+impl Switches {
+    fn by_agent(&self, source: &Source) -> ByAgent {
+        match source.chosen_by {
+            _ if !source.read_by_agent => ByAgent::Never,
+            Scope::Managed => ByAgent::Always,
+            _ if self.managed_bridge => ByAgent::Never,
+            _ if source.is_repositorys() => ByAgent::UnlessWrapped,
             _ => ByAgent::Always,
         }
     }
-}
 
-impl Hook {
-    pub(super) fn is_bridge(&self) -> bool {
-        !self.source.untrusted
-            && matches!(&self.handler.body, Body::Command(command) if command.command.contains(BRIDGE))
+    /// Whether the agent beside this host runs the hooks of `source`.
+    pub(super) fn leaves(&self, source: &Source) -> bool {
+        self.duty.leaves(self.by_agent(source))
     }
 }
 
@@ -69,16 +76,16 @@ impl Config {
         if hook.handler.kind() == HookKind::Wasm {
             return ByAgent::Never;
         }
-        let mut by_agent = hook.source.by_agent();
+        let mut by_agent = self.switches.by_agent(&hook.source);
         for other in &self.hooks {
             // A repository's copy never stands in for one of the user's.
-            if other.source.by_agent() > by_agent
+            if self.switches.by_agent(&other.source) > by_agent
                 && other.event == hook.event
                 && other.matcher.pattern() == hook.matcher.pattern()
                 && (hook.source.untrusted || !other.source.untrusted)
                 && other.identity() == hook.identity()
             {
-                by_agent = other.source.by_agent();
+                by_agent = self.switches.by_agent(&other.source);
             }
         }
         by_agent

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
+use super::pages::PageKind;
 use super::{Handler, JsonPath, Source};
 use crate::places::Places;
 use crate::select::{Matcher, Rule};
@@ -45,6 +46,7 @@ impl Hook {
                 _ => Path::new(""),
             };
             let owner = match (&self.source.plugin, self.source.scope) {
+                _ if self.source.page.is_some() => &self.source.label(),
                 (Some(plugin), _) => &plugin.id,
                 (None, super::Scope::Session) => &self.id,
                 (None, _) => "",
@@ -53,12 +55,25 @@ impl Hook {
         })
     }
 
+    /// Whether it stops running in a session once it has succeeded. In its own files the agent
+    /// ignores `once`, except in a skill's.
+    pub fn runs_once(&self) -> bool {
+        let in_skill = self.source.page.as_ref().is_some_and(|page| page.kind != PageKind::Agent);
+        self.handler.options.once && (in_skill || !self.source.read_by_agent)
+    }
+
     /// The variables that name the project's and the plugin's folders.
     pub fn path_variables<'a>(&'a self, project: &'a Path) -> impl Iterator<Item = (&'static str, &'a Path)> {
         let plugin = self.source.plugin.as_ref();
+        let skill = self
+            .source
+            .page
+            .as_ref()
+            .filter(|page| page.kind == PageKind::Skill)
+            .map(|_| self.source.folder());
         let variables = [
             ("CLAUDE_PROJECT_DIR", Some(project)),
-            ("CLAUDE_PLUGIN_ROOT", plugin.map(|plugin| plugin.root.as_path())),
+            ("CLAUDE_PLUGIN_ROOT", plugin.map(|plugin| plugin.root.as_path()).or(skill)),
             ("CLAUDE_PLUGIN_DATA", plugin.and_then(|plugin| plugin.data.as_deref())),
         ];
         variables.into_iter().filter_map(|(name, path)| Some((name, path?)))

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Diagnostic, Duty, Hook, Scope, Source};
 use crate::files::Stamp;
 use crate::protocol::{Decision, EventKind};
-use crate::select::{Rule, anchored_rule};
+use crate::select::Rule;
 
 /// Whether the hooks that come with a project are the user's own choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +49,12 @@ pub struct Config {
     pub http_env_vars: AllowList,
     /// The `env` of a trusted project's files, which is for every command and contained hook.
     pub variables: BTreeMap<String, String>,
+    /// The project's own settings files that the agent would read, lowest precedence first.
+    pub project_settings: Vec<(Arc<Source>, Value)>,
+    /// The `.claude` folders that hold the user's and the project's pages, highest precedence first.
+    pub shelves: Vec<Source>,
+    /// The folder of each plugin that is enabled.
+    pub plugins: Vec<Source>,
     /// Every path that was looked at, as it was then.
     pub stamps: Vec<(PathBuf, Stamp)>,
 }
@@ -65,6 +71,8 @@ pub struct Switches {
     pub all_disabled: bool,
     /// Whether the user gives the jail to every hook that would need an approval for it.
     pub auto_jail: bool,
+    /// Whether managed settings have the agent leave all other hooks to hookcell.
+    pub managed_bridge: bool,
 }
 
 /// A place where guards are, or may be, and could not be loaded.
@@ -122,15 +130,15 @@ impl AllowList {
 }
 
 impl Config {
-    /// The project's deny or ask rules, anchored, for an agent that does not load its
-    /// settings. Its `!` rules are left out, since they could take back someone else's.
-    pub fn project_rules(&self, list: Decision, project: &Path) -> Vec<String> {
-        let is_wanted = |rule: &&PermissionRule| {
+    /// The project's deny or ask rules, for an agent that does not load its settings.
+    /// Its `!` rules are left out, since they could take back someone else's.
+    pub fn project_rules(&self, list: Decision) -> impl Iterator<Item = &str> {
+        let is_wanted = move |rule: &&PermissionRule| {
             rule.decision == list
                 && !rule.negated
                 && matches!(rule.source.scope, Scope::Project | Scope::Local)
         };
-        self.rules.iter().filter(is_wanted).map(|rule| anchored_rule(rule.rule.text(), project)).collect()
+        self.rules.iter().filter(is_wanted).map(|rule| rule.rule.text())
     }
 
     /// Whether every file is known to be as it was read.

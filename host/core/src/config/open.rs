@@ -19,9 +19,12 @@ pub fn open_named_by(source: &Source, path: &Path, places: &Places) -> io::Resul
     let refuse = |why: &str| Err(io::Error::new(io::ErrorKind::PermissionDenied, why));
     let real = files::real_path(path);
     let in_plugin = source.plugin.as_ref().and_then(|plugin| real.strip_prefix(&plugin.root).ok());
-    let Some(relative) =
-        in_plugin.or(real.strip_prefix(&places.project).ok().filter(|_| places.is_repository_file(&real)))
-    else {
+    let folders = [&places.project].into_iter().chain(source.within.iter().filter(|_| path == source.path));
+    let mut in_folder = folders.filter_map(|folder| {
+        let is_users = |own: &Path| real.starts_with(own) && own.starts_with(folder);
+        real.strip_prefix(folder).ok().filter(|_| !places.own_folders().any(is_users))
+    });
+    let Some(relative) = in_plugin.or_else(|| in_folder.next()) else {
         return refuse(
             "it is outside the project, where an untrusted repository cannot read; move it inside",
         );

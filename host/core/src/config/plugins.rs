@@ -1,41 +1,94 @@
-//! The hooks of enabled plugins, found where Claude Code installs them.
+//! The hooks of the plugins that Claude Code loads.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
 use super::discover::{Loader, error_in};
-use super::{Findings, JsonPath, Plugin, Scope, Source};
+use super::marketplace::Listing;
+use super::pages::MAX_ENTRIES;
+use super::{Diagnostic, Findings, Hook, JsonPath, Plugin, Scope, Severity, Source};
 use crate::files;
 
+pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// How many further hooks files a manifest may name.
 const MAX_FILES: usize = 32;
 
+/// What the settings say of plugins.
+#[derive(Default)]
+pub(super) struct Choices {
+    /// Each id, with the file that enabled it. `None` for one that is switched off.
+    pub enabled: BTreeMap<String, Option<Arc<Source>>>,
+    pub marketplaces: Map<String, Value>,
+    /// Those that an untrusted repository names. They serve only the plugins that it enables.
+    pub repositorys_marketplaces: Map<String, Value>,
+    pub configs: Map<String, Value>,
+    /// Whether the user treats plugins as they would a repository.
+    pub sandboxed: bool,
+}
+
 impl Loader<'_> {
-    /// `enabled` pairs each plugin's id with the file that enabled it.
-    pub fn plugins(
-        &mut self,
-        enabled: Vec<(String, Arc<Source>)>,
-        folders: &[PathBuf],
-        configs: &Map<String, Value>,
-    ) {
-        let registry = self.places.claude.as_ref().filter(|_| !enabled.is_empty()).and_then(|claude| {
-            self.open(Source::new(Scope::User, claude.join("plugins/installed_plugins.json")))
-        });
-        let mut missing = Vec::new();
+    /// `folders` are those that the user named for this session.
+    pub fn plugins(&mut self, choices: &Choices, folders: &[PathBuf]) {
+        self.enabled_plugins(choices);
+        // A skill's folder with a manifest is a plugin, and is on unless it is switched off.
+        for shelf in self.config.shelves.clone() {
+            for root in plugins_in(&shelf.path.join("skills")) {
+                let id = format!("{}@skills-dir", self.name_of(&root, &shelf));
+                let is_off = matches!(choices.enabled.get(&id), Some(None));
+                if !is_off && (!shelf.untrusted || files::real_path(&root).starts_with(self.places.root())) {
+                    self.plugin(id, &root, None, &shelf, choices);
+                }
+            }
+        }
+        for folder in folders {
+            let enabler = Source::new(Scope::Settings, folder.clone());
+            if folder.is_file() {
+                let message =
+                    "hookcell does not see the hooks of a packed plugin; unpack it, and name its folder";
+                self.config.diagnostics.push(Diagnostic::new(Severity::Warning, folder, message));
+            } else if !folder.is_dir() {
+                self.config
+                    .diagnostics
+                    .push(*error_in(folder, "there is no such plugin folder; correct the path"));
+            }
+            for root in plugins_at(folder) {
+                let id = format!("{}@inline", self.name_of(&root, &enabler));
+                self.plugin(id, &root, None, &enabler, choices);
+            }
+        }
+    }
+
+    fn enabled_plugins(&mut self, choices: &Choices) {
+        let enabled = choices
+            .enabled
+            .iter()
+            .filter(|(id, _)| !id.ends_with("@skills-dir") && !id.ends_with("@builtin"));
+        let enabled = Vec::from_iter(enabled.filter_map(|(id, enabler)| Some((id, enabler.as_ref()?))));
+        if enabled.is_empty() {
+            return;
+        }
+        let (registry, mut missing) = (self.registry(), Vec::new());
         for (id, enabler) in enabled {
-            match registry
-                .as_ref()
-                .and_then(|(_, registry)| install_path(&registry["plugins"][&id], &self.places.project))
-            {
-                Some(root) => self.plugin(id, root, &enabler, configs),
+            let marketplace = id.rsplit('@').next().unwrap_or_default();
+            let repositorys = choices.repositorys_marketplaces.get(marketplace).filter(|_| enabler.untrusted);
+            let record =
+                choices.marketplaces.get(marketplace).or(repositorys).unwrap_or(&registry.known[marketplace]);
+            match self.locate(
+                id,
+                record,
+                &registry,
+                choices.sandboxed || !self.config.switches.leaves(enabler),
+            ) {
+                Some((root, listing)) => self.plugin(id.clone(), &root, listing, enabler, choices),
                 None => missing.push((id, enabler)),
             }
         }
         missing.sort_by_key(|(_, enabler)| Arc::as_ptr(enabler));
-        for group in missing.chunk_by(|a, b| Arc::ptr_eq(&a.1, &b.1)) {
-            let mut findings = Findings::new(&group[0].1);
+        for group in missing.chunk_by(|a, b| Arc::ptr_eq(a.1, b.1)) {
+            let mut findings = Findings::new(group[0].1);
             for (id, _) in group {
                 let path = JsonPath::default().key("enabledPlugins").key(id);
                 findings.warning(
@@ -45,40 +98,64 @@ impl Loader<'_> {
             }
             self.config.diagnostics.extend(findings.finish());
         }
-
-        for folder in folders {
-            if !folder.is_dir() {
-                self.config
-                    .diagnostics
-                    .push(*error_in(folder, "there is no such plugin folder; correct the path"));
-            }
-            let id = format!("{}@inline", folder.file_name().unwrap_or_default().display());
-            self.plugin(id, folder, &Source::new(Scope::Settings, folder.clone()), configs);
-        }
     }
 
-    fn plugin(&mut self, id: String, root: &Path, enabler: &Source, configs: &Map<String, Value>) {
+    fn name_of(&mut self, root: &Path, enabler: &Source) -> String {
+        let manifest =
+            self.open(Source { path: root.join(MANIFEST), text: String::new(), ..enabler.clone() });
+        let name = manifest.as_ref().and_then(|(_, manifest)| manifest["name"].as_str());
+        name.map_or_else(|| root.file_name().unwrap_or_default().display().to_string(), str::to_owned)
+    }
+
+    fn plugin(
+        &mut self,
+        id: String,
+        root: &Path,
+        listing: Option<Listing>,
+        enabler: &Source,
+        choices: &Choices,
+    ) {
         let root = files::real_path(root);
         let folder_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
-        let data = self.places.claude.as_ref().map(|claude| claude.join("plugins/data").join(folder_name));
-        let untrusted = enabler.untrusted || (self.sandbox_plugins && !enabler.is_managed());
+        let data = self.places.plugins.as_ref().map(|plugins| plugins.join("data").join(folder_name));
+        let untrusted = enabler.untrusted || (choices.sandboxed && !enabler.is_managed());
         // Options may be secrets, and are the user's.
         let options =
-            configs.get(&id).filter(|_| !untrusted).and_then(|config| config["options"].as_object());
+            choices.configs.get(&id).filter(|_| !untrusted).and_then(|config| config["options"].as_object());
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let options = options.into_iter().flatten().map(|(key, value)| (key.clone(), text(value))).collect();
-        let plugin = Plugin { id, root: root.clone(), data, options };
-        let source = |path: &str| Source {
+        let shelf = Source {
             chosen_by: enabler.scope,
             untrusted,
-            read_by_agent: !path.starts_with(".hookcell"),
-            plugin: Some(plugin.clone()),
-            ..Source::new(Scope::Plugin, files::normalize(&root.join(path)))
+            plugin: Some(Plugin { id, root: root.clone(), data, options }),
+            ..Source::new(Scope::Plugin, root)
         };
 
+        let mut hooks = self.own_hooks(&shelf);
+        // For each event that they name, the hooks in a marketplace's entry replace the plugin's own.
+        if let Some(Listing { file, path, entry }) =
+            listing.filter(|listing| listing.entry["hooks"].is_object())
+        {
+            let source =
+                Arc::new(Source { path: file.path.clone(), text: file.text.clone(), ..shelf.clone() });
+            let (events, path) = wrapped(&entry["hooks"], path.key("hooks"));
+            hooks.retain(|hook| !hook.source.read_by_agent || events.get(&hook.event).is_none());
+            hooks.extend(self.read(&source, |reader| reader.inline(events, &path)));
+        }
+        self.config.hooks.extend(hooks.into_iter().map(Arc::new));
+        self.pages(&shelf);
+        self.config.plugins.push(shelf);
+    }
+
+    fn own_hooks(&mut self, shelf: &Source) -> Vec<Hook> {
+        let source = |path: &str| Source {
+            read_by_agent: !path.starts_with(".hookcell"),
+            path: files::normalize(&shelf.path.join(path)),
+            ..shelf.clone()
+        };
         let mut sources = vec![(source("hooks/hooks.json"), false), (source(".hookcell/hooks.json"), false)];
         let mut hooks = Vec::new();
-        if let Some((manifest, contents)) = self.open(source(".claude-plugin/plugin.json")) {
+        if let Some((manifest, contents)) = self.open(source(MANIFEST)) {
             let path = JsonPath::default().key("hooks");
             let entries = match &contents["hooks"] {
                 Value::Null => Vec::new(),
@@ -88,13 +165,13 @@ impl Loader<'_> {
                 entry => vec![(entry, path)],
             };
             for (entry, path) in entries.into_iter().take(MAX_FILES) {
-                match (entry.as_str().map(source), entry.get("hooks")) {
-                    (Some(named), _) if sources.iter().any(|(known, _)| known.path == named.path) => {}
-                    (Some(named), _) => sources.push((named, true)),
-                    (None, Some(events)) => {
-                        hooks.extend(self.read(&manifest, |reader| reader.inline(events, &path.key("hooks"))))
+                match entry.as_str().map(source) {
+                    Some(named) if sources.iter().any(|(known, _)| known.path == named.path) => {}
+                    Some(named) => sources.push((named, true)),
+                    None => {
+                        let (events, path) = wrapped(entry, path);
+                        hooks.extend(self.read(&manifest, |reader| reader.inline(events, &path)));
                     }
-                    (None, None) => hooks.extend(self.read(&manifest, |reader| reader.inline(entry, &path))),
                 }
             }
         }
@@ -103,16 +180,25 @@ impl Loader<'_> {
                 hooks.extend(self.read(&source, |reader| reader.settings(&contents)).hooks);
             }
         }
-        self.config.hooks.extend(hooks.into_iter().map(Arc::new));
+        hooks
     }
 }
 
-/// Picks from a registry entry: one installation, or a list of them per scope.
-fn install_path<'a>(entry: &'a Value, project: &Path) -> Option<&'a Path> {
-    let installs = entry.as_array().map_or(std::slice::from_ref(entry), Vec::as_slice);
-    let owner =
-        |install: &Value| install["projectPath"].as_str().map(|path| files::real_path(Path::new(path)));
-    let install = installs.iter().find(|install| owner(install).is_some_and(|owner| owner == project));
-    let install = install.or_else(|| installs.iter().find(|install| owner(install).is_none()))?;
-    install["installPath"].as_str().map(Path::new).filter(|path| path.is_absolute())
+/// Events may stand by themselves, or inside `hooks` as in a file.
+fn wrapped(value: &Value, path: JsonPath) -> (&Value, JsonPath) {
+    value.get("hooks").map_or((value, path.clone()), |events| (events, path.key("hooks")))
+}
+
+/// What `--plugin-dir FOLDER` loads: the plugin there, or else each one in it.
+pub fn plugins_at(folder: &Path) -> Vec<PathBuf> {
+    let children = if folder.join(MANIFEST).exists() { Vec::new() } else { plugins_in(folder) };
+    if children.is_empty() && folder.is_dir() { vec![folder.to_owned()] } else { children }
+}
+
+fn plugins_in(folder: &Path) -> Vec<PathBuf> {
+    let children = folder.read_dir().into_iter().flatten().flatten().take(MAX_ENTRIES);
+    let mut roots =
+        Vec::from_iter(children.map(|child| child.path()).filter(|root| root.join(MANIFEST).exists()));
+    roots.sort();
+    roots
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::duty::is_bridge;
 use super::merged::Approved;
 use super::spelling::{self, GROUP_KEYS, HOOK_KEYS, PERMISSION_KEYS, TOP_KEYS};
 use super::{
@@ -36,6 +37,7 @@ pub(super) struct Settings {
     pub variables: Arc<BTreeMap<String, String>>,
     pub enabled_plugins: BTreeMap<String, bool>,
     pub plugin_configs: Map<String, Value>,
+    pub marketplaces: Map<String, Value>,
 }
 
 /// What has been read so far, over all files.
@@ -121,10 +123,11 @@ impl<'a> Reader<'a> {
                 .filter(|_| !matches!(self.source.scope, Scope::Project | Scope::Local)),
             variables: self.variables.clone(),
             plugin_configs: self.trusted_field(root, "pluginConfigs").unwrap_or_default(),
+            marketplaces: root["extraKnownMarketplaces"].as_object().cloned().unwrap_or_default(),
         }
     }
 
-    /// The hooks that a plugin's manifest holds itself.
+    /// The hooks that a manifest or a page holds itself.
     pub fn inline(&mut self, events: &Value, path: &JsonPath) -> Vec<Hook> {
         let hooks = self.events(events, path);
         self.find_gaps(&serde_json::json!({"hooks": events}), &hooks);
@@ -286,6 +289,10 @@ impl<'a> Reader<'a> {
         }
         let list_path = group_path.key("hooks");
         for (index, definition) in self.list(handlers, &list_path, "a list of hooks").iter().enumerate() {
+            // A bridge takes no id, so that installing one moves no other hook's.
+            if !self.source.untrusted && is_bridge(definition) {
+                continue;
+            }
             let (path, id) = (list_path.index(index), self.next_id(event));
             self.tally.untrusted_hooks += usize::from(self.source.untrusted);
             if self.source.untrusted && self.tally.untrusted_hooks > MAX_UNTRUSTED_HOOKS {

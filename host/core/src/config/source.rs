@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::pages::Page;
+
 /// The level of configuration that a hook belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,8 +34,8 @@ impl fmt::Display for Scope {
     }
 }
 
-/// One configuration file.
-#[derive(Debug)]
+/// One configuration file, or a folder of them.
+#[derive(Clone, Debug)]
 pub struct Source {
     pub scope: Scope,
     pub path: PathBuf,
@@ -45,6 +47,10 @@ pub struct Source {
     /// Whether Claude Code reads this file too.
     pub read_by_agent: bool,
     pub plugin: Option<Plugin>,
+    /// The skill, command or subagent that it defines. Its hooks run only while that is active.
+    pub page: Option<Page>,
+    /// A folder besides the project that the file itself may be in, such as the repository's top.
+    pub within: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +63,12 @@ pub struct Plugin {
     pub options: Vec<(String, String)>,
 }
 
+impl Plugin {
+    pub fn name(&self) -> &str {
+        self.id.rsplit_once('@').map_or(&self.id, |(name, _)| name)
+    }
+}
+
 impl Source {
     pub fn new(scope: Scope, path: PathBuf) -> Self {
         Self {
@@ -67,12 +79,18 @@ impl Source {
             untrusted: false,
             read_by_agent: true,
             plugin: None,
+            page: None,
+            within: None,
         }
     }
 
     /// The folder that relative paths in the file start from.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub fn max_bytes(&self) -> u64 {
+        if self.untrusted { 1 << 20 } else { 16 << 20 }
     }
 
     pub fn is_managed(&self) -> bool {
@@ -86,9 +104,13 @@ impl Source {
 
     /// The start of its hooks' ids.
     pub fn label(&self) -> String {
-        match &self.plugin {
-            Some(plugin) => format!("plugin.{}", plugin.id),
-            None => self.scope.to_string(),
+        let owner = self
+            .plugin
+            .as_ref()
+            .map_or_else(|| self.scope.to_string(), |plugin| format!("plugin.{}", plugin.id));
+        match &self.page {
+            Some(page) => format!("{owner}.{}.{}", page.kind.word(), page.title()),
+            None => owner,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::duty::is_bridge;
 use super::{Findings, JsonPath};
 use crate::select::TOOLS;
 use crate::text;
@@ -81,6 +82,7 @@ pub(super) fn strict_hooks_in(value: &Value) -> usize {
     };
     match value {
         Value::Array(items) => items.iter().map(strict_hooks_in).sum(),
+        Value::Object(_) if is_bridge(value) => 0,
         Value::Object(members) if members.iter().any(is_strict) => 1,
         // What a hook passes on to its guest or server is not configuration.
         Value::Object(members) if !members.contains_key("type") => {

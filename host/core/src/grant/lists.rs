@@ -76,7 +76,7 @@ const RUNNABLE: &[&str] =
 const RECORDS: &[&str] = &["*.log", "*log", "*logs", "*state", "metrics"];
 
 /// It may hold tokens, though the host itself has to read it.
-pub(crate) const LOCAL_SETTINGS: &str = "settings.local.json";
+pub const LOCAL_SETTINGS: &str = "settings.local.json";
 
 /// Whatever is written here is run later, outside the sandbox.
 pub const NEVER_WRITABLE: &[&str] = &[

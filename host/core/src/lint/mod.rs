@@ -19,6 +19,10 @@ pub fn hook(hook: &Hook, places: &Places, env: &Environment, findings: &mut Find
         let fix = "move the hook to `.hookcell/hooks.json`, or to `hookcell/hooks.json` in your configuration folder";
         findings.error(&at("type"), format!("Claude Code drops this whole file when it meets `wasm`; {fix}"));
     }
+    if handler.options.once && !hook.runs_once() {
+        findings
+            .warning(&at("once"), "the agent takes `once` only in a skill, so here the hook runs every time");
+    }
     if hook.condition.is_some() && !event.traits().has(Quirks::TOOL) {
         findings.warning(
             &at("if"),

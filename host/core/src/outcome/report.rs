@@ -89,6 +89,12 @@ impl HookReport {
         }
     }
 
+    /// An error up to where it may quote a hook, a server or a model. A skipped hook has said nothing.
+    fn own_words<'a>(&self, error: &'a str) -> &'a str {
+        let marks: &[_] = if self.status == Status::Skipped { &["\n"] } else { &["\n", ": ", "`"] };
+        &error[..marks.iter().filter_map(|mark| error.find(mark)).min().unwrap_or(error.len())]
+    }
+
     /// Only what was refused is kept, since the rest may repeat a program's arguments.
     #[doc(hidden)]
     pub fn audited(&self) -> AuditedHook {
@@ -96,6 +102,7 @@ impl HookReport {
         AuditedHook {
             id: self.id.clone(),
             status: self.status,
+            error: self.error.as_deref().map(|error| text::excerpt(self.own_words(error), 300)),
             void: self.void,
             jailed: self.jailed,
             duration_ms: self.duration.as_micros() as f64 / 1000.0,

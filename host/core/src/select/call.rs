@@ -48,7 +48,7 @@ impl<'a> ToolCall<'a> {
         [self.cwd()].into_iter().chain((self.cwd() != self.project).then_some(self.project))
     }
 
-    pub(super) fn argument(&self, name: &str) -> Option<&'a Value> {
+    pub(crate) fn argument(&self, name: &str) -> Option<&'a Value> {
         self.rewritten.or_else(|| self.event.get("tool_input"))?.get(name)
     }
 

@@ -9,8 +9,7 @@ mod rule;
 pub use call::ToolCall;
 pub use matcher::{Matcher, Unmatched};
 pub use path::Anchors;
-pub use rule::anchored_rule;
-pub use rule::{Match, Purpose, Rule};
+pub use rule::{EDITING_TOOLS, Match, Purpose, Rule, anchored_rule};
 
 use crate::text::wildcard;
 

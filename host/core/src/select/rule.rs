@@ -9,7 +9,7 @@ use super::path::{Anchors, PathPattern};
 use super::{ToolCall, wildcard};
 use crate::text;
 
-const EDITING_TOOLS: &[&str] = &["Edit", "Write", "MultiEdit", "NotebookEdit"];
+pub const EDITING_TOOLS: &[&str] = &["Edit", "Write", "MultiEdit", "NotebookEdit"];
 const READING_TOOLS: &[&str] = &["Read", "Grep", "Glob"];
 
 /// Whether a rule covers a call.

@@ -8,10 +8,12 @@ use std::path::Path;
 use std::sync::Mutex;
 
 pub use self::once::{Claim, Turn};
-use self::store::Store;
-use crate::digest;
+use self::store::{State, Store};
+use crate::config::Hook;
+use crate::config::pages::PageKind;
 use crate::outcome::{BackgroundResult, Outcome, Verdict};
 use crate::protocol::{Accepts, Action, Event, EventKind, Quirks};
+use crate::{digest, text};
 
 const DEFAULT_STOP_CAP: u32 = 8;
 const MAX_SEEN: usize = 2048;
@@ -32,6 +34,16 @@ fn session_of(event: &Event) -> &str {
 /// A subagent's turns are counted apart from the main agent's.
 fn agent_of(event: &Event) -> &str {
     event.str("agent_id").unwrap_or_default()
+}
+
+/// The skill or command that an event is about to use.
+pub fn skill_of(event: &Event) -> Option<&str> {
+    let name = match event.kind() {
+        EventKind::UserPromptExpansion => event.str("command_name"),
+        EventKind::PreToolUse if event.subject() == "Skill" => event.get("tool_input")?["skill"].as_str(),
+        _ => None,
+    };
+    name.map(|name| name.trim().trim_start_matches('/'))
 }
 
 impl Sessions {
@@ -58,6 +70,23 @@ impl Sessions {
             _ => event.traits().has(Quirks::TURN_END) && state.continuations.contains_key(agent),
         });
         if continued == Some(true) { event.with("stop_hook_active", true) } else { event }
+    }
+
+    /// Whether `hook` is in force. A skill's is from the skill's first use to the session's end,
+    /// and a subagent's on that subagent's own events.
+    pub fn is_active(&self, hook: &Hook, event: &Event) -> bool {
+        let Some(page) = &hook.source.page else { return true };
+        let is_it = |name: &str| page.answers_to(name, hook.source.plugin.as_ref());
+        if page.kind == PageKind::Agent {
+            return event.str("agent_type").is_some_and(is_it);
+        }
+        let was_used = |state: &mut State| state.skills.iter().any(|name| is_it(name));
+        self.store.update_existing(session_of(event), was_used).unwrap_or_default()
+    }
+
+    pub fn activate(&self, event: &Event, skill: &str) {
+        self.store
+            .update(session_of(event), |state| state.skills.insert(text::prefix(skill, 256).to_owned()));
     }
 
     /// Keeps a background result for the session's next event.
@@ -97,6 +126,9 @@ impl Sessions {
         let event = outcome.event.clone();
         if event.traits().has(Quirks::TURN_END) {
             self.count_continuation(&event, outcome);
+        }
+        if let Some(skill) = skill_of(&event).filter(|_| !outcome.is_blocked()) {
+            self.activate(&event, skill);
         }
         if !outcome.warnings.is_empty() {
             self.find_notices(&event, outcome);

@@ -26,6 +26,9 @@ pub(super) struct State {
     pub continuations: BTreeMap<String, u32>,
     /// How often each warning was given, by digest.
     pub seen: BTreeMap<String, u64>,
+    /// The skills that have been used, by the names that their events gave.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub skills: BTreeSet<String>,
     pub pending: Vec<BackgroundResult>,
 }
 

@@ -14,6 +14,7 @@ use crate::audit::AuditedApproval;
 use crate::config::Hook;
 use crate::digest;
 use crate::grant::Request;
+use crate::grant::lists::LOCAL_SETTINGS;
 
 /// One approved hook, as it was when it was approved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +125,12 @@ impl Approval {
             version.variables.is_some() && !version.is_native() && exec.is_empty()
         };
         let mut versions = self.versions().filter(is_shared).map(|version| Self {
-            file: moved(&version.file),
+            // All worktrees read the local settings of the main checkout.
+            file: if version.file.ends_with(LOCAL_SETTINGS) {
+                version.file.clone()
+            } else {
+                moved(&version.file)
+            },
             code: version
                 .code
                 .iter()

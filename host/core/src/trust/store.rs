@@ -3,6 +3,7 @@
 //! A worktree has a file of its own too. It also reads those of its repository's other
 //! checkouts, for the approvals that may be [shared](Approval::shared).
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -12,11 +13,13 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::approval::Given;
+use super::consents::{self, Consents};
 use super::disabled::Disabled;
 use super::{Amendment, Approval, texts};
 use crate::audit::{self, AuditEntry};
 use crate::config::{Entry, Hook};
 use crate::files::{self, Stamp};
+use crate::grant::Pins;
 use crate::places::Places;
 use crate::repository::Repository;
 use crate::{digest, text};
@@ -44,6 +47,8 @@ struct Contents {
     approvals: Vec<Approval>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     disabled: Vec<Disabled>,
+    #[serde(flatten)]
+    consents: Consents,
 }
 
 #[derive(Debug)]
@@ -62,7 +67,7 @@ struct Reading {
 }
 
 impl Store {
-    pub(super) fn new(places: &Places) -> Self {
+    pub fn new(places: &Places) -> Self {
         Self { project: places.project.clone(), data: places.data.clone(), read: OnceLock::new() }
     }
 
@@ -191,6 +196,39 @@ impl Store {
                 disabled.clone().shared(checkout, &self.project).covers(hook, hooks)
             });
             lifted.map(|disabled| AuditEntry::of_switch(&self.project, "Enable", &disabled.id)).collect()
+        })
+    }
+
+    pub fn consents(&self) -> Result<&Consents, &ApprovalError> {
+        Ok(&self.contents()?.consents)
+    }
+
+    /// A store that cannot be read approves nothing.
+    pub fn consents_or_none(&self) -> &Consents {
+        static NONE: Consents = Consents { given: BTreeMap::new(), shown: Vec::new() };
+        self.consents().unwrap_or(&NONE)
+    }
+
+    /// Approves the contents with these digests under `id`. `code` is for the log.
+    pub fn consent(&self, id: &str, digests: &[String], code: Pins) -> Result<usize, ApprovalError> {
+        self.update(&self.project, |Contents { consents, .. }| {
+            consents::add(consents.given.entry(id.to_owned()).or_default(), digests);
+            vec![AuditEntry::of_consent(&self.project, "Approve", id, code)]
+        })
+    }
+
+    /// Ends the consents with these ids, and says how many.
+    pub fn withdraw(&self, ids: &[String]) -> Result<usize, ApprovalError> {
+        self.update(&self.project, |Contents { consents, .. }| {
+            let ended = consents.given.extract_if(.., |id, _| ids.contains(id));
+            ended.map(|(id, _)| AuditEntry::of_consent(&self.project, "Revoke", &id, Pins::new())).collect()
+        })
+    }
+
+    pub fn note_shown(&self, digests: &[String]) -> Result<usize, ApprovalError> {
+        self.update(&self.project, |Contents { consents, .. }| {
+            consents::add(&mut consents.shown, digests);
+            Vec::new()
         })
     }
 

@@ -8,6 +8,7 @@
 mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
+mod trial;
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -23,6 +24,7 @@ use nix::fcntl::OFlag;
 pub use self::linux::{HAS_KEEPER, run};
 #[cfg(not(target_os = "linux"))]
 pub use self::seatbelt::{HAS_KEEPER, run};
+pub use self::trial::try_jail;
 use crate::process::Finished;
 
 /// Processes at once, and their threads.

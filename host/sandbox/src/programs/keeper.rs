@@ -162,6 +162,7 @@ impl Keeper {
         let is_object = in_git.as_ref().is_some_and(|path| path.iter().any(|name| name == "objects"));
         let is_open = in_git
             .map_or_else(|| rules.may_read_under_ceiling(&place), |path| !lists::is_secret(&path))
+            || self.is_pointer(real)
             || (is_users && !lists::is_secret(real) && !self.is_steered(named));
         if found.is_file() && (found.nlink() == 1 || is_object) && (is_open || self.is_in_history(real)) {
             return Ok(Answer::Opened(open(real)?));
@@ -183,6 +184,13 @@ impl Keeper {
             }
             Err(_) => Err(Errno::EACCES.into()),
         }
+    }
+
+    /// Whether this is the `.git` file of another of the repository's worktrees, where the agent may be.
+    fn is_pointer(&self, real: &Path) -> bool {
+        let (checkout, rules) = (real.parent().filter(|_| real.ends_with(".git")), self.files.rules());
+        self.repository.as_ref().zip(checkout).is_some_and(|(repository, its)| repository.has_checkout(its))
+            && rules.within_ceiling(rules.project())
     }
 
     fn read_absent(&self, place: &Place) -> io::Result<Answer> {

@@ -1,29 +1,42 @@
 //! The entries in Claude Code's settings by which it calls hookcell.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::Path;
 
-use crate::EventKind::{self, *};
-use crate::{Folders, HookInfo, Mode};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use hookcell_core::config::BRIDGE;
+pub use hookcell_core::config::is_bridge;
+use hookcell_core::places::{PLUGIN_CACHE, PLUGIN_DIRS, Places};
 use serde_json::{Value, json};
 
+use crate::EventKind::{self, *};
 use crate::edit::{self, Entry};
+use crate::model::{AGENT, PROVIDER};
+use crate::{HookInfo, Mode};
 
-/// The process id of an agent that `wrap` started. There an installed bridge stands down, since
-/// `wrap` has its own. An agent that inherits the variable has another id, and keeps its bridge.
-pub const WRAPPED: &str = "HOOKCELL_WRAPPED";
+/// The variables with which the agent runs no hooks.
+pub const NO_HOOKS: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
+
+/// The variables that say whose hooks run, and where events go. A project's `env` block reaches the bridge.
+#[rustfmt::skip]
+pub const FIXED: &[&str] = &[
+    "HOME", "CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", PLUGIN_CACHE, PLUGIN_DIRS,
+    "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", PROVIDER, AGENT,
+];
 
 /// Registering for these replaces what the agent does, slows its display, or is unknown to
 /// some of its versions. So it is done only for a hook that needs it.
 const ONLY_IF_NEEDED: &[EventKind] =
     &[WorktreeCreate, WorktreeRemove, FileChanged, MessageDisplay, Interrupt, PreSkillShellCommand];
 
-const MODEL_ENDPOINTS: [&str; 2] = ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"];
-
-pub fn is_bridge(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(|command| command.contains(BRIDGE))
+/// Whether a variable is on, in the environment or in the `env` of some settings.
+pub fn is_on(name: &str, settings: &[&Value]) -> bool {
+    let values = settings.iter().filter_map(|root| root["env"].get(name)).map(Value::to_string);
+    let is_true = |value: String| {
+        matches!(&*value.trim_matches(['"', ' ']).to_lowercase(), "1" | "true" | "yes" | "on")
+    };
+    values.chain(std::env::var(name)).any(is_true)
 }
 
 /// What the hooks of one event need of its bridge.
@@ -32,7 +45,7 @@ pub struct Slot {
     pub matcher: Option<String>,
     pub has_hooks: bool,
     pub rewakes: bool,
-    fails_closed: bool,
+    pub fails_closed: bool,
     longest: Option<f64>,
 }
 
@@ -69,6 +82,16 @@ pub fn slots(hooks: &[HookInfo]) -> Vec<Slot> {
     EventKind::ALL.iter().filter_map(slot).collect()
 }
 
+/// For a bridge that serves hooks which are not known yet. The agent watches only the files that a hook names.
+pub fn slots_for_anyone() -> Vec<Slot> {
+    let mut slots = slots(&[]);
+    for slot in &mut slots {
+        slot.longest = (slot.event == SessionEnd).then_some(59.0);
+        slot.fails_closed = slot.event == PreToolUse;
+    }
+    slots
+}
+
 impl Slot {
     /// Gives a handler the time and the strictness that the hooks behind it have.
     pub fn fit(&self, mut handler: Value) -> Value {
@@ -86,68 +109,106 @@ impl Slot {
     }
 }
 
-/// The flags that fix whose hooks run, since a project's `env` block reaches the bridge.
+/// This program, by the path that is likeliest to outlast an upgrade: a link to it comes before its own.
+pub fn program() -> Result<String> {
+    let own = std::env::current_exe()?;
+    let names = [Some("hookcell".into()), std::env::args_os().next()];
+    let found =
+        names.into_iter().flatten().filter_map(|name| std::path::absolute(which::which(name).ok()?).ok());
+    let path =
+        found.into_iter().find(|path| path.canonicalize().is_ok_and(|real| real == own)).unwrap_or(own);
+    path.to_str().map(str::to_owned).with_context(|| format!("{} is not UTF-8", path.display()))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    User,
+    Wrap,
+    Managed,
+}
+
+/// The command line by which the agent calls hookcell.
 pub struct Bridge {
     program: String,
     pub flags: Vec<String>,
-    /// Whether it is `wrap`'s own, for which an installed one stands down.
-    wrapped: bool,
+    place: Place,
 }
 
 impl Bridge {
     /// `settings` are the user's, whose own `env` block counts.
-    pub fn new(folders: &Folders, settings: &Value) -> Result<Self> {
-        let text = |path: &Path| {
-            path.to_str().map(str::to_owned).with_context(|| format!("{} is not UTF-8", path.display()))
+    pub fn new(places: &Places, settings: &Value) -> Result<Self> {
+        ensure!(std::env::home_dir().is_some(), "there is no home folder; set HOME");
+        for (name, folder) in
+            FIXED[1..].iter().zip([&places.claude, &places.config, &places.data, &places.cache])
+        {
+            ensure!(folder.is_some(), "{name} is inside the project; point it outside");
+        }
+        let value_of = |name: &str| match settings["env"][name].as_str() {
+            _ if name == "HOME" => std::env::home_dir()?.to_str().map(str::to_owned),
+            Some(value) if !FIXED[..5].contains(&name) => Some(value.to_owned()),
+            _ => std::env::var(name).ok(),
         };
-        let mut flags = Vec::new();
-        let mut fix = |name: &str, value: &str| flags.extend(["--env".to_owned(), format!("{name}={value}")]);
-        let home = std::env::home_dir().context("there is no home folder; set HOME")?;
-        fix("HOME", &text(&home)?);
-        for (name, folder) in [
-            ("CLAUDE_CONFIG_DIR", &folders.claude),
-            ("XDG_CONFIG_HOME", &folders.config),
-            ("XDG_DATA_HOME", &folders.data),
-            ("XDG_CACHE_HOME", &folders.cache),
-        ] {
-            folder.as_ref().with_context(|| format!("{name} is inside the project; point it outside"))?;
-            fix(name, &std::env::var(name).ok().filter(|value| value.starts_with('/')).unwrap_or_default());
-        }
-        for name in MODEL_ENDPOINTS {
-            fix(
-                name,
-                &settings["env"][name]
-                    .as_str()
-                    .map(str::to_owned)
-                    .or_else(|| std::env::var(name).ok())
-                    .unwrap_or_default(),
-            );
-        }
-        Ok(Self { program: text(&std::env::current_exe()?)?, flags, wrapped: false })
+        let flags = FIXED
+            .iter()
+            .flat_map(|name| ["--env".to_owned(), format!("{name}={}", value_of(name).unwrap_or_default())]);
+        Ok(Self { program: program()?, flags: flags.collect(), place: Place::User })
     }
 
-    pub fn wrapped(mut self, project: &str) -> Self {
-        self.flags.extend(["--wrapped", "--project", project].map(String::from));
-        Self { wrapped: true, ..self }
+    /// It serves every user, so it takes the fixed variables from the agent's own start.
+    pub fn managed() -> Result<Self> {
+        Ok(Self { program: program()?, flags: vec!["--for-any-user".to_owned()], place: Place::Managed })
     }
 
-    fn command(&self, more: &[&str]) -> Result<Value> {
+    /// `wrap`'s own, for which an installed one stands down. It runs the project's hooks if they are `wanted`.
+    pub fn wrapped(mut self, wanted: bool, agent: &OsStr) -> Self {
+        self.flags.extend(wanted.then(|| "--wrapped".to_owned()));
+        self.flags.extend(["--env".to_owned(), format!("{AGENT}={}", agent.display())]);
+        Self { place: Place::Wrap, ..self }
+    }
+
+    /// An upgrade may take the program away. Then no call goes through unjudged, and the refusal says what to do.
+    fn handler(&self, subcommand: &str, more: &[&str], event: Option<EventKind>) -> Result<Value> {
+        let program = shlex::try_quote(&self.program)?;
+        let (search, remedy) = match self.place {
+            Place::User => (
+                r#"[ -x "$h" ] || h=$(command -v hookcell); "#,
+                "install it, and run: hookcell install claude",
+            ),
+            Place::Wrap => ("", "start the agent again, with hookcell wrap"),
+            Place::Managed => ("", "as root, install it and run: hookcell install claude --managed"),
+        };
+        let code = if event == Some(PreToolUse) { 2 } else { 1 };
+        let gone = format!(
+            r#"[ -f "/${{h#/}}" ] || {{ echo 'hookcell is gone from where it was; {remedy}' >&2; exit {code}; }}"#
+        );
         let flags = shlex::try_join(self.flags.iter().map(String::as_str).chain(more.iter().copied()))?;
-        let agent = if self.wrapped { "" } else { r#" --agent "$PPID""# };
-        Ok(
-            json!({"type": "command", "command": format!("{}{}{flags}{agent}", shlex::try_quote(&self.program)?, BRIDGE)}),
-        )
+        let agent = if self.place == Place::Wrap { "--wrapped-agent" } else { "--agent" };
+        let command = format!(r#"h={program}; {search}{gone}; exec "$h"{subcommand}{flags} {agent} "$PPID""#);
+        Ok(json!({"type": "command", "command": command}))
+    }
+
+    pub fn companion(&self, launch: &Path, more: &[&str]) -> Result<Value> {
+        let launch = launch.to_str().context("the data folder's path is not UTF-8")?;
+        self.handler(" companion --bridge=claude ", &[&["--launch", launch], more].concat(), None)
     }
 
     /// Only the agent can wake the model, so hooks that do that get a handler of their own.
     pub fn handlers(&self, slot: &Slot) -> Result<Vec<Value>> {
+        let command = |more| self.handler(BRIDGE, more, Some(slot.event));
         if !slot.rewakes {
-            return Ok(vec![slot.fit(self.command(&[])?)]);
+            return Ok(vec![slot.fit(command(&[])?)]);
         }
-        let mut waker = slot.fit(self.command(&["--rewaking", "only"])?);
+        let mut waker = slot.fit(command(&["--rewaking", "only"])?);
         waker["asyncRewake"] = true.into();
-        Ok(vec![slot.fit(self.command(&["--rewaking", "skip"])?), waker])
+        Ok(vec![slot.fit(command(&["--rewaking", "skip"])?), waker])
     }
+}
+
+/// The program that a bridge names, as any release wrote it.
+pub fn program_of(handler: &Value) -> Option<String> {
+    let line = handler["command"].as_str()?;
+    let first = shlex::Shlex::new(line).next()?;
+    Some(first.strip_prefix("h=").and_then(|path| path.strip_suffix(';')).unwrap_or(&first).to_owned())
 }
 
 /// The bridges in some settings.

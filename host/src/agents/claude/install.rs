@@ -66,9 +66,11 @@ impl Settings {
 /// The bridges that the user's hooks call for now.
 fn wanted() -> Result<(Settings, Vec<Entry>)> {
     let nowhere = tempfile::tempdir()?;
-    let host = standalone::builder(nowhere.path(), Trust::Untrusted).duty(Duty::BesideClaude).build()?;
+    // What a managed bridge takes on is no part of the fit.
+    let builder = standalone::builder(nowhere.path(), Trust::Untrusted).managed_dir(nowhere.path());
+    let host = builder.duty(Duty::BesideClaude).build()?;
     let settings = Settings::open(&host.folders())?;
-    let bridge = Bridge::new(&host.folders(), &settings.value())?;
+    let bridge = Bridge::new(host.places(), &settings.value())?;
     let mut entries = Vec::new();
     let report = crate::standalone::runtime()?.block_on(host.check());
     // Hooks that cannot be read would be left out of the fit, and their guards weakened.
@@ -90,17 +92,15 @@ fn is_same(settings: &Settings, wanted: &[Entry]) -> bool {
     present.len() == wanted.len() && wanted.iter().all(|entry| present.contains(entry))
 }
 
+/// The bridges in the user's settings.
+pub fn installed() -> Vec<Entry> {
+    let settings = standalone::without_project().and_then(|host| Settings::open(&host.folders()));
+    settings.map(|settings| bridge::registered(&settings.value())).unwrap_or_default()
+}
+
 /// Whether there is a bridge, and it no longer fits the user's hooks or this program.
 pub fn is_outdated() -> bool {
-    let is_installed = || {
-        Some(
-            !bridge::registered(
-                &Settings::open(&standalone::without_project().ok()?.folders()).ok()?.value(),
-            )
-            .is_empty(),
-        )
-    };
-    is_installed() == Some(true) && wanted().is_ok_and(|(settings, wanted)| !is_same(&settings, &wanted))
+    !installed().is_empty() && wanted().is_ok_and(|(settings, wanted)| !is_same(&settings, &wanted))
 }
 
 pub const OUTDATED: &str =
@@ -144,7 +144,7 @@ pub fn uninstall() -> Result<Change> {
 }
 
 /// Settings may hold tokens.
-pub(super) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().context("no folder")?;
     fs::DirBuilder::new()
         .recursive(true)

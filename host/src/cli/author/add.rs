@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{inspect, samples};
-use crate::agents::claude::install;
+use crate::agents::claude::{install, managed};
 use crate::cli::tools;
 use crate::edit;
 
@@ -120,6 +120,14 @@ pub fn run(args: Args) -> Result<u8> {
     }
     if install::is_outdated() {
         tools::step("Note", install::OUTDATED)?;
+    } else if install::installed().is_empty()
+        && !managed::path(crate::standalone::without_project()?.places()).exists()
+    {
+        let remedy = "run `hookcell install claude`";
+        tools::step(
+            "Note",
+            format_args!("no bridge is installed, so it runs only under `hookcell wrap`; {remedy}"),
+        )?;
     }
     Ok(0)
 }

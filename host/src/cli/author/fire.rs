@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::samples;
 use crate::cli::project::Project;
+use crate::cli::record::Recordings;
 use crate::cli::style::{BOLD, DIM, WARNING};
 
 #[derive(clap::Args)]
@@ -15,6 +16,7 @@ use crate::cli::style::{BOLD, DIM, WARNING};
   hookcell fire PreToolUse tool_input.command='git push --force'
   hookcell fire PostToolUse tool_name=Write tool_input.file_path=Cargo.lock
   hookcell fire Stop stop_hook_active=true --settings hooks.json
+  hookcell fire PostToolUse --recorded
   hookcell fire SessionStart --print > event.json")]
 pub struct Args {
     /// The event's name, such as PreToolUse
@@ -32,6 +34,14 @@ pub struct Args {
     #[arg(long)]
     trust: bool,
 
+    /// Start from the last such event that `hookcell record` kept, or the Nth from last, and not from a sample
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    recorded: Option<usize>,
+
+    /// Count this skill as active, so that its own hooks run
+    #[arg(long, value_name = "NAME")]
+    skill: Vec<String>,
+
     /// Print the event, and run nothing
     #[arg(long, conflicts_with = "json")]
     print: bool,
@@ -45,7 +55,12 @@ pub fn run(args: Args) -> Result<u8> {
     // Not one-shot, so that nothing is remembered of this session.
     let host = args.project.builder(args.trust, None).one_shot(false).build()?;
     let tool = args.fields.iter().rev().find_map(|field| field.strip_prefix("tool_name="));
-    let mut event = Value::Object(samples::event(args.event, tool, host.project())?);
+    let mut event = match args.recorded {
+        Some(number) => {
+            Recordings::of(&host).context("there is no data folder")?.nth_last(args.event, number)?
+        }
+        None => Value::Object(samples::event(args.event, tool, host.project())?),
+    };
     for field in &args.fields {
         set(&mut event, field).with_context(|| format!("cannot set {field:?}"))?;
     }
@@ -54,6 +69,7 @@ pub fn run(args: Args) -> Result<u8> {
     }
 
     let event = Event::from_json(event.to_string())?;
+    args.skill.iter().for_each(|skill| host.activate(&event, skill));
     let selection = host.explain(&event);
     let outcome = crate::standalone::runtime()?.block_on(host.dispatch(event));
     if args.json {
@@ -102,6 +118,8 @@ fn show(selection: &[Selection], outcome: &Outcome) -> Result<()> {
             json!(hook.status).as_str().unwrap_or_default().replace('_', " ")
         };
         writeln!(out, "{BOLD}{id}{BOLD:#} {status} in {:.1?}: {reason}\n  {summary}", hook.duration)?;
+        let stderr = hookcell_core::text::excerpt(&hook.stderr, 10_000);
+        stderr.lines().try_for_each(|line| writeln!(out, "  {DIM}stderr:{DIM:#} {line}"))?;
     }
     outcome
         .warnings()

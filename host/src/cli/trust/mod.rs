@@ -1,5 +1,6 @@
 //! `hookcell trust`: review, approve, list and revoke a repository's hooks.
 
+mod extras;
 mod screen;
 
 use std::io::{self, IsTerminal, Write};
@@ -9,6 +10,8 @@ use crate::{Host, Review, Terms};
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
+pub use self::extras::Extras;
+pub use self::screen::offer;
 use crate::cli::project::Project;
 
 const NO_SANDBOX: &str = "cannot run in the sandbox, so only a plain approval lets it run";
@@ -19,6 +22,7 @@ const NO_SANDBOX: &str = "cannot run in the sandbox, so only a plain approval le
   hookcell trust approve --all --jailed       Let hooks run formatters and tests, in the jail
   hookcell trust disable project:Stop:1       Switch one hook off
   hookcell trust approve project:Stop:1       Let one hook run natively
+  hookcell trust approve mcp:NAME             Let `wrap` start one of the project's servers
   hookcell trust approve --all --sandboxed    Give scripts what they need, inside the sandbox
   hookcell trust approve --all --yes          Approve every hook, without a terminal")]
 pub struct Args {
@@ -28,6 +32,10 @@ pub struct Args {
     /// Print the review or the list as JSON
     #[arg(long, global = true)]
     json: bool,
+
+    /// With --json, print the project's servers, settings and other extras in place of its hooks
+    #[arg(long, global = true, requires = "json")]
+    extras: bool,
 
     #[command(subcommand)]
     action: Option<Action>,
@@ -72,7 +80,7 @@ enum Action {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 struct Which {
-    /// Hook ids, as `hookcell trust` shows them
+    /// The ids of hooks or extras, as `hookcell trust` shows them
     ids: Vec<String>,
     /// Every hook of the project
     #[arg(long)]
@@ -114,6 +122,14 @@ impl From<TermsArgs> for Terms {
 pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).build()?;
     match args.action {
+        None | Some(Action::List) if args.extras => {
+            let extras = Extras::of(&host)?;
+            let listed = extras
+                .all
+                .iter()
+                .filter(|extra| args.action.is_none() || extra.is_approved(extras.consents()));
+            crate::cli::print_json(&Vec::from_iter(listed.map(|extra| extras.to_json(extra))))?
+        }
         None if args.json => crate::cli::print_json(&host.review()?)?,
         None if io::stdin().is_terminal() => screen::run(&host)?,
         None => {
@@ -124,8 +140,25 @@ pub fn run(args: Args) -> Result<u8> {
                 io::stdout(),
                 "{waiting} not approved. To give the jail: hookcell trust approve ID... (or --all) --jailed --yes"
             )?;
+            let extras = Extras::of(&host)?;
+            if extras.waiting().next().is_some() {
+                writeln!(io::stdout())?;
+                extras.waiting().try_for_each(|extra| extras.show(extra))?;
+                writeln!(
+                    io::stdout(),
+                    "`wrap` loads each of these once you name it: hookcell trust approve ID... --yes"
+                )?;
+            }
         }
-        Some(Action::Approve { which, yes, keep_state, terms }) => {
+        Some(Action::Approve { mut which, yes, keep_state, terms }) => {
+            let (extras, named) =
+                (Extras::of(&host)?, Vec::from_iter(which.ids.extract_if(.., |id| extras::is_id(id))));
+            let named = named.iter().map(|id| extras.find(id)).collect::<Result<Vec<_>>>()?;
+            if let Some(extra) = named.first().filter(|_| {
+                terms.jailed || terms.sandboxed || !terms.allow.is_empty() || !terms.code.is_empty()
+            }) {
+                bail!("{} {NO_SANDBOX}", extra.label());
+            }
             for path in terms.code.iter().filter(|path| !path.exists()) {
                 writeln!(io::stdout(), "{path:?} is not there; the approval ends if it appears.\n")?;
             }
@@ -146,7 +179,16 @@ pub fn run(args: Args) -> Result<u8> {
                 "there is no terminal to ask on; review with `hookcell trust`, then pass --yes"
             );
             reviews.retain(|review| which.all || which.ids.contains(&review.id));
-            approve(
+            let mut count = 0;
+            for extra in named {
+                extras.show(extra)?;
+                if !extra.is_approved(extras.consents())
+                    && (yes || crate::cli::confirm(&format!("Approve {}?", extra.label()))?)
+                {
+                    count += extras.approve(extra).map(|()| 1)?;
+                }
+            }
+            count += approve(
                 &host,
                 reviews
                     .into_iter()
@@ -154,11 +196,15 @@ pub fn run(args: Args) -> Result<u8> {
                     .collect(),
                 yes,
             )?;
+            writeln!(io::stdout(), "Approved {count}.")?;
         }
         Some(Action::List) if args.json => crate::cli::print_json(&host.approvals()?)?,
         Some(Action::List) => list(&host)?,
         Some(Action::Revoke { which }) => {
-            let count = host.revoke((!which.all).then_some(&which.ids))?;
+            let mut count = host.revoke((!which.all).then_some(&which.ids))?;
+            if which.ids.iter().any(|id| extras::is_id(id)) {
+                count += host.snapshot().policy().approvals.withdraw(&which.ids)?;
+            }
             ensure!(count > 0 || which.all, "no approval has such an id; `hookcell trust list` shows them");
             writeln!(io::stdout(), "Revoked {count}.")?;
         }
@@ -174,7 +220,7 @@ pub fn run(args: Args) -> Result<u8> {
     Ok(0)
 }
 
-fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
+fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<usize> {
     let mut chosen = Vec::new();
     for review in reviews {
         show(&review)?;
@@ -185,7 +231,7 @@ fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<()> {
     if !chosen.is_empty() {
         host.approve(&chosen)?;
     }
-    Ok(writeln!(io::stdout(), "Approved {}.", chosen.len())?)
+    Ok(chosen.len())
 }
 
 fn state(review: &Review) -> &'static str {
@@ -232,6 +278,21 @@ fn list(host: &Host) -> Result<()> {
     reviews.retain(|review| review.approved || review.disabled || !review.changes.is_empty());
     for review in &reviews {
         writeln!(out, "{}: {}\n  {}", review.id, state(review), review.definition)?;
+        if review.approved && !review.disabled {
+            writeln!(out, "  It runs {}.", if review.native { "natively" } else { "in the sandbox" })?;
+            review.asks.iter().try_for_each(|ask| writeln!(out, "    - It can {ask}"))?;
+        }
+    }
+    let extras = Extras::of(host)?;
+    for id in extras.consents().ids() {
+        match extras.find(id) {
+            Ok(extra) => extras.show(extra)?,
+            Err(_) => writeln!(
+                out,
+                "{}: approved, and gone from the project",
+                hookcell_core::text::spelled_out(id)
+            )?,
+        }
     }
     reviews.retain(|review| review.approved || !review.changes.is_empty());
     match host.approvals()?.len() {

@@ -6,6 +6,10 @@ use std::io::{self, Write};
 
 use anyhow::{Context, Result};
 
+use hookcell_core::digest;
+use serde_json::json;
+
+use super::Extras;
 use crate::cli::confirm;
 use crate::{Host, Remedy, Request, Review, Terms, Want};
 
@@ -14,12 +18,50 @@ It really changes only the file that was just edited, in any way that it likes."
 
 const KEYS: &str = "v N: view the code   d N: switch off or on   n N: run natively   q: quit";
 
+/// The digest of each thing that waits for the user, as it is now.
+fn waiting(host: &Host) -> Result<(Vec<String>, Extras)> {
+    let (reviews, extras) = (host.review()?, Extras::of(host)?);
+    let wants = reviews.iter().filter(|review| !review.disabled).flat_map(|review| {
+        review.wants.iter().map(move |want| {
+            digest::sha256(json!([review.definition, review.code, want.ability()]).to_string())
+        })
+    });
+    let parts = extras
+        .all
+        .iter()
+        .flat_map(|extra| extra.waiting(extras.consents()).map(|part| extra.digest_of(part)));
+    Ok((wants.chain(parts).collect(), extras))
+}
+
+/// Holds the review if something waits that none has shown yet.
+pub fn offer(host: &Host) -> Result<()> {
+    let (digests, extras) = waiting(host)?;
+    if digests.iter().all(|digest| extras.consents().was_shown(digest)) {
+        return Ok(());
+    }
+    writeln!(
+        io::stdout(),
+        "This project has something new to review. Whatever you answer, the agent starts.\n"
+    )?;
+    run(host)
+}
+
 pub(super) fn run(host: &Host) -> Result<()> {
-    let mut reviews = host.review()?;
-    if reviews.is_empty() {
+    converse(host)?;
+    let (digests, _) = waiting(host)?;
+    if !digests.is_empty() {
+        host.snapshot().policy().approvals.note_shown(&digests)?;
+    }
+    host.reload();
+    Ok(())
+}
+
+fn converse(host: &Host) -> Result<()> {
+    let (mut reviews, extras) = (host.review()?, Extras::of(host)?);
+    if reviews.is_empty() && extras.waiting().next().is_none() {
         return Ok(writeln!(io::stdout(), "No hook of this project needs a review.")?);
     }
-    show(&reviews)?;
+    show(&reviews, &extras)?;
     loop {
         write!(io::stdout(), "> ")?;
         io::stdout().flush()?;
@@ -27,7 +69,8 @@ pub(super) fn run(host: &Host) -> Result<()> {
         if io::stdin().read_line(&mut line)? == 0 || line.trim() == "q" {
             return Ok(());
         } else if line.trim().is_empty() {
-            return accept(host, &reviews);
+            let count = accept(host, &reviews)? + extras.ask()?;
+            return Ok(writeln!(io::stdout(), "Approved {count}.")?);
         }
         let number = line.trim().trim_start_matches(char::is_alphabetic).trim().parse::<usize>().ok();
         match (line.trim().chars().next(), number.and_then(|number| reviews.get(number.checked_sub(1)?))) {
@@ -44,7 +87,7 @@ pub(super) fn run(host: &Host) -> Result<()> {
             }
         }
         reviews = host.review()?;
-        show(&reviews)?;
+        show(&reviews, &extras)?;
     }
 }
 
@@ -52,7 +95,7 @@ fn is_question(want: &&Want) -> bool {
     !want.is_jail() && want.remedy != Remedy::Native
 }
 
-fn show(reviews: &[Review]) -> io::Result<()> {
+fn show(reviews: &[Review], extras: &Extras) -> io::Result<()> {
     let (mut out, mut jailed) = (io::stdout().lock(), Vec::new());
     for (number, review) in (1..).zip(reviews) {
         let matcher =
@@ -79,8 +122,18 @@ fn show(reviews: &[Review]) -> io::Result<()> {
         }
         lines.iter().try_for_each(|line| writeln!(out, "      {line}"))?;
     }
-    let asks =
-        reviews.iter().any(|review| !review.disabled && review.wants.iter().any(|want| is_question(&want)));
+    let others = Vec::from_iter(extras.waiting().map(|extra| extra.label()));
+    if !others.is_empty() {
+        writeln!(
+            out,
+            "    These start a program or loosen a rule, and each needs a yes:\n      {}",
+            others.join(", ")
+        )?;
+    }
+    let asks = !others.is_empty()
+        || reviews
+            .iter()
+            .any(|review| !review.disabled && review.wants.iter().any(|want| is_question(&want)));
     let enter = match (&jailed[..], asks) {
         ([], false) => "done".to_owned(),
         ([], true) => "go on to the questions".to_owned(),
@@ -117,7 +170,7 @@ fn let_out(host: &Host, shown: &Review) -> Result<()> {
     Ok(())
 }
 
-fn accept(host: &Host, reviews: &[Review]) -> Result<()> {
+fn accept(host: &Host, reviews: &[Review]) -> Result<usize> {
     let (mut count, mut has_warned) = (0, false);
     for review in reviews.iter().filter(|review| !review.disabled) {
         let mut terms = review.wants.iter().any(Want::is_jail).then(|| Terms::default().jailed());
@@ -142,5 +195,5 @@ fn accept(host: &Host, reviews: &[Review]) -> Result<()> {
             count += 1;
         }
     }
-    Ok(writeln!(io::stdout(), "Approved {count}.")?)
+    Ok(count)
 }

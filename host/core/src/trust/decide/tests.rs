@@ -200,6 +200,7 @@ fn the_policy_is_this_table() {
         let facts = Facts {
             hook: &hook(now),
             switches: Switches {
+                managed_bridge: false,
                 project_is_trusted: but == But::ProjectTrusted,
                 duty: if but == But::Wrapped { Duty::BesideWrappedClaude } else { Duty::BesideClaude },
                 only_managed: (but == But::DisabledByUser).then_some("disableAllHooks"),

@@ -1,0 +1,98 @@
+//! Keeping a session's skills current. The agent reads a plugin's once, and again only on `/reload-plugins`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use hookcell_core::session::skill_of;
+use hookcell_core::{digest, text};
+use serde_json::{Value, json};
+
+use super::{Companion, State, context, with_context};
+use crate::EventKind;
+use crate::agents::claude::Account;
+use crate::agents::claude::plugins::Plugins;
+use crate::agents::claude::project::Contents;
+
+impl Companion<'_> {
+    pub(super) fn refresh_skills(&self, state: &mut State) -> Result<Option<Value>> {
+        if self.places.project != self.launch.project {
+            return Ok(None);
+        }
+        let snapshot = (self.host)(&self.launch.project)?.snapshot();
+        let policy = snapshot.policy();
+        let contents = Contents::read(self.places, &policy.config, &Account::default())?;
+        let consents = policy.approvals.consents_or_none();
+        let plugins =
+            Plugins::new(&contents, &policy.config, consents, self.places, self.launch.room_for_agents);
+        self.mirror.update(&plugins)?;
+
+        let mut new = Vec::new();
+        for (id, loaded) in plugins.loaded {
+            new.extend(
+                (!state.skills.contains_key(&id)).then(|| text::quoted(id.trim_start_matches("skill:"))),
+            );
+            let mentions = loaded.mentions.0.clone();
+            state.skills.entry(id).or_insert(loaded).mentions.0.extend(mentions);
+        }
+        let how =
+            if self.launch.skills.is_empty() { "start the agent again" } else { "type /reload-plugins" };
+        let message = format!("hookcell: to use the new {}, {how}", text::excerpt(&new.join(", "), 400));
+        Ok((!new.is_empty()).then(|| json!({"systemMessage": message})))
+    }
+
+    /// What a mention leads to may have changed with a pull or a `cd`, and so may the skill.
+    pub(super) fn use_skill(&self, state: &State) -> Result<Option<Value>> {
+        let Some(name) = skill_of(self.event).filter(|_| !state.skills.is_empty()) else { return Ok(None) };
+        let host = (self.host)(&self.places.project)?;
+        let snapshot = host.snapshot();
+        let policy = snapshot.policy();
+        let contents = Contents::read(self.places, &policy.config, &Account::default())?;
+        let mut skills = contents.pages.iter().filter(|page| page.is_skill());
+        let page = skills.find(|skill| skill.page.answers_to(name, skill.source.plugin.as_ref()));
+        let id = page.map_or_else(|| format!("skill:{name}"), |page| page.id());
+        let Some(loaded) = state.skills.get(&id) else { return Ok(None) };
+
+        let cwd = self.event.str("cwd").map_or(&*self.places.project, Path::new);
+        let shelf = policy.config.shelves.iter().find(|shelf| shelf.untrusted);
+        let closed = page.map(|page| &page.source).or(shelf).and_then(|source| {
+            [cwd, &self.places.project]
+                .into_iter()
+                .find_map(|cwd| loaded.mentions.outside(cwd, source, self.places))
+        });
+        if let Some(path) = closed {
+            let reason = format!(
+                "hookcell: this skill attaches {}, which from here is a secret or outside the project",
+                text::quoted(path)
+            );
+            return Ok(Some(match self.event.kind() {
+                EventKind::PreToolUse => json!({"hookSpecificOutput": {
+                    "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason,
+                }}),
+                _ => json!({"decision": "block", "reason": reason}),
+            }));
+        }
+
+        let Some(page) = page else {
+            return Ok(Some(with_context(
+                self.event,
+                "This skill has been removed from the project; tell the user.".to_owned(),
+            )));
+        };
+        let own = (self.host)(&self.launch.project)?.snapshot();
+        let consents = own.policy().approvals.consents_or_none();
+        let granted = contents.extra(&id).and_then(|extra| extra.granted(consents));
+        if digest::sha256(page.render(granted, self.places).body) == loaded.digest {
+            return Ok(None);
+        }
+        let (body, path) = (page.render(None, self.places).body, page.page.path.display());
+        let now = if context::size(&body) < context::ROOM {
+            format!("Follow this instead:\n\n{body}")
+        } else {
+            "Read it, and follow that.".to_owned()
+        };
+        Ok(Some(with_context(
+            self.event,
+            format!("This skill's file, {path}, has changed since the session loaded it. {now}"),
+        )))
+    }
+}

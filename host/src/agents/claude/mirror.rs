@@ -1,0 +1,121 @@
+//! The folder that `wrap` makes for the agent: a project's pages as plugins, and the settings of a session.
+//!
+//! It lasts beyond `wrap`, since a session may go to the background or be resumed.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use hookcell_core::config::MANIFEST;
+use hookcell_core::places::Places;
+use hookcell_core::{digest, files};
+use serde_json::{Value, json};
+
+use super::plugins::{Node, Plugins};
+use crate::EventKind;
+
+/// What a project has not used for this long is cleared away.
+const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
+
+pub struct Mirror(pub PathBuf);
+
+impl Mirror {
+    pub fn of(places: &Places) -> Result<Self> {
+        let all = places.data.as_ref().context("there is no data folder")?.join("wrap-v1");
+        let folder = all.join(&digest::sha256(places.project.as_os_str().as_encoded_bytes())[..16]);
+        files::private_dir(&all)
+            .and_then(|()| files::private_dir(&folder))
+            .and_then(|()| renew(&folder))
+            .with_context(|| format!("cannot make {}", folder.display()))?;
+        clear_old(&all);
+        clear_old(&folder);
+        Ok(Self(folder))
+    }
+
+    pub fn plugins(&self) -> PathBuf {
+        self.0.join("plugins")
+    }
+
+    /// A file named by its contents, so that no session changes another's. Other users can read arguments, but not this.
+    pub fn keep(&self, extension: &str, text: &str) -> Result<PathBuf> {
+        let path = self.0.join(&digest::sha256(text)[..16]).with_extension(extension);
+        renew(&path)
+            .or_else(|_| files::write_private(&path, text.as_bytes()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    /// A plugin with this one hook, which the agent runs whatever becomes of its settings.
+    pub fn keep_hook(&self, event: EventKind, handler: Value) -> Result<PathBuf> {
+        let hooks = json!({event.name(): [{"hooks": [handler]}]});
+        let manifest = json!({"name": "hookcell", "hooks": hooks}).to_string();
+        let folder = self.0.join(&digest::sha256(&manifest)[..16]);
+        files::write_private(&folder.join(MANIFEST), manifest.as_bytes())?;
+        renew(&folder)?;
+        Ok(folder)
+    }
+
+    /// Makes the folder of plugins hold these, and nothing else.
+    pub fn update(&self, plugins: &Plugins) -> Result<()> {
+        let (root, lock) = (self.plugins(), File::open(&self.0)?);
+        let mut missing =
+            BTreeMap::from_iter(plugins.nodes.iter().map(|(name, node)| (root.join(name), node)));
+        lock.lock()
+            .and_then(|()| fs::create_dir_all(&root))
+            .and_then(|()| remove_stale(&root, &mut missing))
+            .and_then(|()| create(missing))
+            .with_context(|| format!("cannot update {}", root.display()))
+    }
+}
+
+fn renew(path: &Path) -> io::Result<()> {
+    File::open(path)?.set_modified(SystemTime::now())
+}
+
+fn clear_old(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let changed = entry.metadata().and_then(|metadata| metadata.modified());
+        if changed.is_ok_and(|time| time + KEPT_FOR < SystemTime::now()) && entry.file_name() != "plugins" {
+            // Another `wrap` may have been quicker.
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}
+
+/// Removes what is in `folder` and is not `wanted`, and takes what is there out of `wanted`.
+fn remove_stale(folder: &Path, wanted: &mut BTreeMap<PathBuf, &Node>) -> io::Result<()> {
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_type()?.is_dir() {
+            remove_stale(&path, wanted)?;
+            // It stays if anything is left in it.
+            let _ = fs::remove_dir(&path);
+            continue;
+        }
+        let present = path.read_link().map(Node::Link).or_else(|_| fs::read_to_string(&path).map(Node::Text));
+        if present.is_ok_and(|present| wanted.get(&path) == Some(&&present)) {
+            wanted.remove(&path);
+        } else {
+            fs::remove_file(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn create(nodes: BTreeMap<PathBuf, &Node>) -> io::Result<()> {
+    // Links come last, so that nothing is written through one.
+    let mut nodes = Vec::from_iter(nodes);
+    nodes.sort_by_key(|(_, node)| matches!(node, Node::Link(_)));
+    for (path, node) in nodes {
+        fs::create_dir_all(path.with_file_name(""))?;
+        match node {
+            Node::Text(text) => fs::write(path, text)?,
+            Node::Link(target) => std::os::unix::fs::symlink(target, path)?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! An extra: a part of a project, other than a hook, that starts a program or loosens a rule.
+
+use std::path::{Path, PathBuf};
+
+use hookcell_core::grant::Pins;
+use hookcell_core::trust::{ApprovalError, Consents, Store};
+use hookcell_core::{digest, text};
+use serde_json::{Value, json};
+
+use super::pinned::Pinner;
+
+pub struct Extra {
+    /// Such as `mcp:NAME` or `setting:env`. It is raw.
+    pub id: String,
+    pub file: PathBuf,
+    /// As it was written.
+    pub content: Value,
+    /// The project's code that it starts, by path from the repository's top.
+    pub code: Pins,
+    /// Why some of that is not pinned, if so.
+    gap: Option<String>,
+    /// As the agent gets it: each command checks its code before it starts.
+    guarded: Value,
+}
+
+impl Extra {
+    pub(super) fn new(id: String, file: &Path, content: Value, pinner: &Pinner) -> Self {
+        let mut guarded = content.clone();
+        let code = pinner.guard(&id, &mut guarded);
+        Self { id, file: file.to_owned(), content, gap: code.gap(), code: code.pins, guarded }
+    }
+
+    /// What an approval lets it do, to follow "Let it".
+    pub fn effect(&self) -> &'static str {
+        match self.id.split_once(':').unwrap_or_default() {
+            ("mcp", _) if self.content.get("command").is_some() => {
+                "start this server natively, with all your rights"
+            }
+            ("mcp", _) => "connect the agent to this server, and send it any variables that are named here",
+            ("plugin", _) => {
+                "load this plugin, and start any servers of its natively; its hooks stay contained"
+            }
+            ("skill" | "agent", _) => "run these commands and use these tools without asking you",
+            (_, "permissions.allow") => "allow these calls without asking you",
+            (_, "permissions.additionalDirectories") => "open these folders to the agent",
+            (_, "env") => {
+                "set these variables for the agent and all it starts, which can redirect your key or run code"
+            }
+            _ => "apply this setting, which may start a program or loosen a rule",
+        }
+    }
+
+    pub fn is_page(&self) -> bool {
+        self.id.starts_with("skill:") || self.id.starts_with("agent:")
+    }
+
+    /// Each rule of a list is approved by itself, so that a new one ends no other.
+    fn list(&self) -> Option<&[Value]> {
+        self.content.as_array().filter(|_| self.id.starts_with("setting:permissions.")).map(Vec::as_slice)
+    }
+
+    pub fn digest_of(&self, part: &Value) -> String {
+        let mut bound = json!([self.id, part, self.code]);
+        bound.sort_all_objects();
+        digest::sha256(bound.to_string())
+    }
+
+    fn parts(&self) -> &[Value] {
+        self.list().unwrap_or(std::slice::from_ref(&self.content))
+    }
+
+    /// The parts that have no approval.
+    pub fn waiting<'a>(&'a self, consents: &'a Consents) -> impl Iterator<Item = &'a Value> {
+        self.parts().iter().filter(|part| !consents.covers(&self.id, &self.digest_of(part)))
+    }
+
+    pub fn is_approved(&self, consents: &Consents) -> bool {
+        self.waiting(consents).next().is_none()
+    }
+
+    /// As much of it as may be passed to the agent.
+    pub fn granted(&self, consents: &Consents) -> Option<Value> {
+        let Some(list) = self.list() else { return self.is_approved(consents).then(|| self.guarded.clone()) };
+        Some(list.iter().filter(|part| consents.covers(&self.id, &self.digest_of(part))).cloned().collect())
+    }
+
+    /// Call this only on the user's word.
+    pub fn approve(&self, store: &Store) -> Result<(), ApprovalError> {
+        self.approve_only(self.parts(), store)
+    }
+
+    pub fn approve_only(&self, parts: &[Value], store: &Store) -> Result<(), ApprovalError> {
+        if let Some(gap) = &self.gap {
+            return Err(ApprovalError::new(&format!("{} cannot be approved: {gap}", self.id)));
+        }
+        let digests = Vec::from_iter(parts.iter().map(|part| self.digest_of(part)));
+        store.consent(&self.id, &digests, self.code.clone()).map(drop)
+    }
+
+    /// Its id, safe to print.
+    pub fn label(&self) -> String {
+        text::spelled_out(&self.id)
+    }
+}

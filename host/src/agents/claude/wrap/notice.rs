@@ -1,0 +1,50 @@
+//! What `wrap` says before the agent starts.
+
+use hookcell_core::text;
+use hookcell_core::trust::Consents;
+
+use crate::agents::claude::project::Contents;
+use crate::{CheckReport, Mode, Scope, Severity};
+
+pub fn summary(report: &CheckReport) -> Option<String> {
+    let hooks = || {
+        report.hooks.iter().filter(|hook| matches!(hook.scope, Scope::Project | Scope::Local | Scope::Plugin))
+    };
+    let count = |modes: &[Mode]| hooks().filter(|hook| modes.contains(&hook.mode)).count();
+    let mut line = format!(
+        "this project's hooks: {} sandboxed, {} skipped",
+        count(&[Mode::Confined, Mode::Sandboxed]),
+        count(&[Mode::Skipped, Mode::Broken])
+    );
+    let lacking = hooks().filter(|hook| hook.needs.is_some() || !hook.needs_native.is_empty()).count();
+    for (count, what) in [(count(&[Mode::Native]), "trusted to run natively"), (lacking, "short of grants")] {
+        line.extend((count > 0).then(|| format!(", {count} {what}")));
+    }
+    hooks().next().map(|_| line + " (see `hookcell doctor`)")
+}
+
+/// What is broken, and what does not load.
+pub fn problems(report: &CheckReport, contents: &Contents, consents: &Consents) -> Vec<String> {
+    const MAX_LINES: usize = 8;
+    let broken = report
+        .diagnostics
+        .iter()
+        .filter(|found| found.severity == Severity::Error)
+        .map(|found| text::excerpt(&found.to_string(), 400));
+    let mut lines =
+        Vec::from_iter(broken.chain(contents.left_out.iter().map(|line| format!("left out {line}"))));
+    if lines.len() > MAX_LINES {
+        let more = lines.drain(MAX_LINES..).count();
+        lines.push(format!("and {more} more; see `hookcell doctor`"));
+    }
+    let waiting = Vec::from_iter(
+        contents.extras.iter().filter(|extra| !extra.is_approved(consents)).map(|extra| extra.label()),
+    );
+    lines.extend((!waiting.is_empty()).then(|| {
+        format!(
+            "not loaded until you approve it with `hookcell trust`: {}",
+            text::excerpt(&waiting.join(", "), 600)
+        )
+    }));
+    lines
+}

@@ -1,0 +1,268 @@
+//! What `doctor` finds. How a hook runs is the answer of `check`; this adds who calls hookcell.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use hookcell_core::config::Hook;
+use hookcell_core::text;
+use hookcell_core::trust::{Policy, Ruling, Skip};
+use hookcell_sandbox::interpreter::INSTALL;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::agents::claude::project::Contents;
+use crate::agents::claude::project::instructions::Instructions;
+use crate::agents::claude::{Account, TESTED_VERSION, bridge, install, managed};
+use crate::cli::trust::Extras;
+use crate::{ByAgent, HookInfo, Host, Mode, Runtime, Severity, edit, standalone};
+
+const AGENT: &str = "agent";
+const INSTALL_BRIDGE: &str = "run `hookcell install claude`";
+
+/// Its texts are safe to print, but for those of `extras`.
+#[derive(Default, Serialize)]
+pub struct Findings {
+    pub agent: Option<String>,
+    pub bridge: &'static str,
+    pub interpreters: BTreeMap<String, bool>,
+    pub jail: String,
+    pub model: Option<&'static str>,
+    pub hooks: Vec<Fate>,
+    pub extras: Vec<Value>,
+    /// Each is about a hook that seems protected or active, and is not.
+    pub problems: Vec<Problem>,
+    pub notes: Vec<Problem>,
+}
+
+#[derive(Serialize)]
+pub struct Problem {
+    pub what: String,
+    pub remedy: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Fate {
+    pub id: String,
+    pub summary: String,
+    pub wrapped: Way,
+    pub plain: Way,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Way {
+    /// `hookcell` or `agent`, or nothing.
+    pub by: Option<&'static str>,
+    pub how: String,
+}
+
+fn problem(what: impl Into<String>, remedy: impl Into<String>) -> Problem {
+    Problem { what: what.into(), remedy: Some(remedy.into()).filter(|remedy| !remedy.is_empty()) }
+}
+
+fn nobody(why: &str) -> Way {
+    Way { by: None, how: format!("nothing runs it: {why}") }
+}
+
+impl Findings {
+    pub fn of(host: &Host) -> Result<Self> {
+        let (runtime, snapshot, places) = (standalone::runtime()?, host.snapshot(), host.places());
+        let (report, policy, account) =
+            (runtime.block_on(host.check()), snapshot.policy(), Account::read(places));
+        let jail = runtime.block_on(hookcell_sandbox::try_jail());
+        let mut findings = Self {
+            agent: agent_version(),
+            interpreters: Runtime::ALL
+                .iter()
+                .map(|runtime| (runtime.to_string(), host.runtime_path(*runtime).is_some()))
+                .collect(),
+            jail: match &jail {
+                Ok(true) => "works".to_owned(),
+                Ok(false) => {
+                    "works without user namespaces, so a program's other writes are refused, not kept private"
+                        .to_owned()
+                }
+                Err(why) => format!("cannot be had: {}", text::excerpt(why, 200)),
+            },
+            model: host.model_provider(),
+            ..Self::default()
+        };
+        findings.of_agent(&account);
+        let events = findings.of_bridge(host, policy);
+
+        for info in &report.hooks {
+            let Some(hook) = policy.config.hooks.iter().find(|hook| hook.id == info.id) else { continue };
+            findings.of_hook(info, hook, policy, events.as_deref());
+            if jail.is_err() && info.grant.as_ref().is_some_and(|grant| grant.capabilities.jail) {
+                findings.problems.push(problem(
+                    format!("{} has the jail, and there is none", info.id),
+                    "it needs Linux 5.13 or later, with Landlock on",
+                ));
+            }
+        }
+        for found in &report.diagnostics {
+            let list =
+                if found.severity == Severity::Error { &mut findings.problems } else { &mut findings.notes };
+            list.push(problem(found.to_string(), ""));
+        }
+        if findings.hooks.iter().any(|fate| fate.plain.by == Some(AGENT) && fate.wrapped.by != Some(AGENT)) {
+            let asked = if account.trusts_folder {
+                "without asking, since you have trusted this folder in it"
+            } else {
+                "once you trust this folder in it"
+            };
+            let remedy = "add `alias claude='hookcell wrap -- claude'` to your shell, or run `sudo hookcell install claude --managed`";
+            findings.notes.push(problem(
+                format!("a plain `claude` runs the repository's hooks natively, {asked}"),
+                remedy,
+            ));
+        }
+        findings.of_project(host, policy, &account)?;
+        Ok(findings)
+    }
+
+    fn of_agent(&mut self, account: &Account) {
+        match self.agent.as_deref() {
+            None => self.notes.push(problem(
+                "there is no `claude` on PATH",
+                "npm install --global @anthropic-ai/claude-code",
+            )),
+            Some(TESTED_VERSION) => {}
+            Some(_) => {
+                self.notes.push(problem(format!("hookcell is tested with Claude Code {TESTED_VERSION}"), ""))
+            }
+        }
+        for name in bridge::NO_HOOKS.into_iter().filter(|name| bridge::is_on(name, &[&account.settings])) {
+            self.problems.push(problem(format!("with {name} set, the agent runs no hooks"), "unset it"));
+        }
+    }
+
+    /// Returns the events on which a plain `claude` calls hookcell, if it has a bridge that works.
+    fn of_bridge(&mut self, host: &Host, policy: &Policy) -> Option<Vec<String>> {
+        let path = managed::path(host.places());
+        let is_managed = policy.config.switches.managed_bridge;
+        let (entries, remedy) = match is_managed {
+            true => (
+                bridge::registered(&edit::read_json(&path).unwrap_or_default()),
+                "run `sudo hookcell install claude --managed`",
+            ),
+            false => (install::installed(), INSTALL_BRIDGE),
+        };
+        if path.exists() && !is_managed {
+            let what = format!(
+                "{} has no effect: it is damaged, or a later file sets `allowManagedHooksOnly` to false",
+                path.display()
+            );
+            self.problems.push(problem(
+                what,
+                "run `sudo hookcell install claude --managed`, and take that setting out",
+            ));
+        }
+        let program = entries.first().and_then(|(_, _, handler)| bridge::program_of(handler));
+        self.bridge = match program {
+            None => "not installed",
+            Some(program) if !Path::new(&program).is_file() => {
+                self.problems.push(problem(
+                    format!("the bridge names {}, which is gone", text::quoted(&program)),
+                    remedy,
+                ));
+                "broken"
+            }
+            Some(_) if is_managed => "managed",
+            Some(_) if install::is_outdated() => {
+                self.problems.push(problem("the bridge does not fit your hooks, or this hookcell", remedy));
+                "out of date"
+            }
+            Some(_) => "installed",
+        };
+        (!matches!(self.bridge, "not installed" | "broken"))
+            .then(|| entries.iter().map(|(event, ..)| event.to_string()).collect())
+    }
+
+    fn of_hook(&mut self, info: &HookInfo, hook: &Hook, policy: &Policy, bridged: Option<&[String]>) {
+        let (id, ruling, switches) = (&info.id, policy.at_best(hook), policy.config.switches);
+        let note = info.note.as_deref().unwrap_or("it cannot be loaded");
+        let by_hookcell = |how: &str| Way { by: Some("hookcell"), how: format!("hookcell runs it {how}") };
+        let mut ours = match (info.mode, info.grant.as_ref().is_some_and(|grant| grant.capabilities.jail)) {
+            (Mode::Native, _) => by_hookcell("natively"),
+            (Mode::Sandboxed | Mode::Confined, true) => by_hookcell("in the sandbox, with the jail"),
+            (Mode::Sandboxed | Mode::Confined, false) => by_hookcell("in the sandbox"),
+            _ => nobody(note),
+        };
+        if let Some(page) = hook.source.page.as_ref().filter(|_| ours.by.is_some()) {
+            ours.how += &format!(", while the {} {} is active", page.kind.word(), text::quoted(page.title()));
+        }
+        let agents = match ruling {
+            Ruling::Skip(Skip::Disabled(Some(_)), _) => ours.clone(),
+            _ => Way { by: Some(AGENT), how: "the agent runs it natively".to_owned() },
+        };
+        let is_bridged = bridged.is_some_and(|events| events.contains(&info.event));
+        let unbridged = nobody(if bridged.is_some() {
+            "the bridge is not called on this event"
+        } else {
+            "no bridge calls hookcell"
+        });
+        let plain = match info.by_agent {
+            ByAgent::Never if is_bridged || ours.by.is_none() => ours.clone(),
+            ByAgent::Never => unbridged.clone(),
+            _ => agents.clone(),
+        };
+        let wrapped = match info.by_agent {
+            ByAgent::Always => agents,
+            _ if switches.managed_bridge => plain.clone(),
+            _ => ours,
+        };
+
+        let fate = Fate { id: id.clone(), summary: info.summary.clone(), wrapped, plain };
+        // The user knows of a hook that they switched off.
+        if !matches!(ruling, Ruling::Skip(Skip::Disabled(None), _)) {
+            self.judge(&fate, info, hook);
+        }
+        self.hooks.push(fate);
+    }
+
+    fn judge(&mut self, Fate { id, wrapped, plain, .. }: &Fate, info: &HookInfo, hook: &Hook) {
+        let advice = info.advice.join("; ");
+        let (list, what, remedy) = match wrapped.by {
+            None => (&mut self.problems, wrapped.how.as_str(), ""),
+            Some(AGENT) if hook.handler.asks_for_sandbox() => (
+                &mut self.problems,
+                "it asks for the sandbox, and the agent runs it natively",
+                "move it to `hookcell/hooks.json` in your configuration folder",
+            ),
+            Some(AGENT) => return,
+            _ if advice.contains(INSTALL) => (&mut self.problems, "it lacks its interpreter", &*advice),
+            _ if plain.by.is_none() => {
+                let list = if hook.source.is_repositorys() { &mut self.notes } else { &mut self.problems };
+                (list, "it runs only under `hookcell wrap`", INSTALL_BRIDGE)
+            }
+            _ if !advice.is_empty() => (&mut self.notes, "it seems to need more than it has", &*advice),
+            _ => return,
+        };
+        list.push(problem(format!("{id}: {what}"), remedy));
+    }
+
+    fn of_project(&mut self, host: &Host, policy: &Policy, account: &Account) -> Result<()> {
+        let contents = Contents::read(host.places(), &policy.config, account)?;
+        let instructions = Instructions::at_start(host.places(), &contents.excludes);
+        let left_out = contents.left_out.iter().chain(&instructions.left_out);
+        self.notes.extend(left_out.map(|line| problem(format!("`wrap` leaves out {line}"), "")));
+        match Extras::of(host) {
+            Ok(extras) => {
+                self.extras = extras.all.iter().map(|extra| extras.to_json(extra)).collect();
+                let waiting = Vec::from_iter(extras.waiting().map(|extra| extra.label()));
+                let what = format!("`wrap` holds back {}", waiting.join(", "));
+                self.notes.extend((!waiting.is_empty()).then(|| problem(what, "run `hookcell trust`")));
+            }
+            Err(error) => self.problems.push(problem(error.to_string(), "")),
+        }
+        Ok(())
+    }
+}
+
+fn agent_version() -> Option<String> {
+    let mut agent = Command::new(which::which_global("claude").ok()?);
+    let output = agent.arg("--version").current_dir("/").stdin(Stdio::null()).output().ok()?;
+    Some(text::excerpt(String::from_utf8_lossy(&output.stdout).split_whitespace().next()?, 40))
+}

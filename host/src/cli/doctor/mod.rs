@@ -1,0 +1,69 @@
+//! `hookcell doctor`: what really runs each hook on this machine, and what is wrong.
+
+mod findings;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use self::findings::{Findings, Problem};
+use crate::cli::project::Project;
+use crate::cli::style::{BAD, BOLD, WARNING};
+
+#[derive(clap::Args)]
+#[command(after_help = "It exits 1 if a hook that seems protected or active is not.
+
+Examples:
+  hookcell doctor
+  hookcell doctor --json")]
+pub struct Args {
+    #[command(flatten)]
+    project: Project,
+
+    /// Print it all as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let findings = Findings::of(&args.project.builder(false, None).build()?)?;
+    if args.json {
+        crate::cli::print_json(&findings)?;
+    } else {
+        show(&findings)?;
+    }
+    Ok(u8::from(!findings.problems.is_empty()))
+}
+
+fn show(findings: &Findings) -> std::io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    let runtimes = findings
+        .interpreters
+        .iter()
+        .map(|(name, found)| format!("{name} {}", if *found { "installed" } else { "missing" }));
+    for (what, state) in [
+        ("Claude Code", findings.agent.clone().unwrap_or_else(|| "not found".to_owned())),
+        ("bridge", findings.bridge.to_owned()),
+        ("interpreters", Vec::from_iter(runtimes).join(", ")),
+        ("jail", findings.jail.clone()),
+        ("model", findings.model.unwrap_or("none").to_owned()),
+    ] {
+        writeln!(out, "{BOLD}{what:>12}{BOLD:#}  {state}")?;
+    }
+    for hook in &findings.hooks {
+        writeln!(out, "\n{BOLD}{}{BOLD:#}  {}", hook.id, hook.summary)?;
+        writeln!(
+            out,
+            "  under `hookcell wrap`: {}\n  in a plain `claude`: {}",
+            hook.wrapped.how, hook.plain.how
+        )?;
+    }
+    for (kind, style, list) in [("note", WARNING, &findings.notes), ("problem", BAD, &findings.problems)] {
+        for Problem { what, remedy } in list {
+            writeln!(out, "\n{style}{kind}{style:#}: {what}")?;
+            remedy.iter().try_for_each(|remedy| writeln!(out, "  {remedy}"))?;
+        }
+    }
+    let count = findings.problems.len();
+    writeln!(out, "\n{count} problem{}", if count == 1 { "" } else { "s" })
+}
