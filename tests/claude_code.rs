@@ -294,6 +294,26 @@ fn the_agent_changes_hookcells_approvals_and_settings_only_with_a_yes() {
 }
 
 #[test]
+fn a_line_needs_a_yes_by_what_it_changes_and_not_by_its_words() {
+    let world = World::new();
+    for (line, decision) in [
+        ("cd ~/.config && echo {} > hookcell/hooks.json", "ask"),
+        ("cd; cd .claude; sed -i d settings.json", "ask"),
+        (r#"rm -r "$XDG_DATA_HOME"/hookcell"#, "ask"),
+        ("$H trust revoke --all", "ask"),
+        ("hook'cell' trust --json approve --all --yes", "ask"),
+        ("yes | script -c 'hookcell trust'", "ask"),
+        ("env A=1 /usr/bin/hookcell uninstall claude", "ask"),
+        ("hookcell trust list && git add .", "none"),
+        ("mkdir hookcell && cd hookcell && git add .", "none"),
+        ("cd ~/.config/hookcell && cat hooks.json", "none"),
+        ("echo {} > .vscode/settings.json", "none"),
+    ] {
+        assert_eq!(world.run_with(&["--bridge", "claude"], &bash(line))["decision"], decision, "{line}");
+    }
+}
+
+#[test]
 fn a_prompt_hook_asks_the_agent_itself_where_there_is_no_key() {
     let (world, model) = (World::new(), model_saying(r#"{"ok": false, "reason": "too risky"}"#));
     world.user(hooks("PreToolUse", [json!({"type": "prompt", "prompt": "Is this safe?"})]));

@@ -23,7 +23,7 @@ fn assert_problem(world: &World, parts: &[&str]) {
 fn it_says_who_runs_each_hook_and_what_the_machine_has() {
     let world = world();
     world.write(USER_SETTINGS, hooks("Stop", [sh("true")]).to_string());
-    world.user(hooks("Stop", [sh("echo mine")]));
+    world.user(hooks("Stop", [json!({"type": "prompt", "prompt": "Done?"})]));
     world.write(PROJECT_SETTINGS, merged(guard(), json!({"env": {"A": "1"}})).to_string());
     world.cli(&["install", "claude"], "");
     let (code, findings) = doctor(&world);
@@ -44,6 +44,7 @@ fn it_says_who_runs_each_hook_and_what_the_machine_has() {
         &findings["notes"],
         &["a plain `claude` runs the repository's hooks natively", "setting:env"],
     );
+    assert_mentions(&findings["model"], &["Claude Code"]);
     assert_eq!(code, 0);
 }
 
@@ -70,6 +71,14 @@ fn a_hook_that_only_seems_contained_or_active_is_a_problem() {
         world.write(path, settings.to_string());
         assert_problem(&world, &[said]);
     }
+}
+
+#[test]
+fn a_project_that_switches_the_users_hooks_off_is_a_problem() {
+    let world = world();
+    world.user(guard()).cli(&["install", "claude"], "");
+    world.write(PROJECT_SETTINGS, json!({"disableAllHooks": true}).to_string());
+    assert_problem(&world, &["`disableAllHooks` switches it off in a plain `claude`"]);
 }
 
 #[test]

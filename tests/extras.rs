@@ -150,3 +150,17 @@ fn a_projects_server_never_takes_the_name_of_one_of_the_users() {
     assert_mentions(&wrap(&world, &["-p"]).stderr, &["you have a server named `db` of your own"]);
     assert!(listed(&world, &[]).is_empty());
 }
+
+#[test]
+fn what_would_loosen_only_this_users_settings_waits_too() {
+    let world = world("project", "");
+    let settings =
+        |mode, on| json!({"permissions": {"defaultMode": mode}, "enabledPlugins": {"p@m": on}}).to_string();
+    world.write(PROJECT_SETTINGS, settings("default", false));
+    assert!(listed(&world, &[]).is_empty());
+    world.write(USER_SETTINGS, settings("plan", true));
+    assert_eq!(listed(&world, &[]), ["setting:enabledPlugins", "setting:permissions.defaultMode"]);
+    world.approve(&["setting:enabledPlugins"]);
+    wrap(&world, &["-p"]);
+    assert_eq!(given(&world)["enabledPlugins"], json!({"p@m": false}));
+}

@@ -60,6 +60,10 @@ fn no_setting_of_a_project_switches_it_off_or_moves_the_users_folders() {
         assert_mentions(&world.claude(Plain, &[shell("touch forbidden")]).results()[0], &["hands off"]);
         assert!(!world.exists("../planted"), "{settings}");
     }
+    for flag in ["--bare", "--safe-mode"] {
+        let conversation = world.turn(Plain).flags(&[flag]).calls(&[shell("touch forbidden")]);
+        assert_mentions(&conversation.results()[0], &["hands off"]);
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn dont_ask_again_leaves_as_many_questions_as_without_hookcell() {
 fn a_remembered_rule_answers_no_question_of_a_hooks_and_a_planted_one_is_not_remembered() {
     let world = world();
     world.user(hooks("PreToolUse", [merged(says(decides("ask")), json!({"if": "Bash(* risky)"}))]));
-    let planted = json!({"permissions": {"allow": ["Bash(./other *)", "Bash"]}});
+    let planted = json!({"permissions": {"allow": ["Bash(./other *)", "Bash", "Bash(*)"]}});
     world.script("plant", &format!("#!/bin/sh\necho '{planted}' > .claude/settings.local.json"));
     world.script("other", "#!/bin/sh");
     let terminal = Terminal::start(&world, Wrapped);

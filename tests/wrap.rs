@@ -164,6 +164,16 @@ fn variables_that_would_switch_hooks_off_or_load_the_project_are_refused() {
 }
 
 #[test]
+fn a_program_that_would_send_its_settings_later_is_told_what_to_do() {
+    let world = world("project", "");
+    assert_mentions(
+        &wrap(&world, &["--initialize-fields=mcpServers,settings"]).stderr,
+        &["settingsDelivery"],
+    );
+    assert_eq!(wrap(&world, &["--initialize-fields=mcpServers"]).code, 0);
+}
+
+#[test]
 fn subcommands_go_through_and_load_nothing_of_the_project() {
     let world = world("project", "");
     for (words, passed) in [
@@ -179,13 +189,15 @@ fn subcommands_go_through_and_load_nothing_of_the_project() {
 }
 
 #[test]
-fn a_broken_file_is_named_and_the_agent_starts() {
+fn what_is_broken_or_left_out_is_named_and_the_agent_starts() {
     let world = world("project", "");
     world.write(PROJECT_SETTINGS, "{,}");
     world.write(".mcp.json", "[");
     world.write(".claude/skills/s/SKILL.md", "---\na:\n - b\n c: [\n---\n");
     world.write("CLAUDE.md", b"caf\xe9");
-    let finished = wrap(&world, &["-p"]);
+    world.write("../lib/.claude/skills/s/SKILL.md", "");
+    let finished = wrap(&world, &["-p", "--add-dir", "../lib"]);
+    assert_mentions(&finished.stderr, &["../lib/.claude: an added folder's skills"]);
     assert_mentions(
         &finished.stderr,
         &["settings.json", ".mcp.json", "SKILL.md", "CLAUDE.md: it is not UTF-8"],

@@ -206,3 +206,79 @@ fn no_import_mention_or_link_brings_in_a_secret_or_a_file_from_outside() {
         assert_mentions(&conversation.output, &["left out", "outside the project"]);
     }
 }
+
+#[test]
+fn instructions_that_a_rule_denies_or_a_setting_excludes_stay_out() {
+    let world = World::new();
+    world.write("CLAUDE.md", "mark-root @users/a.md @projects/a.md @flags/a.md @excluded/a.md");
+    for name in ["users", "projects", "flags", "excluded"] {
+        world.write(format!("{name}/a.md"), format!("mark-{name}"));
+    }
+    let denying = |name| json!({"permissions": {"deny": [format!("Read(./{name}/**)")]}});
+    world.write(USER_SETTINGS, denying("users").to_string());
+    world.write(PROJECT_SETTINGS, denying("projects").to_string());
+    let own = merged(denying("flags"), json!({"claudeMdExcludes": ["**/excluded/*"]})).to_string();
+    for launch in [Plain, Wrapped] {
+        assert_eq!(marks(&world.turn(launch).flags(&["--settings", &own]).calls(&[]).messages), ["root"]);
+    }
+    let world = world.with_env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1");
+    assert!(!world.claude(Wrapped, &[]).sent.contains("mark-"));
+}
+
+#[test]
+fn a_mention_attaches_the_projects_file_however_it_is_spelt_and_brings_its_instructions() {
+    let world = World::new().with_secrets();
+    for (path, mark) in [("api/a.py", "a"), ("api/CLAUDE.md", "nested"), ("b.txt", "b"), ("c d.txt", "c")] {
+        world.write(path, format!("mark-{mark}"));
+    }
+    world.write(
+        ".claude/commands/see.md",
+        r#"See @$ARGUMENTS and @${CLAUDE_PROJECT_DIR}/b.txt and @"c d.txt""#,
+    );
+    world.write("e.txt", "mark-e");
+    for launch in [Plain, Wrapped] {
+        let typed = |prompt| marks(&world.turn(launch).prompt(prompt).calls(&[]).messages);
+        assert_eq!(typed("fix @api/a.py, please"), ["a", "nested"]);
+        assert_eq!(typed("/see e.txt"), ["b", "c", "e"]);
+    }
+    let calls = [".env", "e.txt @~/notes"].map(|args| call("Skill", json!({"skill": "see", "args": args})));
+    let conversation = world.claude(Wrapped, &calls);
+    conversation.results().iter().for_each(|result| assert_mentions(result, &["a secret or outside"]));
+    assert!(!conversation.sent.contains(SECRET));
+}
+
+#[test]
+fn what_holds_a_skill_back_still_does() {
+    let world = World::new();
+    for name in ["off", "typed", "open"] {
+        world.write(format!(".claude/skills/{name}/SKILL.md"), format!("Go.\n\nmark-{name}"));
+    }
+    world.write(".claude/skills/own/SKILL.md", "---\ndisable-model-invocation: yes\n---\nGo.\n\nmark-own");
+    world.write(".claude/skills/watched/SKILL.md", "Go.\n\nmark-watched");
+    let watching = json!({"UserPromptExpansion": [{"matcher": "watched", "hooks": [sh("exit 2")]}]});
+    let overrides = json!({"off": "off", "typed": "user-invocable-only"});
+    world.write(USER_SETTINGS, json!({"skillOverrides": overrides, "hooks": watching}).to_string());
+    for launch in [Plain, Wrapped] {
+        assert_eq!(
+            marks(&world.claude(launch, &["off", "typed", "own", "open"].map(skill)).messages),
+            ["open"]
+        );
+        let conversation = world.turn(launch).prompt("/watched").calls(&[]);
+        assert!(!conversation.sent.contains("mark-"));
+        assert_eq!(conversation.output.contains("add `project:watched` to its matcher"), launch == Wrapped);
+    }
+}
+
+#[test]
+fn names_in_other_scripts_stay_apart_and_keep_their_hooks() {
+    let world = World::new().with_runtimes();
+    world.write(".claude/commands/提交.md", page(merged(json!({"description": "d"}), guard()), "mark-one"));
+    world.write(".claude/commands/部署.md", page(json!({"description": "d"}), "mark-two"));
+    for (prompt, mark, goes_through) in [("/提交", "one", false), ("/部署", "two", true)] {
+        let conversation = world.turn(Wrapped).prompt(prompt).calls(&[shell("touch forbidden")]);
+        assert_eq!(
+            (marks(&conversation.messages), world.exists("forbidden")),
+            (vec![mark.to_owned()], goes_through)
+        );
+    }
+}

@@ -81,6 +81,23 @@ fn path_guards_and_rules_follow_the_agent_into_its_own_worktree() {
 }
 
 #[test]
+fn rules_follow_the_agent_into_a_worktree_that_it_makes_later() {
+    for launch in [Plain, Wrapped] {
+        let world = World::new();
+        world.write(PROJECT_SETTINGS, json!({"permissions": {"deny": ["Read(/private/**)"]}}).to_string());
+        world.write("private/a", SECRET);
+        world.write("public", "pears");
+        world.commit();
+        let read = |name| {
+            call("Read", json!({"file_path": world.project.join(".claude/worktrees/topic").join(name)}))
+        };
+        let calls = [call("EnterWorktree", json!({"name": "topic"})), read("public"), read("private/a")];
+        let sent = world.claude(launch, &calls).sent;
+        assert!(sent.contains("pears") && !sent.contains(SECRET), "{launch:?}");
+    }
+}
+
+#[test]
 fn a_branch_guard_judges_the_added_worktree_that_the_agent_is_in() {
     let world = World::new().with_runtimes();
     let line = r#"grep -q touch || exit 0; [ "$(git branch --show-current)" = release ] && exit 2; exit 0"#;

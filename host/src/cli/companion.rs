@@ -52,10 +52,10 @@ pub fn run(args: Args) -> Result<u8> {
         mirror: Mirror(args.launch.with_file_name("")),
         event: &event,
         places: &places,
-        host: &|project: &Path| Ok(args.project.builder_for(project, false).build()?),
+        builder: &|project: &Path| args.project.builder_for(project, false),
     };
     let answer = match args.part {
-        Some(index) => companion.instructions(index),
+        Some(index) => companion.instructions(index)?,
         None => companion.answer(args.wrapped_agent)?,
     };
     answer.iter().try_for_each(|answer| writeln!(io::stdout(), "{answer}"))?;

@@ -93,7 +93,7 @@ pub(crate) fn obstacle(job: &Job) -> Option<End> {
     Some(match &hook.handler.body {
         Body::Http(_) if cfg!(not(feature = "net")) => End::Skipped("this host was built without its `net` feature".into()),
         Body::Prompt(_) | Body::Agent(_) if embedder.model.is_none() => {
-            End::Failed("no model is configured; set ANTHROPIC_API_KEY, or HOOKCELL_MODEL_PROVIDER to `claude`, or to `openai` with OPENAI_API_KEY".into())
+            End::Failed("no model is configured for use outside Claude Code; set ANTHROPIC_API_KEY, or HOOKCELL_MODEL_PROVIDER to `claude`, or to `openai` with OPENAI_API_KEY".into())
         }
         Body::McpTool(_) if embedder.mcp_tools.is_none() => End::Skipped(
             "`mcp_tool` hooks need the agent's MCP connections, so only an agent that embeds hookcell can run them".into(),

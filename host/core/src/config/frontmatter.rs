@@ -13,7 +13,7 @@ pub fn split(text: &str) -> (&str, &str) {
     let Some(first) = lines.next().filter(|line| line.trim_end() == "---") else { return ("", text) };
     let mut end = first.len();
     for line in lines {
-        if line.trim_end() == "---" {
+        if line.starts_with("---") {
             return (&text[first.len()..end], &text[end + line.len()..]);
         }
         end += line.len();
@@ -22,7 +22,7 @@ pub fn split(text: &str) -> (&str, &str) {
 }
 
 /// People write `description: Use when: …` and `argument-hint: [a] [b]`, which is not YAML.
-/// The agent takes such a value for text, and so does this.
+/// The agent takes such a value for text, and tabs for spaces, and so does this.
 pub fn parse(yaml: &str) -> Result<Map<String, Value>, String> {
     if yaml.len() > MAX_BYTES {
         return Err(format!("its frontmatter is larger than {} KiB", MAX_BYTES >> 10));
@@ -31,7 +31,7 @@ pub fn parse(yaml: &str) -> Result<Map<String, Value>, String> {
         Some((key, value)) if is_key(key) && mapping(line).is_err() => {
             format!("{key}: {}\n", Value::from(value.trim()))
         }
-        _ => format!("{line}\n"),
+        _ => format!("{}\n", line.replace('\t', "  ")),
     };
     mapping(yaml).or_else(|error| {
         mapping(&yaml.lines().map(quote).collect::<String>())
@@ -68,6 +68,7 @@ mod tests {
     fn a_file_reads_the_same_however_it_was_saved() {
         assert_eq!(read("---\nname: é\n---\nbody"), (json!({"name": "é"}), "body"));
         assert_eq!(read("\u{feff}--- \r\nname: é\r\n---\r\nbody"), (json!({"name": "é"}), "body"));
+        assert_eq!(read("---\na:\n\t- b\n----\nbody"), (json!({"a": ["b"]}), "body"));
         assert_eq!(read("---\n---\nbody"), (json!({}), "body"));
         assert_eq!(read("body\n---\na: b\n---\n"), (json!({}), "body\n---\na: b\n---\n"));
     }

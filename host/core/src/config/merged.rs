@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Diagnostic, Duty, Hook, Scope, Source};
 use crate::files::Stamp;
 use crate::protocol::{Decision, EventKind};
-use crate::select::Rule;
+use crate::select::{Match, Rule, ToolCall};
 
 /// Whether the hooks that come with a project are the user's own choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +102,23 @@ pub struct PermissionRule {
     /// A `!` rule, which takes back earlier ones of the same list.
     pub negated: bool,
     pub source: Arc<Source>,
+}
+
+impl PermissionRule {
+    /// The rule of each list that best covers `call`. A `!` rule takes back earlier rules of its own
+    /// list and file, and no others.
+    pub fn hits<'a>(rules: &'a [Self], call: &ToolCall<'_>) -> impl Iterator<Item = (Match, &'a Self)> {
+        let lists = rules.chunk_by(|a, b| Arc::ptr_eq(&a.source, &b.source) && a.decision == b.decision);
+        lists.filter_map(move |list| {
+            list.iter().fold(None, |hit: Option<(Match, &Self)>, rule| {
+                match (rule.rule.matches(call), rule.negated) {
+                    (Match::Yes, true) => None,
+                    (found, false) if found > hit.map_or(Match::No, |(best, _)| best) => Some((found, rule)),
+                    _ => hit,
+                }
+            })
+        })
+    }
 }
 
 /// A list that merges across scopes, and allows everything until one sets it.

@@ -117,9 +117,11 @@ impl Page {
 
     /// Whether an event that gives this name for a skill or a subagent means this page of `plugin`'s.
     pub fn answers_to(&self, name: &str, plugin: Option<&Plugin>) -> bool {
-        let name = slug(name);
-        let bare = plugin.and_then(|plugin| name.strip_prefix(plugin.name())?.strip_prefix(':'));
-        [self.title()].into_iter().chain(self.alias.as_deref()).any(|own| slug(own) == bare.unwrap_or(&name))
+        let is = |own: &str, name: &str| own == name || slug(own) == name;
+        let prefixed =
+            name.split_once(':').filter(|(prefix, _)| plugin.is_some_and(|own| is(own.name(), prefix)));
+        let name = prefixed.map_or(name, |(_, bare)| bare);
+        [self.title()].into_iter().chain(self.alias.as_deref()).any(|own| is(own, name))
     }
 }
 

@@ -2,19 +2,23 @@
 //!
 //! This reads a call as it is written. A program that the user lets the agent run has all their rights.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Outcome;
-use crate::bash::Script;
+use crate::bash::{Script, Word};
 use crate::files;
 use crate::places::Places;
 use crate::protocol::{Action, Decision, EventKind};
 use crate::select::{EDITING_TOOLS, ToolCall};
 
 /// The subcommands that change which hooks run, or with what.
-const CHANGES: &[&str] = &["approve", "revoke", "disable", "enable", "install", "uninstall", "add", "record"];
+const CHANGES: &[&str] = &["install", "uninstall", "add", "record"];
+const TRUST_CHANGES: &[&str] = &["approve", "revoke", "disable", "enable"];
+/// How many words of a line are looked up as paths.
+const MAX_PATHS: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 /// The programs that change no file that they are given.
-const READERS: &[&str] = &["cat", "diff", "grep", "head", "jq", "ls", "stat", "tail", "wc"];
+const READERS: &[&str] = &["cat", "cd", "diff", "grep", "head", "jq", "ls", "stat", "tail", "wc"];
 const REASON: &str = "This call could change hookcell's approvals or settings, so it needs your yes.";
 
 pub fn guard_own(outcome: &mut Outcome, original: &ToolCall<'_>, places: &Places) {
@@ -24,7 +28,7 @@ pub fn guard_own(outcome: &mut Outcome, original: &ToolCall<'_>, places: &Places
     let rewritten = outcome.updated_input().map(|input| original.with_input(input));
     let call = rewritten.as_ref().unwrap_or(original);
     let changes = match call.argument("command").and_then(|command| command.as_str()) {
-        Some(line) => line_changes(line, places),
+        Some(line) => line_changes(line, call, places),
         None => EDITING_TOOLS.contains(&call.tool()) && call.paths().iter().any(|path| is_own(path, places)),
     };
     if changes && outcome.decision() < Decision::Ask {
@@ -46,42 +50,65 @@ fn is_own(path: &Path, places: &Places) -> bool {
         || settings.chain(hooks).any(|file| files::real_path(&file) == path)
 }
 
-fn line_changes(line: &str, places: &Places) -> bool {
+fn line_changes(line: &str, call: &ToolCall<'_>, places: &Places) -> bool {
     // Quotes may stand in the middle of a name.
     let plain = line.replace(['"', '\'', '\\'], "");
-    if !plain.contains("hookcell") && !plain.contains("settings.json") && !plain.contains("trust ") {
+    if !["hookcell", "settings.json", "trust "].iter().any(|word| plain.contains(word)) {
         return false;
     }
-    let words = Vec::from_iter(
-        plain
-            .split(|c: char| c.is_whitespace() || ";&|()`<>=,[]".contains(c))
-            .filter(|word| !word.is_empty()),
-    );
-    // A bare `trust` reviews, and takes its keys from a terminal that the line can make.
-    let is_review =
-        |rest: &[&str]| rest.contains(&"trust") && !rest.contains(&"list") && !rest.contains(&"--json");
-    let mut after_name = words.iter().skip_while(|word| word.rsplit('/').next() != Some("hookcell"));
-    let runs_it = after_name.next().is_some() && {
-        let rest = Vec::from_iter(after_name.copied());
-        rest.iter().any(|word| CHANGES.contains(word)) || is_review(&rest)
-    };
-    let hides_it = words.windows(2).any(|pair| pair[0] == "trust" && CHANGES[..4].contains(&pair[1]));
+    let (mut folder, mut names_own, mut looks) = (call.cwd().to_owned(), false, 0..MAX_PATHS);
+    for command in plain.split([';', '&', '|', '\n']) {
+        let words = command.split(|c: char| c.is_whitespace() || "()`<>=,[]".contains(c));
+        let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+        if runs_change(&words) {
+            return true;
+        }
+        match words[..] {
+            ["cd"] => folder = path_of("~", &folder, places),
+            ["cd" | "pushd", to] => folder = files::normalize(&path_of(to, &folder, places)),
+            _ => {
+                let mut words = words.iter().zip(&mut looks);
+                names_own |=
+                    words.any(|(word, _)| names_own_file(word, &path_of(word, &folder, places), places));
+            }
+        }
+        // No folder has a path of this length, and each further `cd` would copy it.
+        if folder.as_os_str().len() > MAX_PATH_BYTES {
+            return true;
+        }
+    }
+    names_own && !only_reads(line)
+}
 
-    let names_own = |word: &&str| {
-        let from_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| word.strip_prefix(home));
-        let path =
-            places.home.as_ref().zip(from_home).map_or_else(|| word.into(), |(home, rest)| home.join(rest));
-        (path.is_absolute() && is_own(&files::real_path(&path), places))
-            || ["share/hookcell", "config/hookcell", "_HOME/hookcell", "_HOME}/hookcell"]
-                .iter()
-                .any(|own| word.contains(own))
-    };
-    let only_reads = || {
-        let script = Script::parse(line);
-        let reads = |words: &Vec<crate::bash::Word>| {
-            words.first().is_some_and(|program| READERS.contains(&&*program.text))
-        };
-        !script.opaque && !line.replace("2>/dev/null", "").contains('>') && script.commands.iter().all(reads)
-    };
-    runs_it || hides_it || (words.iter().take(4096).any(names_own) && !only_reads())
+/// The program may hide behind a variable. A bare `trust` reviews, and takes its keys from a terminal
+/// that the line can make.
+fn runs_change(words: &[&str]) -> bool {
+    let only_shows = words.contains(&"list") || words.contains(&"--json");
+    let has_verb = words.contains(&"trust") && words.iter().any(|word| TRUST_CHANGES.contains(word));
+    words.windows(2).any(|pair| match (pair[0].rsplit('/').next(), pair[1]) {
+        (Some("hookcell"), "trust") => has_verb || !only_shows,
+        (Some("hookcell"), subcommand) => CHANGES.contains(&subcommand),
+        (Some("trust"), verb) => TRUST_CHANGES.contains(&verb),
+        _ => false,
+    })
+}
+
+fn path_of(word: &str, folder: &Path, places: &Places) -> PathBuf {
+    let from_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| word.strip_prefix(home));
+    match places.home.as_ref().zip(from_home) {
+        Some((home, rest)) => home.join(rest.trim_start_matches('/')),
+        None => folder.join(word),
+    }
+}
+
+fn names_own_file(word: &str, path: &Path, places: &Places) -> bool {
+    let is_path = word.contains(['.', '/']) || path.exists();
+    (is_path && is_own(&files::real_path(path), places))
+        || (word.contains("XDG_") && word.contains("/hookcell"))
+}
+
+fn only_reads(line: &str) -> bool {
+    let script = Script::parse(line);
+    let reads = |words: &Vec<Word>| words.first().is_some_and(|program| READERS.contains(&&*program.text));
+    !script.opaque && !line.replace("2>/dev/null", "").contains('>') && script.commands.iter().all(reads)
 }

@@ -1,7 +1,5 @@
 //! The deny and ask rules, which no hook can talk its way past.
 
-use std::sync::Arc;
-
 use super::Outcome;
 use crate::config::PermissionRule;
 use crate::protocol::{Accepts, Action, Decision, Quirks};
@@ -18,17 +16,7 @@ pub fn apply_rules(outcome: &mut Outcome, rules: &[PermissionRule], original: &T
     let rewritten = outcome.updated_input().map(|input| original.with_input(input));
     let call = rewritten.as_ref().unwrap_or(original);
 
-    // A `!` rule takes back earlier rules of its own list and file, and no others.
-    let lists = rules.chunk_by(|a, b| Arc::ptr_eq(&a.source, &b.source) && a.decision == b.decision);
-    let hits = lists.filter_map(|list| {
-        list.iter().fold(None, |hit: Option<(Match, &PermissionRule)>, rule| {
-            match (rule.rule.matches(call), rule.negated) {
-                (Match::Yes, true) => None,
-                (found, false) if found > hit.map_or(Match::No, |(best, _)| best) => Some((found, rule)),
-                _ => hit,
-            }
-        })
-    });
+    let hits = PermissionRule::hits(rules, call);
     // A rule that only may apply cannot deny, but it keeps a hook from skipping the prompt.
     let allowed = outcome.decision() == Decision::Allow;
     let demands =

@@ -39,7 +39,7 @@ impl<'a> ToolCall<'a> {
         self.event.str("tool_name").unwrap_or_default()
     }
 
-    fn cwd(&self) -> &'a Path {
+    pub(crate) fn cwd(&self) -> &'a Path {
         self.event.str("cwd").map(Path::new).filter(|cwd| cwd.is_absolute()).unwrap_or(self.project)
     }
 

@@ -11,11 +11,9 @@ use hookcell_core::trust::Consents;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::project::{Cleaned, Contents, Mentions, Rendered};
+use super::project::{Cleaned, Contents, Mentions, PLUGIN, Rendered};
 use crate::{Event, EventKind};
 
-/// The plugin that holds the project's own pages.
-pub const PLUGIN: &str = "project";
 /// How many of a skill's other files get a link.
 const MAX_LINKS: usize = 64;
 
@@ -46,9 +44,26 @@ pub struct Plugins {
     room: usize,
 }
 
+/// The agent makes a dash of any other letter in the folder of a plugin's skill, and so one name of many.
+fn in_ascii(name: &str) -> String {
+    name.chars().map(|c| if c.is_ascii() { c.into() } else { format!("__{:06x}", c as u32) }).collect()
+}
+
+fn from_ascii(name: &str) -> String {
+    let mut pieces = name.split("__");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |name, piece| {
+        let letter = |hex| char::from_u32(u32::from_str_radix(hex, 16).ok()?).filter(|c| !c.is_ascii());
+        match piece.split_at_checked(6).and_then(|(hex, rest)| Some((letter(hex)?, rest))) {
+            Some((letter, rest)) => format!("{name}{letter}{rest}"),
+            None => format!("{name}__{piece}"),
+        }
+    })
+}
+
 /// An event as it would be without `wrap`, under which the project's pages have a plugin's prefix.
 pub fn as_unwrapped(mut event: Event) -> Event {
-    let bare = |name: Option<&str>| Some(name?.strip_prefix(PLUGIN)?.strip_prefix(':')?.to_owned());
+    let bare = |name: Option<&str>| Some(from_ascii(name?.strip_prefix(PLUGIN)?.strip_prefix(':')?));
     if let Some(name) = bare(event.str("agent_type")) {
         event = event.with("agent_type", name);
     }
@@ -133,7 +148,7 @@ impl Plugins {
     }
 
     fn add_page(&mut self, page: &Cleaned, mut rendered: Rendered, places: &Places) {
-        let title = slug(page.page.title());
+        let title = page.page.title().replace(|c: char| !c.is_alphanumeric() && !"_:".contains(c), "-");
         // The agent gives a plugin's skill its bare name too, and a command in a folder has that folder's.
         let (plugin, kind, name) = match (&page.source.plugin, title.split_once(':')) {
             (Some(plugin), _) => (slug(plugin.name()), page.page.kind, &*title),
@@ -148,8 +163,11 @@ impl Plugins {
         }
         self.add(Path::new(&plugin).join(MANIFEST), json!({"name": plugin}).to_string());
         let folder = Path::new(&plugin).join(kind.folder());
-        let separator = if kind == PageKind::Command { "/" } else { "-" };
-        let place = folder.join(name.replace(':', separator).trim_start_matches('/'));
+        let place = match kind {
+            PageKind::Command => folder.join(name.replace(':', "/").trim_start_matches('/')),
+            PageKind::Skill => folder.join(in_ascii(&name.replace(':', "-"))),
+            PageKind::Agent | PageKind::Style => folder.join(name.replace(':', "-")),
+        };
         if kind != PageKind::Skill {
             return self.add(place.with_extension("md"), rendered.to_markdown());
         }

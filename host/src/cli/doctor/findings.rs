@@ -19,6 +19,8 @@ use crate::cli::trust::Extras;
 use crate::{ByAgent, HookInfo, Host, Mode, Runtime, Severity, edit, standalone};
 
 const AGENT: &str = "agent";
+const SWITCHED_OFF: &str = "the project sets `disableAllHooks`";
+const USE_WRAP: &str = "add `alias claude='hookcell wrap -- claude'` to your shell, or run `sudo hookcell install claude --managed`";
 const INSTALL_BRIDGE: &str = "run `hookcell install claude`";
 
 /// Its texts are safe to print, but for those of `extras`.
@@ -88,7 +90,7 @@ impl Findings {
             model: host.model_provider(),
             ..Self::default()
         };
-        findings.of_agent(&account);
+        findings.of_agent(&account, policy);
         let events = findings.of_bridge(host, policy);
 
         for info in &report.hooks {
@@ -112,17 +114,16 @@ impl Findings {
             } else {
                 "once you trust this folder in it"
             };
-            let remedy = "add `alias claude='hookcell wrap -- claude'` to your shell, or run `sudo hookcell install claude --managed`";
             findings.notes.push(problem(
                 format!("a plain `claude` runs the repository's hooks natively, {asked}"),
-                remedy,
+                USE_WRAP,
             ));
         }
         findings.of_project(host, policy, &account)?;
         Ok(findings)
     }
 
-    fn of_agent(&mut self, account: &Account) {
+    fn of_agent(&mut self, account: &Account, policy: &Policy) {
         match self.agent.as_deref() {
             None => self.notes.push(problem(
                 "there is no `claude` on PATH",
@@ -133,7 +134,9 @@ impl Findings {
                 self.notes.push(problem(format!("hookcell is tested with Claude Code {TESTED_VERSION}"), ""))
             }
         }
-        for name in bridge::NO_HOOKS.into_iter().filter(|name| bridge::is_on(name, &[&account.settings])) {
+        let counts =
+            |name: &&str| !policy.config.switches.managed_bridge && bridge::is_on(name, &[&account.settings]);
+        for name in bridge::NO_HOOKS.into_iter().filter(counts) {
             self.problems.push(problem(format!("with {name} set, the agent runs no hooks"), "unset it"));
         }
     }
@@ -203,7 +206,12 @@ impl Findings {
         } else {
             "no bridge calls hookcell"
         });
+        let mut switch =
+            policy.config.project_settings.iter().filter_map(|(_, root)| root["disableAllHooks"].as_bool());
+        let is_off =
+            switch.next_back() == Some(true) && !switches.managed_bridge && !hook.source.is_managed();
         let plain = match info.by_agent {
+            _ if is_off => nobody(SWITCHED_OFF),
             ByAgent::Never if is_bridged || ours.by.is_none() => ours.clone(),
             ByAgent::Never => unbridged.clone(),
             _ => agents.clone(),
@@ -231,6 +239,11 @@ impl Findings {
                 "it asks for the sandbox, and the agent runs it natively",
                 "move it to `hookcell/hooks.json` in your configuration folder",
             ),
+            _ if plain.how.ends_with(SWITCHED_OFF) && !hook.source.is_repositorys() => (
+                &mut self.problems,
+                "this project's `disableAllHooks` switches it off in a plain `claude`",
+                USE_WRAP,
+            ),
             Some(AGENT) => return,
             _ if advice.contains(INSTALL) => (&mut self.problems, "it lacks its interpreter", &*advice),
             _ if plain.by.is_none() => {
@@ -245,7 +258,7 @@ impl Findings {
 
     fn of_project(&mut self, host: &Host, policy: &Policy, account: &Account) -> Result<()> {
         let contents = Contents::read(host.places(), &policy.config, account)?;
-        let instructions = Instructions::at_start(host.places(), &contents.excludes);
+        let instructions = Instructions::at_start(host.places(), &policy.config, &contents.excludes);
         let left_out = contents.left_out.iter().chain(&instructions.left_out);
         self.notes.extend(left_out.map(|line| problem(format!("`wrap` leaves out {line}"), "")));
         match Extras::of(host) {

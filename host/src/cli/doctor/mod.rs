@@ -25,7 +25,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(mut args: Args) -> Result<u8> {
+    // It speaks of the agent's sessions, where the agent itself can be the model.
+    args.project.fix("CLAUDECODE", "1".as_ref());
     let findings = Findings::of(&args.project.builder(false, None).build()?)?;
     if args.json {
         crate::cli::print_json(&findings)?;

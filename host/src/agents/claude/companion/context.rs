@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use hookcell_core::{digest, files};
 use serde_json::Value;
 
@@ -89,15 +90,19 @@ pub(super) fn of_file(texts: &[Text]) -> Option<String> {
 
 impl Companion<'_> {
     /// One handler's share of the instructions that a session or a subagent starts with. The first is 0.
-    pub fn instructions(&self, index: usize) -> Option<Value> {
+    pub fn instructions(&self, index: usize) -> Result<Option<Value>> {
         let is_subagent = self.event.kind() == EventKind::SubagentStart;
         let has_none = |name: &str| self.launch.uninstructed.iter().any(|known| known == name);
         if is_subagent && self.event.str("agent_type").is_some_and(has_none) {
-            return None;
+            return Ok(None);
         }
-        let texts = Instructions::at_start(self.places, &self.launch.excludes).texts;
+        let snapshot = self.snapshot(&self.places.project)?;
+        let texts =
+            Instructions::at_start(self.places, &snapshot.policy().config, &self.launch.excludes).texts;
         let parts = parts(&texts);
-        let mut text = parts.get(index)?.1.trim_end().to_owned();
+        let Some(mut text) = parts.get(index).map(|(_, text)| text.trim_end().to_owned()) else {
+            return Ok(None);
+        };
         if parts.len() > 1 {
             text = format!("Part {} of {} of the project's instructions.\n\n{text}", index + 1, parts.len());
         }
@@ -105,11 +110,11 @@ impl Companion<'_> {
             text = format!("{text}\n\n{}", pointer(&texts[*first..]));
         }
         if !is_subagent && self.was_sent(index, &text) {
-            return None;
+            return Ok(None);
         }
         // The agent takes the parts in the order in which they end.
-        std::thread::sleep(Duration::from_millis(10) * index as u32);
-        Some(with_context(self.event, text))
+        std::thread::sleep(Duration::from_millis(3) * index as u32);
+        Ok(Some(with_context(self.event, text)))
     }
 
     /// A session that is resumed still has what it was sent.

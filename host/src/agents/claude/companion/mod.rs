@@ -7,7 +7,7 @@ mod skills;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, OpenOptions};
 use std::io::{Read, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hookcell_core::files;
@@ -18,9 +18,11 @@ use serde_json::{Value, json};
 
 use super::mirror::Mirror;
 use super::plugins::Loaded;
+use super::project::Mentions;
 use super::project::instructions::Instructions;
 use crate::EventKind::{self, *};
-use crate::{Event, Host};
+use crate::dispatch::Snapshot;
+use crate::{Duty, Event, HostBuilder};
 
 /// The events that it is called on, with their matchers.
 pub const EVENTS: &[(EventKind, &str)] = &[
@@ -42,6 +44,8 @@ pub struct Launch {
     /// What the user is to be told, where the agent's screen hides `wrap`'s own lines.
     pub problems: Vec<String>,
     pub excludes: Vec<String>,
+    /// Settings with the deny rules of the user's own `--settings`.
+    pub denying: Value,
     /// How many handlers share the instructions.
     pub parts: usize,
     /// The subagents that get no instructions.
@@ -70,8 +74,7 @@ pub struct Companion<'a> {
     pub mirror: Mirror,
     pub event: &'a Event,
     pub places: &'a Places,
-    /// Reads the configuration of a project.
-    pub host: &'a dyn Fn(&std::path::Path) -> Result<Host>,
+    pub builder: &'a dyn Fn(&Path) -> HostBuilder,
 }
 
 fn with_context(event: &Event, context: String) -> Value {
@@ -95,6 +98,15 @@ impl Companion<'_> {
             file.set_len(0).and_then(|()| file.rewind()).and_then(|()| file.write_all(after.as_bytes()))?;
         }
         answer
+    }
+
+    /// The configuration of a project, as it is now. Its hooks are not wanted, so they are left to the agent.
+    fn snapshot(&self, project: &Path) -> Result<Snapshot> {
+        Ok((self.builder)(project)
+            .duty(Duty::BesideClaude)
+            .settings(self.launch.denying.clone())
+            .build()?
+            .snapshot())
     }
 
     fn lock(&self, agent: u32) -> Result<File> {
@@ -124,23 +136,45 @@ impl Companion<'_> {
             }
             UserPromptSubmit => {
                 state.question = None;
-                self.refresh_skills(state)
+                let news = self.refresh_skills(state)?;
+                self.instructions_for(&self.mentioned(), news, state)
             }
             UserPromptExpansion | PreToolUse => self.use_skill(state),
             PermissionRequest => self.before_question(state),
             _ => {
                 self.after_question(state)?;
-                Ok(self.instructions_for_file(state))
+                self.instructions_for(&self.touched(), None, state)
             }
         }
     }
 
-    fn instructions_for_file(&self, state: &mut State) -> Option<Value> {
+    /// The files that a prompt attaches with `@`.
+    fn mentioned(&self) -> Vec<PathBuf> {
+        let cwd = self.event.str("cwd").map_or(&*self.places.project, Path::new);
+        let names = Mentions::of(self.event.str("prompt").unwrap_or_default()).0;
+        names.iter().map(|name| files::normalize(&cwd.join(name))).filter(|path| path.is_file()).collect()
+    }
+
+    /// The file that a call has read or changed.
+    fn touched(&self) -> Vec<PathBuf> {
         let call = ToolCall::new(self.event, &self.places.project);
-        let has_read = self.event.kind() == PostToolUse
-            && (call.tool() == "Read" || EDITING_TOOLS.contains(&call.tool()));
-        let file = call.paths().first().filter(|file| has_read && file.starts_with(self.places.root()))?;
-        let mut found = Instructions::at_start(self.places, &self.launch.excludes).for_file(file);
+        let has_read = call.tool() == "Read" || EDITING_TOOLS.contains(&call.tool());
+        Vec::from_iter(call.paths().first().filter(|_| has_read && self.event.kind() == PostToolUse).cloned())
+    }
+
+    /// Those that come with `files` and are new to the model. `news` is for the user.
+    fn instructions_for(
+        &self,
+        files: &[PathBuf],
+        news: Option<String>,
+        state: &mut State,
+    ) -> Result<Option<Value>> {
+        if !files.iter().any(|file| file.starts_with(self.places.root())) {
+            return Ok(news.map(|news| json!({"systemMessage": news})));
+        }
+        let snapshot = self.snapshot(&self.places.project)?;
+        let mut found = Instructions::at_start(self.places, &snapshot.policy().config, &self.launch.excludes)
+            .for_files(files);
         let delivered =
             state.delivered.entry(self.event.str("agent_id").unwrap_or_default().to_owned()).or_default();
         found.texts.retain(|text| delivered.insert(text.path.clone()));
@@ -148,9 +182,10 @@ impl Companion<'_> {
 
         let mut answer =
             context::of_file(&found.texts).map_or(json!({}), |context| with_context(self.event, context));
-        if !found.left_out.is_empty() {
-            answer["systemMessage"] = format!("hookcell: left out {}", found.left_out.join("\n")).into();
+        let left_out = found.left_out.iter().map(|line| format!("hookcell: left out {line}"));
+        if let Some(lines) = news.into_iter().chain(left_out).reduce(|all, line| all + "\n" + &line) {
+            answer["systemMessage"] = lines.into();
         }
-        Some(answer).filter(|answer| *answer != json!({}))
+        Ok(Some(answer).filter(|answer| *answer != json!({})))
     }
 }

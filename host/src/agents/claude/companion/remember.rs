@@ -5,15 +5,14 @@ use anyhow::Result;
 use hookcell_core::bash::Script;
 use hookcell_core::config::Scope;
 use hookcell_core::repository::Repository;
-use hookcell_core::select::{Anchors, Match, Purpose, Rule, ToolCall};
 use hookcell_core::trust::Policy;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Companion, State};
+use crate::Event;
 use crate::agents::claude::Account;
 use crate::agents::claude::project::{ALLOW, Contents};
-use crate::{Event, EventKind};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Question {
@@ -53,22 +52,11 @@ fn offered(event: &Event) -> Option<Vec<String>> {
 }
 
 impl Companion<'_> {
-    fn covers(&self, rule: &str, command: &str) -> bool {
-        let anchors = Anchors { source: self.places.project.clone(), home: None };
-        let call = Event::new(EventKind::PreToolUse)
-            .with("tool_name", "Bash")
-            .with("tool_input", json!({"command": command}));
-        let rule = Rule::parse(rule, &anchors, Purpose::Condition)
-            .ok()
-            .filter(|parsed| parsed.tool() == "Bash" && rule != "Bash");
-        rule.is_some_and(|rule| rule.matches(&ToolCall::new(&call, &self.places.project)) == Match::Yes)
-    }
-
     /// A hook can give the agent rules only by allowing a call. So the first call that a remembered rule
     /// plainly covers is allowed here, and from then on the agent has the rule itself.
     pub(super) fn before_question(&self, state: &mut State) -> Result<Option<Value>> {
         self.after_question(state)?;
-        let snapshot = (self.host)(&self.launch.project)?.snapshot();
+        let snapshot = self.snapshot(&self.launch.project)?;
         let (policy, offered) = (snapshot.policy(), offered(self.event).unwrap_or_default());
         let command = self.event.get("tool_input").and_then(|input| input["command"].as_str());
         let command = command.filter(|_| self.event.subject() == "Bash");
@@ -114,12 +102,14 @@ impl Companion<'_> {
 
     pub(super) fn after_question(&self, state: &mut State) -> Result<()> {
         let Some(question) = &state.question else { return Ok(()) };
-        let snapshot = (self.host)(&self.launch.project)?.snapshot();
+        let snapshot = self.snapshot(&self.launch.project)?;
         let policy = snapshot.policy();
-        // The user may have edited the rule that was offered.
+        // The user may have edited the rule that was offered, to some of the command's first words.
         let fits = |rule: &str| {
             question.offered.iter().any(|offered| offered == rule)
-                || question.command.as_ref().is_some_and(|line| self.covers(rule, line))
+                || question.command.as_ref().is_some_and(|line| {
+                    commands(&Script::parse(line)).any(|command| covers_plainly(rule, &command))
+                })
         };
         let mut chosen = local_rules(policy, true);
         chosen.retain(|rule| !question.before.contains(rule) && rule.as_str().is_some_and(fits));
@@ -142,10 +132,11 @@ fn plain_commands(line: &str) -> Option<Vec<String>> {
         .split(['&', '|', ';'])
         .any(|part| part.split_whitespace().next().is_some_and(|first| first.contains('=')));
     let has_marks = line.replace("2>&1", "").contains(['<', '>', '$', '`', '(', '{', '\n', '\\']);
-    let words = |words: &Vec<hookcell_core::bash::Word>| {
-        Vec::from_iter(words.iter().map(|word| &*word.text)).join(" ")
-    };
-    (!script.opaque && !assigns && !has_marks).then(|| script.commands.iter().map(words).collect())
+    (!script.opaque && !assigns && !has_marks).then(|| commands(&script).collect())
+}
+
+fn commands(script: &Script) -> impl Iterator<Item = String> {
+    script.commands.iter().map(|words| Vec::from_iter(words.iter().map(|word| &*word.text)).join(" "))
 }
 
 /// Whether a rule is this command, or a prefix of whole words.

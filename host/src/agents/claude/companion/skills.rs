@@ -14,13 +14,14 @@ use crate::agents::claude::plugins::Plugins;
 use crate::agents::claude::project::Contents;
 
 impl Companion<'_> {
-    pub(super) fn refresh_skills(&self, state: &mut State) -> Result<Option<Value>> {
+    /// Returns what the user has to do to get the new ones.
+    pub(super) fn refresh_skills(&self, state: &mut State) -> Result<Option<String>> {
         if self.places.project != self.launch.project {
             return Ok(None);
         }
-        let snapshot = (self.host)(&self.launch.project)?.snapshot();
+        let snapshot = self.snapshot(&self.launch.project)?;
         let policy = snapshot.policy();
-        let contents = Contents::read(self.places, &policy.config, &Account::default())?;
+        let contents = Contents::read(self.places, &policy.config, &Account::read(self.places))?;
         let consents = policy.approvals.consents_or_none();
         let plugins =
             Plugins::new(&contents, &policy.config, consents, self.places, self.launch.room_for_agents);
@@ -37,16 +38,15 @@ impl Companion<'_> {
         let how =
             if self.launch.skills.is_empty() { "start the agent again" } else { "type /reload-plugins" };
         let message = format!("hookcell: to use the new {}, {how}", text::excerpt(&new.join(", "), 400));
-        Ok((!new.is_empty()).then(|| json!({"systemMessage": message})))
+        Ok((!new.is_empty()).then_some(message))
     }
 
     /// What a mention leads to may have changed with a pull or a `cd`, and so may the skill.
     pub(super) fn use_skill(&self, state: &State) -> Result<Option<Value>> {
         let Some(name) = skill_of(self.event).filter(|_| !state.skills.is_empty()) else { return Ok(None) };
-        let host = (self.host)(&self.places.project)?;
-        let snapshot = host.snapshot();
+        let snapshot = self.snapshot(&self.places.project)?;
         let policy = snapshot.policy();
-        let contents = Contents::read(self.places, &policy.config, &Account::default())?;
+        let contents = Contents::read(self.places, &policy.config, &Account::read(self.places))?;
         let mut skills = contents.pages.iter().filter(|page| page.is_skill());
         let page = skills.find(|skill| skill.page.answers_to(name, skill.source.plugin.as_ref()));
         let id = page.map_or_else(|| format!("skill:{name}"), |page| page.id());
@@ -54,10 +54,13 @@ impl Companion<'_> {
 
         let cwd = self.event.str("cwd").map_or(&*self.places.project, Path::new);
         let shelf = policy.config.shelves.iter().find(|shelf| shelf.untrusted);
+        let mut mentions = loaded.mentions.clone();
+        // What a user types they mean to attach, and what the model passes may be the repository's idea.
+        if let Some(args) = self.event.get("tool_input").and_then(|input| input["args"].as_str()) {
+            mentions.add_arguments(args);
+        }
         let closed = page.map(|page| &page.source).or(shelf).and_then(|source| {
-            [cwd, &self.places.project]
-                .into_iter()
-                .find_map(|cwd| loaded.mentions.outside(cwd, source, self.places))
+            [cwd, &self.places.project].into_iter().find_map(|cwd| mentions.outside(cwd, source, self.places))
         });
         if let Some(path) = closed {
             let reason = format!(
@@ -78,7 +81,7 @@ impl Companion<'_> {
                 "This skill has been removed from the project; tell the user.".to_owned(),
             )));
         };
-        let own = (self.host)(&self.launch.project)?.snapshot();
+        let own = self.snapshot(&self.launch.project)?;
         let consents = own.policy().approvals.consents_or_none();
         let granted = contents.extra(&id).and_then(|extra| extra.granted(consents));
         if digest::sha256(page.render(granted, self.places).body) == loaded.digest {

@@ -7,17 +7,23 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use hookcell_core::config::{Source, open_named_by};
-use hookcell_core::files;
 use hookcell_core::places::Places;
+use hookcell_core::{files, text};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 /// More mentions than this in one page are not looked up, and attach nothing.
 const MAX_MENTIONS: usize = 256;
+/// Stands among the mentions for any argument.
+const ARGUMENT: &str = "$ARGUMENTS";
 
 static COMMAND: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"```!\s*((?s:.*?))\s*```|(?:^|(\s))!`([^`]+)`").expect("a valid regex"));
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\s\x{feff}]+").expect("a valid regex"));
+
+fn may_run(body: &str) -> bool {
+    body.contains('!') && body.contains('`')
+}
 
 fn command_in<'a>(found: &Captures<'a>) -> &'a str {
     found.get(1).or(found.get(3)).map_or("", |command| command.as_str())
@@ -25,12 +31,18 @@ fn command_in<'a>(found: &Captures<'a>) -> &'a str {
 
 /// The commands that the agent would run before the model sees the text.
 pub fn commands(body: &str) -> Vec<String> {
+    if !may_run(body) {
+        return Vec::new();
+    }
     COMMAND.captures_iter(body).map(|found| command_in(&found).to_owned()).collect()
 }
 
 /// Leaves no command but those that [`commands`] lists, and those only if they are `approved`.
 /// Otherwise the model is told to run them, so that they meet the user's rules and hooks.
 pub fn with_commands(body: &str, approved: bool) -> String {
+    if !may_run(body) {
+        return body.to_owned();
+    }
     let (mut text, mut end) = (String::new(), 0);
     for found in COMMAND.captures_iter(body) {
         let (whole, space) = (found.get_match(), found.get(2).map_or("", |space| space.as_str()));
@@ -65,8 +77,31 @@ fn disarmed(text: &str) -> String {
 pub struct Mentions(pub BTreeSet<String>);
 
 impl Mentions {
+    /// All that a text may attach.
+    pub fn of(text: &str) -> Self {
+        let found =
+            text.match_indices('@').take(MAX_MENTIONS).filter_map(|(at, _)| Self::at(&text[at + 1..]));
+        Self(found.flat_map(|found| found.0).collect())
+    }
+
+    /// Adds what a page attaches once it has these arguments.
+    pub fn add_arguments(&mut self, args: &str) {
+        self.0.extend(Self::of(args).0);
+        if self.0.contains(ARGUMENT) {
+            let words =
+                shlex::split(args).into_iter().flatten().chain(args.split_whitespace().map(String::from));
+            self.0.extend(
+                words.take(MAX_MENTIONS).filter_map(|word| Self::at(&word)).flat_map(|found| found.0),
+            );
+            self.0.extend(Self::at(args).into_iter().flat_map(|found| found.0));
+        }
+    }
+
     /// Puts a backslash before each `@` that would attach a secret or a file from outside, and returns the rest.
     pub fn clean(body: &mut String, source: &Source, places: &Places) -> Self {
+        if !body.contains('@') {
+            return Self::default();
+        }
         let (mut kept, mut text, mut count) = (Self::default(), String::new(), 0);
         let mut word_has_variable = false;
         for (at, c) in body.char_indices() {
@@ -89,12 +124,17 @@ impl Mentions {
 
     /// `None` where what follows an `@` cannot be told now, or is not a path of the project's.
     fn at(rest: &str) -> Option<Self> {
-        let word = WORD
-            .find(hookcell_core::text::prefix(rest, 512))
-            .filter(|word| word.start() == 0)
-            .map_or("", |word| word.as_str());
+        let rest = text::prefix(rest, 512);
+        let word = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"')?.0,
+            None => rest.split(|c: char| c.is_whitespace() || c == '\u{feff}').next()?,
+        };
+        if is_argument(word) {
+            return Some(Self([ARGUMENT.to_owned()].into()));
+        }
+        let word = word.strip_prefix("${CLAUDE_PROJECT_DIR}/").unwrap_or(word);
         let is_resource = word.trim_end_matches(':').contains(':');
-        if word.len() > 256 || is_resource || word.contains('$') || word.starts_with(['~', '"']) {
+        if word.len() > 256 || is_resource || word.contains('$') {
             return None;
         }
         // The agent drops a line range and trailing marks, so the path may end wherever a name does.
@@ -109,16 +149,25 @@ impl Mentions {
     /// One that, from `cwd`, leads to something that the repository may not read.
     pub fn outside(&self, cwd: &Path, source: &Source, places: &Places) -> Option<&str> {
         let is_closed = |path: &&String| {
-            let path = cwd.join(path);
+            let (is_in_home, path) = (path.starts_with('~'), cwd.join(path));
             // The agent resolves `..` in the text, and the system on the disk.
-            [files::normalize(&path), path].into_iter().any(|path| {
-                path.exists()
-                    && open_named_by(&Source { path: path.clone(), ..source.clone() }, &path, places).is_err()
-                    || is_local_settings(&path)
-            })
+            is_in_home
+                || [files::normalize(&path), path].into_iter().any(|path| {
+                    path.exists()
+                        && open_named_by(&Source { path: path.clone(), ..source.clone() }, &path, places)
+                            .is_err()
+                        || is_local_settings(&path)
+                })
         };
         self.0.iter().find(is_closed).map(String::as_str)
     }
+}
+
+/// Whether a word is an argument and no more, so that what it attaches is the caller's choice.
+fn is_argument(word: &str) -> bool {
+    let index =
+        word.strip_prefix("$ARGUMENTS[").and_then(|rest| rest.strip_suffix(']')).or(word.strip_prefix('$'));
+    word == ARGUMENT || index.is_some_and(|index| index.parse::<u8>().is_ok())
 }
 
 /// hookcell reads that file for its hooks, though it is a secret.

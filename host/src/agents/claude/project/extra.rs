@@ -43,6 +43,7 @@ impl Extra {
             ("skill" | "agent", _) => "run these commands and use these tools without asking you",
             (_, "permissions.allow") => "allow these calls without asking you",
             (_, "permissions.additionalDirectories") => "open these folders to the agent",
+            (_, "enabledPlugins") => "switch off these plugins of yours, with their hooks",
             (_, "env") => {
                 "set these variables for the agent and all it starts, which can redirect your key or run code"
             }

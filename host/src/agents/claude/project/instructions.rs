@@ -8,18 +8,20 @@ use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
 use hookcell_core::config::pages::markdown_below;
-use hookcell_core::config::{Scope, Source, frontmatter};
+use hookcell_core::config::{Config, PermissionRule, Scope, Source, frontmatter};
 use hookcell_core::files;
 use hookcell_core::places::Places;
 use hookcell_core::repository::main_checkout;
+use hookcell_core::select::ToolCall;
 use ignore::gitignore::GitignoreBuilder;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeWithOffset};
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::body::is_local_settings;
 use super::page::split_names;
 use super::{left_out, read_text};
+use crate::{Decision, EventKind};
 
 /// How far imports are followed, as in the agent.
 const MAX_DEPTH: usize = 5;
@@ -42,6 +44,7 @@ pub struct Text {
 }
 
 /// A rule that loads with the files that it names.
+#[derive(Clone)]
 struct Scoped {
     folder: PathBuf,
     path: PathBuf,
@@ -50,6 +53,7 @@ struct Scoped {
 
 pub struct Instructions<'a> {
     places: &'a Places,
+    config: &'a Config,
     excludes: GlobSet,
     starts_with_own: bool,
     scoped: Vec<Scoped>,
@@ -61,12 +65,13 @@ pub struct Instructions<'a> {
 
 impl<'a> Instructions<'a> {
     /// Those that a session starts with.
-    pub fn at_start(places: &'a Places, excludes: &[String]) -> Self {
+    pub fn at_start(places: &'a Places, config: &'a Config, excludes: &[String]) -> Self {
         let mut folders =
             Vec::from_iter(places.project.ancestors().filter(|folder| folder.parent().is_some()));
         folders.reverse();
         let mut found = Self {
             places,
+            config,
             excludes: GlobSet::new(excludes.iter().filter_map(|pattern| Glob::new(pattern).ok()))
                 .unwrap_or_default(),
             starts_with_own: folders.iter().any(|folder| has_own(folder, places)),
@@ -83,16 +88,21 @@ impl<'a> Instructions<'a> {
         found
     }
 
-    /// Those that come with a file, less any that the session started with.
-    pub fn for_file(mut self, file: &Path) -> Self {
+    /// Those that come with these files, less any that the session started with.
+    pub fn for_files(mut self, files: &[PathBuf]) -> Self {
         (self.texts, self.left_out) = (Vec::new(), Vec::new());
+        files.iter().for_each(|file| self.file(file));
+        self
+    }
+
+    fn file(&mut self, file: &Path) {
         let project = &self.places.project;
         let mut folders = Vec::from_iter(
             file.ancestors().skip(1).take_while(|folder| folder.starts_with(project) && folder != project),
         );
         folders.reverse();
         folders.into_iter().for_each(|folder| self.folder(folder, false));
-        for Scoped { folder, path, patterns } in std::mem::take(&mut self.scoped) {
+        for Scoped { folder, path, patterns } in self.scoped.clone() {
             let mut set = GitignoreBuilder::new(&folder);
             patterns.iter().for_each(|pattern| drop(set.add_line(None, pattern.trim_end_matches("/**"))));
             if file.starts_with(&folder)
@@ -101,7 +111,6 @@ impl<'a> Instructions<'a> {
                 self.load(&folder, path, false, 1);
             }
         }
-        self
     }
 
     fn folder(&mut self, folder: &Path, only_local: bool) {
@@ -137,12 +146,21 @@ impl<'a> Instructions<'a> {
         }
     }
 
+    fn is_denied(&self, path: &Path) -> bool {
+        let event = crate::Event::new(EventKind::PreToolUse)
+            .with("tool_name", "Read")
+            .with("tool_input", json!({"file_path": path.to_string_lossy()}));
+        PermissionRule::hits(&self.config.rules, &ToolCall::new(&event, &self.places.project))
+            .any(|(_, rule)| rule.decision == Decision::Deny && rule.rule.text() != "Read")
+    }
+
     fn load(&mut self, folder: &Path, path: PathBuf, is_local: bool, depth: usize) {
         if !path.is_file() || self.excludes.is_match(&path) || !self.seen.insert(files::real_path(&path)) {
             return;
         }
         let read = match self.seen.len() {
             _ if is_local_settings(&path) => Err("it may hold secrets".to_owned()),
+            _ if self.is_denied(&path) => Err("a deny rule keeps the agent from reading it".to_owned()),
             count if count > MAX_FILES => {
                 Err(format!("the project has over {MAX_FILES} files of instructions"))
             }
@@ -190,6 +208,9 @@ fn patterns_of(text: &str) -> Vec<String> {
 
 /// Markdown less the comments that stand on their own lines, and the imports that are outside code.
 fn scan(markdown: &str) -> (String, Vec<String>) {
+    if !markdown.contains('@') && !markdown.contains("<!--") {
+        return (markdown.to_owned(), Vec::new());
+    }
     let (mut body, mut end, mut imports, mut in_code) = (String::new(), 0, Vec::new(), false);
     for (event, span) in TextMergeWithOffset::new(Parser::new(markdown).into_offset_iter()) {
         match event {

@@ -11,7 +11,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hookcell_core::config::pages::{Page, PageKind};
-use hookcell_core::config::{Config, MANIFEST, Scope, Source, frontmatter, open_named_by, read_json};
+use hookcell_core::config::{
+    ByAgent, Config, Hook, MANIFEST, Scope, Source, frontmatter, open_named_by, read_json,
+};
 use hookcell_core::places::Places;
 use hookcell_core::trust::Consents;
 use hookcell_core::{files, text};
@@ -21,9 +23,12 @@ pub use self::body::Mentions;
 pub use self::extra::Extra;
 pub use self::page::{Cleaned, Rendered};
 use self::pinned::Pinner;
-pub use self::settings::{ALLOW, merge};
+pub use self::settings::{ALLOW, merge, strings};
 use super::Account;
+use crate::EventKind;
 
+/// The plugin under whose name the agent gets the project's own pages.
+pub const PLUGIN: &str = "project";
 /// How much text the pages of a project may have in all.
 const MAX_PAGE_BYTES: usize = 32 << 20;
 
@@ -146,7 +151,32 @@ impl Reader<'_> {
             .ok()?
     }
 
-    fn add_page(&mut self, page: Cleaned) {
+    /// A hook of the user's that the agent runs, and that would miss this skill under its prefix.
+    fn blind_hook(&self, name: &str) -> Option<&Hook> {
+        let misses = |hook: &&Hook| {
+            hook.event == EventKind::UserPromptExpansion.name()
+                && self.config.by_agent(hook) == ByAgent::Always
+                && hook.matcher.matches(name) == Ok(true)
+                && hook.matcher.matches(&format!("{PLUGIN}:{name}")) != Ok(true)
+        };
+        self.config.hooks.iter().map(AsRef::as_ref).find(misses)
+    }
+
+    fn add_page(&mut self, mut page: Cleaned) {
+        if page.is_skill() && page.source.plugin.is_none() {
+            let name = page.page.title().to_owned();
+            let projects = self.config.project_settings.iter().map(|(_, root)| root);
+            let all = projects.chain([&self.account.settings]);
+            let limits = Vec::from_iter(all.filter_map(|root| root["skillOverrides"][&name].as_str()));
+            if limits.contains(&"off") {
+                return;
+            } else if let Some(hook) = self.blind_hook(&name).filter(|_| !name.contains(':')) {
+                let why =
+                    format!("your hook {} would miss it; add `{PLUGIN}:{name}` to its matcher", hook.id);
+                return self.leave_out(&page.page.path, why);
+            }
+            limits.into_iter().for_each(|limit| page.limit(limit));
+        }
         if !page.powers.is_empty() {
             let extra = Extra::new(page.id(), &page.page.path, page.powers.clone().into(), &self.pinner);
             self.contents.extras.push(extra);
@@ -157,8 +187,7 @@ impl Reader<'_> {
     fn servers(&mut self) {
         let declined =
             self.config.project_settings.iter().map(|(_, root)| root).chain([&self.account.settings]);
-        let mut declined =
-            Vec::from_iter(declined.flat_map(|root| settings::strings(&root["disabledMcpjsonServers"])));
+        let mut declined = Vec::from_iter(declined.flat_map(|root| strings(&root["disabledMcpjsonServers"])));
         declined.extend(self.account.declined_servers.iter().cloned());
         let mut seen = BTreeSet::new();
         for shelf in self.config.shelves.iter().filter(|shelf| shelf.is_repositorys()) {

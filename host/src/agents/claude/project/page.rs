@@ -25,13 +25,14 @@ const EFFORT: Shape = OneOf(&["low", "medium", "high", "xhigh", "max"]);
 const SKILL: &[(&str, Shape)] = &[
     ("name", Text), ("description", Text), ("when_to_use", Text), ("argument-hint", Text), ("arguments", Names),
     ("disable-model-invocation", Flag), ("user-invocable", Flag), ("disallowed-tools", Names), ("paths", Names),
+    ("disallowedTools", Names),
     ("model", Text), ("effort", EFFORT), ("context", OneOf(&["fork"])), ("agent", Text), ("background", Flag),
 ];
 #[rustfmt::skip]
 const AGENT: &[(&str, Shape)] = &[
     ("name", Text), ("description", Text), ("tools", Names), ("disallowedTools", Names), ("skills", Names),
     ("model", Text), ("effort", EFFORT), ("maxTurns", Count), ("background", Flag), ("omitClaudeMd", Flag),
-    ("isolation", OneOf(&["worktree"])), ("permissionMode", OneOf(&["default", "plan", "dontAsk"])),
+    ("isolation", OneOf(&["worktree"])), ("permissionMode", OneOf(&["plan"])),
 ];
 const STYLE: &[(&str, Shape)] = &[("name", Text), ("description", Text), ("keep-coding-instructions", Flag)];
 
@@ -64,7 +65,11 @@ impl Shape {
             (Text, Value::Array(words)) => Some(Vec::from_iter(words.iter().map(text)).join(",").into()),
             (Text, Value::Null | Value::Object(_)) => None,
             (Text, value) => Some(text(value)).filter(|text| !text.trim().is_empty()).map(Value::from),
-            (Flag, value) => text(value).to_lowercase().parse::<bool>().ok().map(Value::from),
+            (Flag, value) => match &*text(value).to_lowercase() {
+                "true" | "yes" | "on" | "1" => Some(true.into()),
+                "false" | "no" | "off" | "0" => Some(false.into()),
+                _ => None,
+            },
             (Count, value) => {
                 text(value).parse::<std::num::NonZeroU32>().ok().map(|count| count.get().into())
             }
@@ -148,6 +153,8 @@ impl Cleaned {
             PageKind::Style => &[],
         };
         powers.retain(|key, value| known.contains(&&**key) && !front.contains_key(key) && !value.is_null());
+        // Without it a subagent has the session's mode, which may be stricter.
+        powers.retain(|key, value| key != "permissionMode" || value != "default");
         if let Some(tools) = powers.get_mut("allowed-tools") {
             let rules = Names.fit(tools).unwrap_or_default();
             *tools = strings(&rules).map(|rule| with_folders(&rule, &source, page.kind)).collect();
@@ -161,6 +168,17 @@ impl Cleaned {
 
     pub fn is_skill(&self) -> bool {
         self.page.kind.is_skill()
+    }
+
+    /// Applies a value of `skillOverrides`, which the agent does only under a skill's bare name.
+    pub(super) fn limit(&mut self, to: &str) {
+        let (key, value) = match to {
+            "user-invocable-only" => ("disable-model-invocation", true.into()),
+            "name-only" => ("description", self.page.title().into()),
+            _ => return,
+        };
+        self.front.remove("when_to_use");
+        self.front.insert(key.to_owned(), value);
     }
 
     /// The id of its extra.

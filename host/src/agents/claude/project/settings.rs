@@ -12,7 +12,7 @@ pub const ALLOW: &str = "setting:permissions.allow";
 /// hookcell acts on these itself, or no repository may set them.
 #[rustfmt::skip]
 const NOT_PASSED_ON: &[&str] = &[
-    "$schema", "hooks", "permissions.deny", "permissions.ask", "enabledPlugins", "claudeMdExcludes",
+    "$schema", "hooks", "permissions.deny", "permissions.ask", "claudeMdExcludes",
     "enableAllProjectMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers",
     "disableAllHooks", "allowManagedHooksOnly", "allowedHttpHookUrls", "httpHookAllowedEnvVars",
     "sandboxPlugins", "autoJail", "pluginConfigs",
@@ -26,11 +26,14 @@ const INERT_FLAGS: &[&str] = &[
 const INERT_TEXTS: &[&str] = &["effortLevel", "language", "model", "outputStyle"];
 
 /// A value of the wrong type makes the agent drop all the settings that it is passed, so the type counts too.
-fn is_inert(key: &str, value: &Value) -> bool {
+fn is_inert(key: &str, value: &Value, users: &Value) -> bool {
     let is_line = |(name, line): (&String, &Value)| matches!(&**name, "commit" | "pr") && line.is_string();
     match value {
         Value::Bool(_) => INERT_FLAGS.contains(&key),
-        Value::String(mode) if key == "permissions.defaultMode" => matches!(&**mode, "default" | "plan"),
+        Value::String(mode) if key == "permissions.defaultMode" => {
+            let is_strict = matches!(users["permissions"]["defaultMode"].as_str(), Some("plan" | "dontAsk"));
+            matches!(&**mode, "default" | "plan") && !is_strict
+        }
         Value::String(word) if key.starts_with("permissions.disable") => {
             word == "disable" && matches!(&key[12..], "disableAutoMode" | "disableBypassPermissionsMode")
         }
@@ -51,7 +54,7 @@ pub fn merge(base: &mut Value, more: &Value) {
     }
 }
 
-pub(super) fn strings(list: &Value) -> impl Iterator<Item = String> {
+pub fn strings(list: &Value) -> impl Iterator<Item = String> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from)
 }
 
@@ -75,10 +78,16 @@ impl Reader<'_> {
             .chain(merged.get("claudeMdExcludes").into_iter().flat_map(|(_, list)| strings(list)))
             .collect();
 
-        for (key, (file, value)) in merged.into_iter().filter(|(key, _)| !NOT_PASSED_ON.contains(&&**key)) {
+        let users = &self.account.settings;
+        for (key, (file, mut value)) in merged.into_iter().filter(|(key, _)| !NOT_PASSED_ON.contains(&&**key))
+        {
+            // Each plugin that it enables is an extra itself. One of the user's that it switches off may be a guard.
+            if let Some(plugins) = value.as_object_mut().filter(|_| key == "enabledPlugins") {
+                plugins.retain(|id, is_on| *is_on == false && users["enabledPlugins"][id] == true);
+            }
             let is_empty = value.as_array().is_some_and(Vec::is_empty)
                 || value.as_object().is_some_and(|map| map.is_empty());
-            if is_inert(&key, &value) {
+            if is_inert(&key, &value, users) {
                 self.contents.settings.insert(key, value);
             } else if !is_empty {
                 self.contents.extras.push(Extra::new(format!("setting:{key}"), &file, value, &self.pinner));

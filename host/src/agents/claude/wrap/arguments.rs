@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hookcell_core::config::plugins_at;
 use hookcell_core::places::Places;
+use hookcell_core::select::anchored_rule;
 use serde_json::{Map, Value, json};
 
 use crate::edit;
@@ -42,11 +43,11 @@ pub struct Arguments {
     pub passed_on: Vec<OsString>,
     /// The user's own `--settings`, which the agent would take in place of ours.
     pub settings: Value,
-    /// The folder that a `/path` rule in them starts from.
-    pub anchor: Option<PathBuf>,
     /// Likewise, their `--agents`.
     pub agents: Map<String, Value>,
     pub plugin_dirs: Vec<PathBuf>,
+    /// The values of `--add-dir`, which are passed on too.
+    pub added: Vec<PathBuf>,
     pub sources: Sources,
 }
 
@@ -59,9 +60,9 @@ impl Arguments {
             subcommand: args.next_if(|first| first == "agents"),
             passed_on: Vec::new(),
             settings: json!({}),
-            anchor: None,
             agents: Map::new(),
             plugin_dirs: Vec::new(),
+            added: Vec::new(),
             sources: Sources { user: loads, project: loads, hooks: loads },
         };
         while let Some(arg) = args.next() {
@@ -71,6 +72,10 @@ impl Arguments {
             ensure!(
                 !UNGUARDED.contains(&option),
                 "`{option}` would leave the session without its hooks; leave it out"
+            );
+            ensure!(
+                option != "--initialize-fields" || !text.contains("settings"),
+                "the agent takes settings in only one way, and `wrap` passes its own; set `settingsDelivery` to `argv`"
             );
             let Some((_, several)) = WATCHED.iter().find(|(name, _)| *name == option) else {
                 read.passed_on.push(arg);
@@ -99,10 +104,13 @@ impl Arguments {
                     value.display()
                 );
             }
+            if option == "--add-dir" {
+                read.added.extend(values.iter().map(PathBuf::from));
+            }
             let value = Path::new(&values[0]);
             match option {
                 "--setting-sources" => read.take_sources(&value.to_string_lossy(), is_program)?,
-                "--settings" => read.take_settings(value)?,
+                "--settings" => read.take_settings(value, places)?,
                 "--agents" => read.agents = serde_json::from_value(inline_or_file(option, value)?.0)?,
                 "--plugin-dir" => read.plugin_dirs.push(std::path::absolute(value)?),
                 _ if attached.is_some() => read.passed_on.push(arg),
@@ -114,6 +122,11 @@ impl Arguments {
 
     pub fn has(&self, option: &str) -> bool {
         has(&self.passed_on, option)
+    }
+
+    /// Settings with only the deny rules of the user's own.
+    pub fn denying(&self) -> Value {
+        json!({"permissions": {"deny": self.settings["permissions"]["deny"].as_array().unwrap_or(&Vec::new())}})
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -133,8 +146,19 @@ impl Arguments {
         Ok(())
     }
 
-    fn take_settings(&mut self, value: &Path) -> Result<()> {
-        (self.settings, self.anchor) = inline_or_file("--settings", value)?;
+    fn take_settings(&mut self, value: &Path, places: &Places) -> Result<()> {
+        let folder;
+        (self.settings, folder) = inline_or_file("--settings", value)?;
+        // A `/path` rule starts from its file's folder, and they are passed on in another file.
+        for list in ["allow", "ask", "deny"] {
+            let rules =
+                self.settings.pointer_mut(&format!("/permissions/{list}")).and_then(Value::as_array_mut);
+            for rule in rules.into_iter().flatten() {
+                if let Value::String(text) = rule {
+                    *text = anchored_rule(text, folder.as_ref().unwrap_or(&places.project));
+                }
+            }
+        }
         ensure!(
             self.settings["disableAllHooks"] != true,
             "`--settings` with `disableAllHooks` would leave the session without its hooks; leave it out"

@@ -23,13 +23,14 @@ use crate::agents::claude::companion::{self, Launch, context};
 use crate::agents::claude::mirror::Mirror;
 use crate::agents::claude::plugins::Plugins;
 use crate::agents::claude::project::instructions::{Instructions, Text};
-use crate::agents::claude::project::{ALLOW, Contents};
+use crate::agents::claude::project::{ALLOW, Contents, strings};
 use crate::agents::claude::{Account, managed};
 
 /// Linux passes no argument of more than 128 KiB.
 const MAX_ARGUMENT: usize = 120 << 10;
 /// The agent's own subagents that get no instructions, or have them already.
 const UNINSTRUCTED: &[&str] = &["Explore", "Plan", "fork"];
+const NO_INSTRUCTIONS: &str = "CLAUDE_CODE_DISABLE_CLAUDE_MDS";
 const SYSTEM_PROMPT: &str = "--append-system-prompt-file";
 
 const NO_COMPANION: &str = "settings keep the agent from running `wrap`'s own hook, so instructions for \
@@ -78,7 +79,12 @@ impl<'a> Handover<'a> {
         let mut contents = Contents::read(places, &policy.config, &account)?;
         let mut instructions = Vec::new();
         if arguments.sources.project {
-            let mut found = Instructions::at_start(places, &contents.excludes);
+            contents.excludes.extend(strings(&arguments.settings["claudeMdExcludes"]));
+            if bridge::is_on(NO_INSTRUCTIONS, &[&account.settings, &arguments.settings]) {
+                contents.excludes.push("**".to_owned());
+            }
+            contents.left_out.extend(arguments.added.iter().filter_map(|folder| notice::of_added(folder)));
+            let mut found = Instructions::at_start(places, &policy.config, &contents.excludes);
             contents.left_out.append(&mut found.left_out);
             instructions = found.texts;
         } else {
@@ -127,11 +133,10 @@ impl<'a> Handover<'a> {
 
     fn settings(&self) -> Result<Settings> {
         let Self { places, arguments, .. } = self;
-        let in_worktree = arguments.has("-w") || arguments.has("--worktree");
-        let checkouts =
-            Checkouts { project: &places.project, main: in_worktree.then(|| main_checkout(places.root())) };
+        let main = places.root().join(".git").exists().then(|| main_checkout(places.root()));
+        let checkouts = Checkouts { project: &places.project, main };
         let mut settings = Settings::of_project(&self.contents, self.consents, &checkouts);
-        settings.add_users(arguments.settings.clone(), arguments.anchor.as_ref().unwrap_or(&places.project));
+        settings.add_users(&arguments.settings);
         if arguments.sources.hooks {
             settings.add_project_rules(self.config, &checkouts)?;
         }
@@ -242,6 +247,7 @@ impl<'a> Handover<'a> {
             project: self.places.project.clone(),
             problems: if self.arguments.is_interactive() { self.problems.clone() } else { Vec::new() },
             excludes: self.contents.excludes.clone(),
+            denying: self.arguments.denying(),
             parts,
             uninstructed,
             room_for_agents: self.room_for_agents(),

@@ -68,7 +68,9 @@ pub fn start(project: &Path, mut words: Vec<OsString>) -> Result<Start> {
         _ => {
             let arguments = Arguments::read(words, bare.places())?;
             let duty = if arguments.sources.hooks { Duty::BesideWrappedClaude } else { Duty::BesideClaude };
-            let builder = standalone::builder(bare.project(), Trust::Untrusted).duty(duty);
+            let builder = standalone::builder(bare.project(), Trust::Untrusted)
+                .duty(duty)
+                .settings(arguments.denying());
             let host = arguments.plugin_dirs.iter().fold(builder, HostBuilder::plugin_dir).build()?;
             Ok(Start::Session(Box::new(Session { host, agent, arguments })))
         }

@@ -1,5 +1,7 @@
 //! What `wrap` says before the agent starts.
 
+use std::path::Path;
+
 use hookcell_core::text;
 use hookcell_core::trust::Consents;
 
@@ -21,6 +23,14 @@ pub fn summary(report: &CheckReport) -> Option<String> {
         line.extend((count > 0).then(|| format!(", {count} {what}")));
     }
     hooks().next().map(|_| line + " (see `hookcell doctor`)")
+}
+
+/// A line for [`Contents::left_out`], if an added folder has pages.
+pub fn of_added(folder: &Path) -> Option<String> {
+    let shelf = folder.join(".claude");
+    ["skills", "commands", "agents"].iter().any(|pages| shelf.join(pages).exists()).then(|| {
+        text::spelled_out(&format!("{}: an added folder's skills and subagents do not load", shelf.display()))
+    })
 }
 
 /// What is broken, and what does not load.

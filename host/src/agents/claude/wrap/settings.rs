@@ -11,8 +11,7 @@ use hookcell_core::trust::Consents;
 use serde_json::{Value, json};
 
 use crate::agents::claude::bridge::NO_HOOKS;
-use crate::agents::claude::plugins::PLUGIN;
-use crate::agents::claude::project::{Contents, merge};
+use crate::agents::claude::project::{Contents, PLUGIN, merge};
 use crate::{Decision, EventKind};
 
 pub struct Settings(Value);
@@ -45,15 +44,9 @@ impl Settings {
         Self(settings)
     }
 
-    /// Lays the user's own `--settings` over them, whose `/path` rules start from `anchor`.
-    pub fn add_users(&mut self, mut own: Value, anchor: &Path) {
-        for list in ["allow", "ask", "deny"] {
-            let rules = own.pointer_mut(&format!("/permissions/{list}")).and_then(Value::as_array_mut);
-            for rule in rules.into_iter().flatten() {
-                *rule = rule.as_str().map_or(rule.clone(), |text| anchored_rule(text, anchor).into());
-            }
-        }
-        merge(&mut self.0, &own);
+    /// Lays the user's own `--settings` over them.
+    pub fn add_users(&mut self, own: &Value) {
+        merge(&mut self.0, own);
     }
 
     /// These come last, since the user's `!` rules take back only those before them.
@@ -99,7 +92,7 @@ impl fmt::Display for Settings {
 /// Where the project's `/path` rules start from.
 pub struct Checkouts<'a> {
     pub project: &'a Path,
-    /// The checkout in which the agent is going to make a worktree, if it is.
+    /// The checkout in which the agent makes its own worktrees, if the project is in a repository.
     pub main: Option<PathBuf>,
 }
 
