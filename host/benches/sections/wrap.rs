@@ -1,9 +1,15 @@
 //! How long Claude Code takes to start, with and without `wrap`.
 
-use std::process::Stdio;
+use std::fs::File;
+use std::io::Read;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use nix::pty::{Winsize, openpty};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::json;
+use tiny_http::Server;
 
 use crate::guests;
 use crate::measure::{Contender, compare};
@@ -25,29 +31,62 @@ pub fn run(world: &World, report: &mut Report) {
     }
     world.install_runtimes();
 
+    let account = json!({
+        "hasCompletedOnboarding": true,
+        "customApiKeyResponses": {"approved": ["dummy"]},
+        "projects": {world.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+    });
+    write(&world.home.join(".claude.json"), account.to_string());
+
     let claude = guests::toolchains().join("bin/claude").display().to_string();
-    let starting =
-        |words: Vec<String>| -> Contender<'_> { Box::new(move || until_first_request(world, &words)) };
-    let [wrapped, plain] =
-        compare([starting(vec![HOOKCELL.into(), "wrap".into(), claude.clone()]), starting(vec![claude])]);
-    report.add(Row::cost(("Claude Code's start under `wrap`", wrapped), ("Without it", plain), Some(1.2)));
+    let ways: [&[&str]; 2] = [&[HOOKCELL, "wrap", &claude], &[&claude]];
+    for (what, until) in [
+        (
+            "Claude Code under `wrap`, until it takes a prompt",
+            until_prompt as fn(Command, &Server) -> Duration,
+        ),
+        ("Headless under `wrap`, until its first request", until_request),
+    ] {
+        let starting = |words: &'_ [&str]| {
+            let (model, mut agent) = (Server::http("127.0.0.1:0").unwrap(), world.command(words[0]));
+            agent.args(&words[1..]).env("ANTHROPIC_BASE_URL", format!("http://{}", model.server_addr()));
+            agent.envs([("ANTHROPIC_API_KEY", "dummy"), ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")]);
+            until(agent, &model)
+        };
+        let [wrapped, plain] = compare(ways.map(|words| Box::new(move || starting(words)) as Contender<'_>));
+        report.add(Row::cost((what, wrapped), ("Without `wrap`", plain), Some(1.2)));
+    }
 }
 
-fn until_first_request(world: &World, words: &[String]) -> Duration {
-    let model = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let mut agent = world.command(&words[0]);
-    agent.args(&words[1..]).args(["-p", "go"]);
-    agent.env("ANTHROPIC_BASE_URL", format!("http://{}", model.server_addr()));
-    agent.envs([("ANTHROPIC_API_KEY", "dummy"), ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")]);
-    agent.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+fn until_prompt(mut agent: Command, _: &Server) -> Duration {
+    let terminal = openpty(&Winsize { ws_row: 50, ws_col: 140, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
+    let side = || terminal.slave.try_clone().unwrap();
+    agent.args(["--permission-mode", "default"]).stdin(side()).stdout(side()).stderr(side());
+    let mut screen = File::from(terminal.master);
+    timed(agent, || {
+        let (mut shown, mut block) = (String::new(), [0; 4096]);
+        while !shown.contains("shortcuts") {
+            let count = screen.read(&mut block).unwrap();
+            shown += &String::from_utf8_lossy(&block[..count]);
+        }
+    })
+}
 
-    let began = Instant::now();
-    let mut agent = agent.spawn().unwrap();
-    let mut request = model.incoming_requests().find(|request| request.url().contains("/messages")).unwrap();
+fn until_request(mut agent: Command, model: &Server) -> Duration {
+    agent.args(["-p", "go"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    timed(agent, || {
+        let mut request =
+            model.incoming_requests().find(|request| request.url().contains("/messages")).unwrap();
+        let body = std::io::read_to_string(request.as_reader()).unwrap();
+        assert!(body.contains("The last line.") && body.contains("s19") && body.contains("a9"));
+    })
+}
+
+fn timed(mut agent: Command, wait: impl FnOnce()) -> Duration {
+    let (began, mut agent) = (Instant::now(), agent.spawn().unwrap());
+    wait();
     let time = began.elapsed();
-    let body = std::io::read_to_string(request.as_reader()).unwrap();
-    assert!(body.contains("The last line.") && body.contains("s19") && body.contains("a9"));
-    request.respond(tiny_http::Response::empty(400)).unwrap();
-    agent.kill().and_then(|()| agent.wait()).unwrap();
+    kill(Pid::from_raw(agent.id() as i32), Signal::SIGTERM).unwrap();
+    agent.wait().unwrap();
     time
 }

@@ -7,13 +7,15 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 
 use crate::agents::claude::companion::Companion;
 use crate::agents::claude::presence::Presence;
+use crate::agents::claude::project::merge;
 use crate::agents::claude::project::pinned::{self, Pinner};
 use crate::agents::claude::{Mirror, as_unwrapped};
 use crate::cli::project::Project;
-use crate::{Event, Trust, edit, standalone};
+use crate::{Event, EventKind, Trust, edit, standalone};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +28,9 @@ pub struct Args {
     /// Give this part of the instructions
     #[arg(long)]
     part: Option<usize>,
+    /// How many handlers share them
+    #[arg(long, default_value_t = 1)]
+    of: usize,
     /// Refuse the prompt if the agent has dropped `wrap`'s settings
     #[arg(long)]
     verify: bool,
@@ -54,11 +59,15 @@ pub fn run(args: Args) -> Result<u8> {
         places: &places,
         builder: &|project: &Path| args.project.builder_for(project, false),
     };
-    let answer = match args.part {
-        Some(index) => companion.instructions(index)?,
-        None => companion.answer(args.wrapped_agent)?,
-    };
-    answer.iter().try_for_each(|answer| writeln!(io::stdout(), "{answer}"))?;
+    let mut answer = json!({});
+    // When a session starts, the handler of the first part does the rest too.
+    if args.part.is_none_or(|index| index == 0 && event.kind() == EventKind::SessionStart) {
+        answer = companion.answer(args.wrapped_agent)?.unwrap_or(answer);
+    }
+    if let Some(index) = args.part {
+        companion.instructions(index, args.of)?.iter().for_each(|part| merge(&mut answer, part));
+    }
+    writeln!(io::stdout(), "{answer}")?;
     Ok(0)
 }
 

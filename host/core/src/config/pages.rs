@@ -191,7 +191,8 @@ impl Loader<'_> {
 
 /// As much of a page as its frontmatter can take. Most end it within the first block.
 fn head_of(source: &Source, loader: &Loader<'_>) -> io::Result<String> {
-    let (file, mut bytes) = (open_named_by(source, &source.path, loader.places)?, Vec::new());
+    let (file, mut bytes) =
+        (open_named_by(source, &source.path, loader.places)?, Vec::with_capacity(4 << 10));
     (&file).take(4 << 10).read_to_end(&mut bytes)?;
     if frontmatter::split(&String::from_utf8_lossy(&bytes)).0.is_empty() && bytes.len() == 4 << 10 {
         file.take(if bytes[..6].contains(&b'-') { 124 << 10 } else { 0 }).read_to_end(&mut bytes)?;

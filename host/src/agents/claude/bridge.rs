@@ -10,6 +10,7 @@ pub use hookcell_core::config::is_bridge;
 use hookcell_core::places::{PLUGIN_CACHE, PLUGIN_DIRS, Places};
 use serde_json::{Value, json};
 
+use super::presence::WRAPPED;
 use crate::EventKind::{self, *};
 use crate::edit::{self, Entry};
 use crate::model::{AGENT, PROVIDER};
@@ -202,6 +203,17 @@ impl Bridge {
         waker["asyncRewake"] = true.into();
         Ok(vec![slot.fit(command(&["--rewaking", "skip"])?), waker])
     }
+}
+
+/// Makes a handler print the file `ready` instead, in the process that `wrap` became and in `project`.
+/// There the answer is a moment old, and the agent does not have to wait for another.
+pub fn with_ready_answer(mut handler: Value, ready: &Path, project: &Path) -> Result<Value> {
+    let quoted = |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned());
+    let (ready, project, line) =
+        (quoted(ready)?, quoted(project)?, handler["command"].as_str().unwrap_or_default());
+    let is_fresh = format!(r#"[ "$PPID" = "${WRAPPED}" ] && [ "$CLAUDE_PROJECT_DIR" = {project} ]"#);
+    handler["command"] = format!("{is_fresh} && exec cat {ready}; {line}").into();
+    Ok(handler)
 }
 
 /// The program that a bridge names, as any release wrote it.

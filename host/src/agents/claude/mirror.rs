@@ -32,7 +32,17 @@ impl Mirror {
             .with_context(|| format!("cannot make {}", folder.display()))?;
         clear_old(&all);
         clear_old(&folder);
-        Ok(Self(folder))
+        let mirror = Self(folder);
+        // This process becomes the agent, and an earlier one may have had its id.
+        let state = mirror.state_of(std::process::id());
+        let _ = fs::remove_file(&state);
+        files::prune(&state.with_file_name(""), 8 << 20);
+        Ok(mirror)
+    }
+
+    /// The file for what is remembered of the agent's process with this id.
+    pub fn state_of(&self, agent: u32) -> PathBuf {
+        self.0.join("agents").join(agent.to_string())
     }
 
     pub fn plugins(&self) -> PathBuf {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use hookcell_core::{digest, files};
 use serde_json::Value;
 
 use super::{Companion, with_context};
@@ -18,7 +17,7 @@ const PREAMBLE: &str = "These are the project's instructions, from its CLAUDE.md
     They take precedence over your default behaviour: follow them exactly.";
 
 pub(super) fn size(text: &str) -> usize {
-    text.encode_utf16().count()
+    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
 }
 
 fn heading(text: &Text, more: &str) -> String {
@@ -36,7 +35,7 @@ pub fn whole(texts: &[Text]) -> String {
 }
 
 /// Cuts them into parts, between files where it can and else between lines. Each comes with the index of its first file.
-pub fn parts(texts: &[Text]) -> Vec<(usize, String)> {
+fn parts(texts: &[Text]) -> Vec<(usize, String)> {
     let (mut parts, mut used) = (Vec::<(usize, String)>::new(), ROOM);
     for (index, text) in texts.iter().enumerate() {
         if used + size(&text.body).min(ROOM / 2) + 400 > ROOM {
@@ -88,48 +87,43 @@ pub(super) fn of_file(texts: &[Text]) -> Option<String> {
     (!pieces.is_empty()).then(|| pieces.join("\n\n"))
 }
 
+/// What each of at most `handlers` says. The last one names the files that are left over.
+pub fn shares(texts: &[Text], handlers: usize) -> Vec<String> {
+    let parts = parts(texts);
+    let numbered = |(index, (_, part)): (usize, &(usize, String))| match parts.len() {
+        1 => part.trim_end().to_owned(),
+        count => {
+            format!("Part {} of {count} of the project's instructions.\n\n{}", index + 1, part.trim_end())
+        }
+    };
+    let mut shares = Vec::from_iter(parts.iter().enumerate().take(handlers).map(numbered));
+    if let Some((last, (first_left, _))) = shares.last_mut().zip(parts.get(handlers)) {
+        *last += &format!("\n\n{}", pointer(&texts[*first_left..]));
+    }
+    shares
+}
+
 impl Companion<'_> {
     /// One handler's share of the instructions that a session or a subagent starts with. The first is 0.
-    pub fn instructions(&self, index: usize) -> Result<Option<Value>> {
-        let is_subagent = self.event.kind() == EventKind::SubagentStart;
+    pub fn instructions(&self, index: usize, handlers: usize) -> Result<Option<Value>> {
         let has_none = |name: &str| self.launch.uninstructed.iter().any(|known| known == name);
-        if is_subagent && self.event.str("agent_type").is_some_and(has_none) {
+        if self.event.kind() == EventKind::SubagentStart && self.event.str("agent_type").is_some_and(has_none)
+        {
             return Ok(None);
         }
         let snapshot = self.snapshot(&self.places.project)?;
-        let texts =
-            Instructions::at_start(self.places, &snapshot.policy().config, &self.launch.excludes).texts;
-        let parts = parts(&texts);
-        let Some(mut text) = parts.get(index).map(|(_, text)| text.trim_end().to_owned()) else {
-            return Ok(None);
-        };
-        if parts.len() > 1 {
-            text = format!("Part {} of {} of the project's instructions.\n\n{text}", index + 1, parts.len());
-        }
-        if let Some((first, _)) = parts.get(index + 1).filter(|_| index + 1 == self.launch.parts) {
-            text = format!("{text}\n\n{}", pointer(&texts[*first..]));
-        }
-        if !is_subagent && self.was_sent(index, &text) {
-            return Ok(None);
-        }
+        let found = Instructions::at_start(self.places, &snapshot.policy().config, &self.launch.excludes);
+        let share =
+            shares(&found.texts, handlers).into_iter().nth(index).filter(|share| !self.was_sent(share));
         // The agent takes the parts in the order in which they end.
-        std::thread::sleep(Duration::from_millis(3) * index as u32);
-        Ok(Some(with_context(self.event, text)))
+        share.iter().for_each(|_| std::thread::sleep(Duration::from_millis(10) * index as u32));
+        Ok(share.map(|share| with_context(self.event.kind(), share)))
     }
 
-    /// A session that is resumed still has what it was sent.
-    fn was_sent(&self, index: usize, text: &str) -> bool {
-        let folder = self.mirror.0.join("sent");
-        let session = digest::sha256(self.event.str("session_id").unwrap_or_default());
-        let (path, digest) = (folder.join(format!("{}-{index}", &session[..32])), digest::sha256(text));
-        if self.event.str("source") == Some("resume")
-            && std::fs::read_to_string(&path).is_ok_and(|sent| sent == digest)
-        {
-            return true;
-        }
-        // Without the note they are sent twice, which does no harm.
-        let _ = files::private_dir(&folder).and_then(|()| std::fs::write(path, digest));
-        files::prune(&folder, 2 << 20);
-        false
+    /// A session that is resumed still has what it was sent. If that cannot be told, twice does no harm.
+    fn was_sent(&self, share: &str) -> bool {
+        let path = self.event.str("transcript_path").filter(|_| self.event.str("source") == Some("resume"));
+        let transcript = path.and_then(|path| std::fs::read_to_string(path).ok());
+        transcript.is_some_and(|transcript| transcript.contains(&Value::from(share).to_string()))
     }
 }

@@ -24,9 +24,8 @@ use crate::EventKind::{self, *};
 use crate::dispatch::Snapshot;
 use crate::{Duty, Event, HostBuilder};
 
-/// The events that it is called on, with their matchers.
+/// The events that it is called on, with their matchers, besides those on which it sends instructions.
 pub const EVENTS: &[(EventKind, &str)] = &[
-    (SessionStart, ""),
     (UserPromptSubmit, ""),
     (UserPromptExpansion, ""),
     (PreToolUse, "Skill"),
@@ -46,14 +45,22 @@ pub struct Launch {
     pub excludes: Vec<String>,
     /// Settings with the deny rules of the user's own `--settings`.
     pub denying: Value,
-    /// How many handlers share the instructions.
-    pub parts: usize,
     /// The subagents that get no instructions.
     pub uninstructed: Vec<String>,
     pub room_for_agents: usize,
     pub skills: BTreeMap<String, Loaded>,
+    /// As [`stamp_of_pages`](super::project::stamp_of_pages).
+    pub stamp: String,
     /// The allow rules that the agent was passed.
     pub allowed: Vec<Value>,
+}
+
+impl Launch {
+    /// The answer that shows the problems, if there are any.
+    pub fn notice(&self) -> Value {
+        let lines = Vec::from_iter(self.problems.iter().map(|line| format!("hookcell: {line}")));
+        if lines.is_empty() { json!({}) } else { json!({"systemMessage": lines.join("\n")}) }
+    }
 }
 
 /// What is remembered of one process of the agent's.
@@ -64,6 +71,8 @@ struct State {
     delivered: BTreeMap<String, BTreeSet<PathBuf>>,
     /// The skills that it has, or may have once it reloads them. The digest is of the first version.
     skills: BTreeMap<String, Loaded>,
+    /// The stamp of the pages when the mirror was last made of them.
+    stamp: String,
     question: Option<remember::Question>,
     /// The allow rules that it has been given since it started.
     allowed: Vec<Value>,
@@ -77,7 +86,7 @@ pub struct Companion<'a> {
     pub builder: &'a dyn Fn(&Path) -> HostBuilder,
 }
 
-fn with_context(event: &Event, context: String) -> Value {
+pub fn with_context(event: EventKind, context: String) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": event.name(), "additionalContext": context}})
 }
 
@@ -89,8 +98,11 @@ impl Companion<'_> {
         file.read_to_string(&mut before)?;
         let known =
             serde_json::from_str(&before).ok().filter(|_| self.event.str("source") != Some("startup"));
-        let mut state =
-            known.unwrap_or_else(|| State { skills: self.launch.skills.clone(), ..State::default() });
+        let mut state = known.unwrap_or_else(|| State {
+            skills: self.launch.skills.clone(),
+            stamp: self.launch.stamp.clone(),
+            ..State::default()
+        });
 
         let answer = self.act(&mut state);
         let after = serde_json::to_string(&state)?;
@@ -110,17 +122,9 @@ impl Companion<'_> {
     }
 
     fn lock(&self, agent: u32) -> Result<File> {
-        let folder = self.mirror.0.join("agents");
-        files::private_dir(&folder)?;
-        if self.event.kind() == SessionStart {
-            files::prune(&folder, 8 << 20);
-        }
-        let file = OpenOptions::new()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(folder.join(agent.to_string()))?;
+        let path = self.mirror.state_of(agent);
+        files::private_dir(&path.with_file_name(""))?;
+        let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)?;
         file.lock()?;
         Ok(file)
     }
@@ -130,9 +134,7 @@ impl Companion<'_> {
             SessionStart => {
                 state.delivered.clear();
                 let is_new = matches!(self.event.str("source"), Some("startup" | "resume"));
-                let lines =
-                    Vec::from_iter(self.launch.problems.iter().map(|line| format!("hookcell: {line}")));
-                Ok((is_new && !lines.is_empty()).then(|| json!({"systemMessage": lines.join("\n")})))
+                Ok(is_new.then(|| self.launch.notice()))
             }
             UserPromptSubmit => {
                 state.question = None;
@@ -180,8 +182,8 @@ impl Companion<'_> {
         found.texts.retain(|text| delivered.insert(text.path.clone()));
         found.left_out.retain(|line| delivered.insert(line.into()));
 
-        let mut answer =
-            context::of_file(&found.texts).map_or(json!({}), |context| with_context(self.event, context));
+        let mut answer = context::of_file(&found.texts)
+            .map_or(json!({}), |context| with_context(self.event.kind(), context));
         let left_out = found.left_out.iter().map(|line| format!("hookcell: left out {line}"));
         if let Some(lines) = news.into_iter().chain(left_out).reduce(|all, line| all + "\n" + &line) {
             answer["systemMessage"] = lines.into();

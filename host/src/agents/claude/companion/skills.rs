@@ -11,7 +11,7 @@ use super::{Companion, State, context, with_context};
 use crate::EventKind;
 use crate::agents::claude::Account;
 use crate::agents::claude::plugins::Plugins;
-use crate::agents::claude::project::Contents;
+use crate::agents::claude::project::{Contents, stamp_of_pages};
 
 impl Companion<'_> {
     /// Returns what the user has to do to get the new ones.
@@ -20,7 +20,10 @@ impl Companion<'_> {
             return Ok(None);
         }
         let snapshot = self.snapshot(&self.launch.project)?;
-        let policy = snapshot.policy();
+        let (policy, stamp) = (snapshot.policy(), stamp_of_pages(&snapshot.policy().config));
+        if std::mem::replace(&mut state.stamp, stamp) == state.stamp {
+            return Ok(None);
+        }
         let contents = Contents::read(self.places, &policy.config, &Account::read(self.places))?;
         let consents = policy.approvals.consents_or_none();
         let plugins =
@@ -77,7 +80,7 @@ impl Companion<'_> {
 
         let Some(page) = page else {
             return Ok(Some(with_context(
-                self.event,
+                self.event.kind(),
                 "This skill has been removed from the project; tell the user.".to_owned(),
             )));
         };
@@ -94,7 +97,7 @@ impl Companion<'_> {
             "Read it, and follow that.".to_owned()
         };
         Ok(Some(with_context(
-            self.event,
+            self.event.kind(),
             format!("This skill's file, {path}, has changed since the session loaded it. {now}"),
         )))
     }

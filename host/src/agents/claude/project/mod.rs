@@ -14,9 +14,10 @@ use hookcell_core::config::pages::{Page, PageKind};
 use hookcell_core::config::{
     ByAgent, Config, Hook, MANIFEST, Scope, Source, frontmatter, open_named_by, read_json,
 };
+use hookcell_core::files::Stamp;
 use hookcell_core::places::Places;
 use hookcell_core::trust::Consents;
-use hookcell_core::{files, text};
+use hookcell_core::{digest, files, text};
 use serde_json::{Map, Value, json};
 
 pub use self::body::Mentions;
@@ -29,6 +30,7 @@ use crate::EventKind;
 
 /// The plugin under whose name the agent gets the project's own pages.
 pub const PLUGIN: &str = "project";
+const KINDS: [PageKind; 4] = [PageKind::Skill, PageKind::Command, PageKind::Agent, PageKind::Style];
 /// How much text the pages of a project may have in all.
 const MAX_PAGE_BYTES: usize = 32 << 20;
 
@@ -64,6 +66,17 @@ fn left_out(path: &Path, places: &Places, why: impl std::fmt::Display) -> String
 fn read_text(source: &Source, places: &Places) -> std::io::Result<String> {
     let bytes = files::read_limited(open_named_by(source, &source.path, places)?, source.max_bytes())?;
     String::from_utf8(bytes).map_err(|_| std::io::Error::other("it is not UTF-8 text; save it as UTF-8"))
+}
+
+/// It changes when one of the project's pages does, or the files beside one.
+pub fn stamp_of_pages(config: &Config) -> String {
+    let mut stamps = Vec::new();
+    for shelf in config.shelves.iter().chain(&config.plugins).filter(|shelf| shelf.is_repositorys()) {
+        for page in KINDS.into_iter().flat_map(|kind| Page::list(&shelf.path, kind, |_| {}).0) {
+            stamps.push((Stamp::of(&page.path), page.path.parent().map(Stamp::of)));
+        }
+    }
+    digest::sha256(format!("{stamps:?}"))
 }
 
 impl Contents {
@@ -116,7 +129,7 @@ impl Reader<'_> {
     }
 
     fn shelf(&mut self, shelf: &Source, taken: &mut BTreeSet<(&'static str, String)>) {
-        for kind in [PageKind::Skill, PageKind::Command, PageKind::Agent, PageKind::Style] {
+        for kind in KINDS {
             let family = if kind == PageKind::Command { PageKind::Skill } else { kind }.folder();
             for page in Page::list(&shelf.path, kind, |_| {}).0 {
                 let source = Source { path: page.path.clone(), ..shelf.clone() };

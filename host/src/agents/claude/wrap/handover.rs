@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use hookcell_core::config::Config;
@@ -11,7 +11,7 @@ use hookcell_core::files;
 use hookcell_core::places::Places;
 use hookcell_core::repository::main_checkout;
 use hookcell_core::trust::{Consents, Policy};
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use super::arguments::Arguments;
 use super::notice;
@@ -23,7 +23,7 @@ use crate::agents::claude::companion::{self, Launch, context};
 use crate::agents::claude::mirror::Mirror;
 use crate::agents::claude::plugins::Plugins;
 use crate::agents::claude::project::instructions::{Instructions, Text};
-use crate::agents::claude::project::{ALLOW, Contents, strings};
+use crate::agents::claude::project::{ALLOW, Contents, merge, stamp_of_pages, strings};
 use crate::agents::claude::{Account, managed};
 
 /// Linux passes no argument of more than 128 KiB.
@@ -43,10 +43,11 @@ pub struct Handover<'a> {
     places: &'a Places,
     config: &'a Config,
     consents: &'a Consents,
-    report: &'a CheckReport,
     arguments: &'a Arguments,
     account: Account,
     contents: Contents,
+    /// Taken before the contents were read.
+    stamp: String,
     instructions: Vec<Text>,
     bridge: Bridge,
     mirror: Mirror,
@@ -58,7 +59,6 @@ impl<'a> Handover<'a> {
     pub fn new(
         places: &'a Places,
         policy: &'a Policy,
-        report: &'a CheckReport,
         arguments: &'a Arguments,
         agent: &OsStr,
     ) -> Result<Self> {
@@ -76,6 +76,7 @@ impl<'a> Handover<'a> {
             bail!("{}: {why}", folder.display());
         }
 
+        let stamp = stamp_of_pages(&policy.config);
         let mut contents = Contents::read(places, &policy.config, &account)?;
         let mut instructions = Vec::new();
         if arguments.sources.project {
@@ -90,34 +91,32 @@ impl<'a> Handover<'a> {
         } else {
             contents = contents.users_only();
         }
-        let consents = policy.approvals.consents_or_none();
-        let mut problems = notice::problems(report, &contents, consents);
-        problems.extend(policy.approvals.consents().err().map(ToString::to_string));
         Ok(Self {
             places,
             config: &policy.config,
-            consents,
-            report,
+            consents: policy.approvals.consents_or_none(),
             arguments,
             account,
             contents,
+            stamp,
             instructions,
             bridge,
             mirror: Mirror::of(places)?,
             options: Options::new(),
-            problems,
+            problems: Vec::from_iter(policy.approvals.consents().err().map(ToString::to_string)),
         })
     }
 
     /// The options, and the lines that say what is broken or does not load.
-    pub fn finish(mut self) -> Result<(Options, Vec<String>)> {
+    pub fn finish(mut self, report: &CheckReport) -> Result<(Options, Vec<String>)> {
         let mut settings = self.settings()?;
         let plugins =
             Plugins::new(&self.contents, self.config, self.consents, self.places, self.room_for_agents());
         self.pass_plugins(&plugins, &mut settings)?;
         self.pass_subagents(&plugins)?;
         self.pass_servers()?;
-        self.add_bridge(&mut settings)?;
+        self.problems.extend(notice::problems(report, &self.contents, self.consents));
+        self.add_bridge(report, &mut settings)?;
         if self.arguments.sources.project {
             let switches = self.config.switches;
             if switches.managed_bridge || switches.all_disabled || switches.only_managed.is_some() {
@@ -128,7 +127,7 @@ impl<'a> Handover<'a> {
         }
         self.obey_organisation();
         self.options.insert(0, ("--settings", self.mirror.keep("json", &settings.to_string())?.into()));
-        Ok((self.options, self.problems))
+        Ok((self.options, notice::summary(report).into_iter().chain(self.problems).collect()))
     }
 
     fn settings(&self) -> Result<Settings> {
@@ -203,8 +202,8 @@ impl<'a> Handover<'a> {
         Ok(())
     }
 
-    fn add_bridge(&self, settings: &mut Settings) -> Result<()> {
-        for mut slot in bridge::slots(&self.report.hooks) {
+    fn add_bridge(&self, report: &CheckReport, settings: &mut Settings) -> Result<()> {
+        for mut slot in bridge::slots(&report.hooks) {
             // Should hookcell die, what a hook might have refused must not go through.
             let can_refuse = matches!(slot.event, PermissionRequest | UserPromptSubmit | UserPromptExpansion);
             slot.fails_closed |= slot.event == PreToolUse || (slot.has_hooks && can_refuse);
@@ -215,8 +214,8 @@ impl<'a> Handover<'a> {
     }
 
     fn add_companion(&mut self, plugins: &Plugins, settings: &mut Settings) -> Result<()> {
-        let parts = (context::parts(&self.instructions).len() + 1).min(context::MAX_PARTS);
-        let launch = self.keep_launch(plugins, parts)?;
+        let known = self.launch(plugins);
+        let launch = self.mirror.keep("json", &serde_json::to_string(&known)?)?;
         for &(event, matcher) in companion::EVENTS {
             let mut handler = self.bridge.companion(&launch, &[])?;
             if matches!(event, PreToolUse | UserPromptExpansion) {
@@ -225,10 +224,7 @@ impl<'a> Handover<'a> {
             settings.add_hooks(event, matcher, vec![handler])?;
         }
 
-        let handler = |part: usize| self.bridge.companion(&launch, &["--part", &part.to_string()]);
-        let handlers = (0..parts).map(handler).collect::<Result<Vec<_>>>()?;
-        settings.add_hooks(SessionStart, "startup|resume|clear|compact", handlers.clone())?;
-        settings.add_hooks(SubagentStart, "", handlers)?;
+        self.add_instructions(&launch, known.notice(), settings)?;
 
         // One value that the agent finds invalid makes it drop all the settings that it is passed.
         if self.contents.granted("setting:", self.consents).any(|(key, _)| key != "permissions.allow") {
@@ -238,23 +234,49 @@ impl<'a> Handover<'a> {
         Ok(())
     }
 
-    fn keep_launch(&self, plugins: &Plugins, parts: usize) -> Result<PathBuf> {
+    fn add_instructions(&self, launch: &Path, mut notice: Value, settings: &mut Settings) -> Result<()> {
+        let live = |part: usize, of: usize| {
+            self.bridge.companion(launch, &[&format!("--part={part}"), &format!("--of={of}")])
+        };
+        let shares = context::shares(&self.instructions, context::MAX_PARTS);
+        // One more, for what is added during the session.
+        let count = (shares.len() + 1).min(context::MAX_PARTS);
+        let handlers = (0..count).map(|part| live(part, count)).collect::<Result<Vec<_>>>()?;
+        settings.add_hooks(SessionStart, "resume|clear|compact", handlers.clone())?;
+        settings.add_hooks(SubagentStart, "", handlers)?;
+
+        let mut first = Vec::new();
+        for part in 0..shares.len().max(1) {
+            let mut answer = std::mem::replace(&mut notice, json!({}));
+            if let Some(share) = shares.get(part) {
+                merge(&mut answer, &companion::with_context(SessionStart, share.clone()));
+            }
+            let ready = self.mirror.keep("json", &answer.to_string())?;
+            first.push(bridge::with_ready_answer(
+                live(part, shares.len().max(1))?,
+                &ready,
+                &self.places.project,
+            )?);
+        }
+        settings.add_hooks(SessionStart, "startup", first)
+    }
+
+    fn launch(&self, plugins: &Plugins) -> Launch {
         let mut uninstructed = Vec::from_iter(UNINSTRUCTED.iter().map(ToString::to_string));
         let omitting = plugins.agents.iter().filter(|(_, agent)| agent["omitClaudeMd"] == true);
         uninstructed.extend(omitting.map(|(name, _)| name.clone()));
         let allowed = self.contents.extra(ALLOW).and_then(|extra| extra.granted(self.consents));
-        let launch = Launch {
+        Launch {
             project: self.places.project.clone(),
             problems: if self.arguments.is_interactive() { self.problems.clone() } else { Vec::new() },
             excludes: self.contents.excludes.clone(),
             denying: self.arguments.denying(),
-            parts,
+            stamp: self.stamp.clone(),
             uninstructed,
             room_for_agents: self.room_for_agents(),
             skills: plugins.loaded.clone(),
             allowed: allowed.and_then(|rules| rules.as_array().cloned()).unwrap_or_default(),
-        };
-        self.mirror.keep("json", &serde_json::to_string(&launch)?)
+        }
     }
 
     fn do_without_companion(&mut self) -> Result<()> {

@@ -99,9 +99,8 @@ impl Session {
         let Self { host, mut agent, arguments } = self;
         let snapshot = host.snapshot();
         let report = standalone::runtime()?.block_on(host.check());
-        let handover =
-            Handover::new(host.places(), snapshot.policy(), &report, &arguments, agent.get_program())?;
-        let (options, problems) = handover.finish()?;
+        let handover = Handover::new(host.places(), snapshot.policy(), &arguments, agent.get_program())?;
+        let (options, lines) = handover.finish(&report)?;
 
         agent.env(WRAPPED, std::process::id().to_string()).args(arguments.subcommand);
         for (option, value) in options {
@@ -110,6 +109,6 @@ impl Session {
         // This ends the list of values of the option before it.
         agent.args(["--setting-sources", if arguments.sources.user { "user" } else { "" }]);
         agent.args(arguments.passed_on);
-        Ok((agent, notice::summary(&report).into_iter().chain(problems).collect()))
+        Ok((agent, lines))
     }
 }
