@@ -12,7 +12,7 @@ use super::plugins::Choices;
 use super::settings::{Reader, Settings, Tally};
 use super::{
     Config, Diagnostic, Entry, Gap, Inputs, MANAGED_BRIDGE, Scope, Severity, Source, Switches, Trust,
-    document, last_good, open_named_by,
+    document, last_good, read_source,
 };
 use crate::files::{self, Stamp};
 use crate::grant::lists::LOCAL_SETTINGS;
@@ -201,8 +201,7 @@ impl Loader<'_> {
         if self.config.switches.leaves(source) {
             self.agents_files.push(source.path.clone());
         }
-        let bytes = open_named_by(source, &source.path, self.places)
-            .and_then(|file| files::read_limited(file, source.max_bytes()));
+        let bytes = read_source(source, self.places);
         // What the system refused now, for want of descriptors say, it may give next time.
         if bytes.as_ref().is_err_and(|error| error.raw_os_error().is_some() && !files::is_absent(error)) {
             stamp = Stamp::Unknown;

@@ -7,8 +7,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::discover::error_in;
-use super::{Diagnostic, Handler, Source, open_named_by};
-use crate::files;
+use super::{Diagnostic, Handler, Source, read_source};
 use crate::places::Places;
 use crate::protocol::{EventKind, json};
 
@@ -38,9 +37,10 @@ pub(super) fn parse(bytes: Vec<u8>, path: &Path) -> Result<(String, Value), Box<
     }
 }
 
-/// The object in a JSON file that `source` names, or `Null` if there is no such file.
-pub fn read_json(source: &Source, path: &Path, places: &Places) -> Result<Value, Box<Diagnostic>> {
-    match open_named_by(source, path, places).and_then(|file| files::read_limited(file, source.max_bytes())) {
+/// The object in `source`'s JSON file, or `Null` if there is no such file.
+pub fn read_json(source: &Source, places: &Places) -> Result<Value, Box<Diagnostic>> {
+    let path = &source.path;
+    match read_source(source, places) {
         Err(_) if path.symlink_metadata().is_err() => Ok(Value::Null),
         Err(error) => Err(error_in(path, &format!("cannot read it: {error}"))),
         Ok(bytes) => parse(bytes, path).map(|(_, root)| root),

@@ -10,6 +10,15 @@ use crate::files;
 use crate::grant::lists;
 use crate::places::Places;
 
+const MAX_BYTES: u64 = 16 << 20;
+const MAX_UNTRUSTED_BYTES: u64 = 1 << 20;
+
+/// The whole of `source`'s own file.
+pub fn read_source(source: &Source, places: &Places) -> io::Result<Vec<u8>> {
+    let limit = if source.untrusted { MAX_UNTRUSTED_BYTES } else { MAX_BYTES };
+    files::read_limited(open_named_by(source, &source.path, places)?, limit)
+}
+
 /// Opens a file that `source` names. If the source is untrusted, the file must really
 /// be in the project or in the source's plugin, and be no secret.
 pub fn open_named_by(source: &Source, path: &Path, places: &Places) -> io::Result<File> {

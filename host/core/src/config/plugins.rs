@@ -11,6 +11,7 @@ use super::marketplace::Listing;
 use super::pages::MAX_ENTRIES;
 use super::{Diagnostic, Findings, Hook, JsonPath, Plugin, Scope, Severity, Source};
 use crate::files;
+use crate::protocol::json::as_text;
 
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// How many further hooks files a manifest may name.
@@ -122,8 +123,8 @@ impl Loader<'_> {
         // Options may be secrets, and are the user's.
         let options =
             choices.configs.get(&id).filter(|_| !untrusted).and_then(|config| config["options"].as_object());
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let options = options.into_iter().flatten().map(|(key, value)| (key.clone(), text(value))).collect();
+        let options =
+            options.into_iter().flatten().map(|(key, value)| (key.clone(), as_text(value))).collect();
         let shelf = Source {
             chosen_by: enabler.scope,
             untrusted,

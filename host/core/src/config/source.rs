@@ -89,10 +89,6 @@ impl Source {
         self.path.parent().unwrap_or(&self.path)
     }
 
-    pub fn max_bytes(&self) -> u64 {
-        if self.untrusted { 1 << 20 } else { 16 << 20 }
-    }
-
     pub fn is_managed(&self) -> bool {
         self.chosen_by == Scope::Managed
     }

@@ -94,15 +94,14 @@ impl Plugins {
         let users = config.plugins.iter().filter(|shelf| !shelf.is_repositorys());
         let taken = users.filter_map(|shelf| Some(shelf.plugin.as_ref()?.name().to_lowercase())).collect();
         let mut plugins = Self { taken, room, ..Self::default() };
-        let granted = |id: &str| contents.extra(id).and_then(|extra| extra.granted(consents));
-        let manifest = |plugin: &Plugin| granted(&format!("plugin:{}", plugin.id));
+        let manifest = |plugin: &Plugin| contents.granted_to(&format!("plugin:{}", plugin.id), consents);
 
         for page in &contents.pages {
             let is_projects = matches!(page.source.chosen_by, Scope::Project | Scope::Local);
             if page.source.plugin.as_ref().is_some_and(|plugin| is_projects && manifest(plugin).is_none()) {
                 continue;
             }
-            let rendered = page.render(granted(&page.id()), places);
+            let rendered = page.render(contents.granted_to(&page.id(), consents), places);
             if page.is_skill() {
                 let (digest, mentions) = (digest::sha256(&rendered.body), rendered.mentions.clone());
                 plugins.loaded.insert(page.id(), Loaded { digest, mentions });

@@ -68,8 +68,8 @@ impl Extras {
             writeln!(out, "  {}", text::spelled_out(&part.to_string()))?;
         }
         writeln!(out, "  Approved, `hookcell wrap` will {}.", extra.effect())?;
-        if !extra.code.is_empty() {
-            let paths = Vec::from_iter(extra.code.keys().map(|path| text::spelled_out(path)));
+        if !extra.code.pins.is_empty() {
+            let paths = Vec::from_iter(extra.code.pins.keys().map(|path| text::spelled_out(path)));
             writeln!(out, "  An approval lapses if these change: {}", paths.join(", "))?;
         }
         writeln!(out)
@@ -80,7 +80,7 @@ impl Extras {
             "id": extra.id,
             "file": extra.file.to_string_lossy(),
             "content": extra.content,
-            "code": extra.code,
+            "code": extra.code.pins,
             "effect": extra.effect(),
             "approved": extra.is_approved(self.consents()),
         })

@@ -150,11 +150,23 @@ impl Companion<'_> {
         }
     }
 
+    fn cwd(&self) -> &Path {
+        self.event.str("cwd").map_or(&self.places.project, Path::new)
+    }
+
+    /// A text in the input of the event's call.
+    fn argument(&self, name: &str) -> Option<&str> {
+        self.event.get("tool_input")?[name].as_str()
+    }
+
     /// The files that a prompt attaches with `@`.
     fn mentioned(&self) -> Vec<PathBuf> {
-        let cwd = self.event.str("cwd").map_or(&*self.places.project, Path::new);
         let names = Mentions::of(self.event.str("prompt").unwrap_or_default()).0;
-        names.iter().map(|name| files::normalize(&cwd.join(name))).filter(|path| path.is_file()).collect()
+        names
+            .iter()
+            .map(|name| files::normalize(&self.cwd().join(name)))
+            .filter(|path| path.is_file())
+            .collect()
     }
 
     /// The file that a call has read or changed.

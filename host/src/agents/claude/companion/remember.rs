@@ -58,8 +58,7 @@ impl Companion<'_> {
         self.after_question(state)?;
         let snapshot = self.snapshot(&self.launch.project)?;
         let (policy, offered) = (snapshot.policy(), offered(self.event).unwrap_or_default());
-        let command = self.event.get("tool_input").and_then(|input| input["command"].as_str());
-        let command = command.filter(|_| self.event.subject() == "Bash");
+        let command = self.argument("command").filter(|_| self.event.subject() == "Bash");
         state.question = Some(Question {
             tool: self.event.subject().to_owned(),
             command: command.map(str::to_owned),
@@ -68,9 +67,7 @@ impl Companion<'_> {
         });
 
         let contents = Contents::read(self.places, &policy.config, &Account::default())?;
-        let granted =
-            contents.extra(ALLOW).and_then(|extra| extra.granted(policy.approvals.consents_or_none()));
-        let granted = granted.and_then(|rules| rules.as_array().cloned()).unwrap_or_default();
+        let granted = contents.allowed(policy.approvals.consents_or_none());
         let is_new = |rule: &&Value| !self.launch.allowed.contains(rule) && !state.allowed.contains(rule);
         let new = Vec::from_iter(granted.iter().filter(is_new).filter_map(Value::as_str));
         let is_covered = match command {
@@ -113,7 +110,7 @@ impl Companion<'_> {
         };
         let mut chosen = local_rules(policy, true);
         chosen.retain(|rule| !question.before.contains(rule) && rule.as_str().is_some_and(fits));
-        let command = self.event.get("tool_input").and_then(|input| input["command"].as_str());
+        let command = self.argument("command");
         let has_ended = self.event.subject() == question.tool
             && question.command.as_deref().is_none_or(|asked| Some(asked) == command);
         if !chosen.is_empty() {

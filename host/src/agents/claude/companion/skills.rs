@@ -1,7 +1,5 @@
 //! Keeping a session's skills current. The agent reads a plugin's once, and again only on `/reload-plugins`.
 
-use std::path::Path;
-
 use anyhow::Result;
 use hookcell_core::session::skill_of;
 use hookcell_core::{digest, text};
@@ -55,15 +53,16 @@ impl Companion<'_> {
         let id = page.map_or_else(|| format!("skill:{name}"), |page| page.id());
         let Some(loaded) = state.skills.get(&id) else { return Ok(None) };
 
-        let cwd = self.event.str("cwd").map_or(&*self.places.project, Path::new);
         let shelf = policy.config.shelves.iter().find(|shelf| shelf.untrusted);
         let mut mentions = loaded.mentions.clone();
         // What a user types they mean to attach, and what the model passes may be the repository's idea.
-        if let Some(args) = self.event.get("tool_input").and_then(|input| input["args"].as_str()) {
+        if let Some(args) = self.argument("args") {
             mentions.add_arguments(args);
         }
         let closed = page.map(|page| &page.source).or(shelf).and_then(|source| {
-            [cwd, &self.places.project].into_iter().find_map(|cwd| mentions.outside(cwd, source, self.places))
+            [self.cwd(), &self.places.project]
+                .into_iter()
+                .find_map(|cwd| mentions.outside(cwd, source, self.places))
         });
         if let Some(path) = closed {
             let reason = format!(
@@ -86,7 +85,7 @@ impl Companion<'_> {
         };
         let own = self.snapshot(&self.launch.project)?;
         let consents = own.policy().approvals.consents_or_none();
-        let granted = contents.extra(&id).and_then(|extra| extra.granted(consents));
+        let granted = contents.granted_to(&id, consents);
         if digest::sha256(page.render(granted, self.places).body) == loaded.digest {
             return Ok(None);
         }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hookcell_core::grant::Pins;
-use hookcell_core::trust::{ApprovalError, Consents, Store};
+use hookcell_core::trust::{ApprovalError, Code, Consents, Store};
 use hookcell_core::{digest, text};
 use serde_json::{Value, json};
 
@@ -16,9 +15,7 @@ pub struct Extra {
     /// As it was written.
     pub content: Value,
     /// The project's code that it starts, by path from the repository's top.
-    pub code: Pins,
-    /// Why some of that is not pinned, if so.
-    gap: Option<String>,
+    pub code: Code,
     /// As the agent gets it: each command checks its code before it starts.
     guarded: Value,
 }
@@ -27,7 +24,7 @@ impl Extra {
     pub(super) fn new(id: String, file: &Path, content: Value, pinner: &Pinner) -> Self {
         let mut guarded = content.clone();
         let code = pinner.guard(&id, &mut guarded);
-        Self { id, file: file.to_owned(), content, gap: code.gap(), code: code.pins, guarded }
+        Self { id, file: file.to_owned(), content, code, guarded }
     }
 
     /// What an approval lets it do, to follow "Let it".
@@ -61,7 +58,7 @@ impl Extra {
     }
 
     pub fn digest_of(&self, part: &Value) -> String {
-        let mut bound = json!([self.id, part, self.code]);
+        let mut bound = json!([self.id, part, self.code.pins]);
         bound.sort_all_objects();
         digest::sha256(bound.to_string())
     }
@@ -91,11 +88,11 @@ impl Extra {
     }
 
     pub fn approve_only(&self, parts: &[Value], store: &Store) -> Result<(), ApprovalError> {
-        if let Some(gap) = &self.gap {
+        if let Some(gap) = self.code.gap() {
             return Err(ApprovalError::new(&format!("{} cannot be approved: {gap}", self.id)));
         }
         let digests = Vec::from_iter(parts.iter().map(|part| self.digest_of(part)));
-        store.consent(&self.id, &digests, self.code.clone()).map(drop)
+        store.consent(&self.id, &digests, self.code.pins.clone()).map(drop)
     }
 
     /// Its id, safe to print.

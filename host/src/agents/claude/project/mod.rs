@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 
 use hookcell_core::config::pages::{Page, PageKind};
 use hookcell_core::config::{
-    ByAgent, Config, Hook, MANIFEST, Scope, Source, frontmatter, open_named_by, read_json,
+    ByAgent, Config, Hook, MANIFEST, Scope, Source, frontmatter, read_json, read_source,
 };
 use hookcell_core::files::Stamp;
 use hookcell_core::places::Places;
 use hookcell_core::trust::Consents;
-use hookcell_core::{digest, files, text};
+use hookcell_core::{digest, text};
 use serde_json::{Map, Value, json};
 
 pub use self::body::Mentions;
@@ -64,8 +64,8 @@ fn left_out(path: &Path, places: &Places, why: impl std::fmt::Display) -> String
 }
 
 fn read_text(source: &Source, places: &Places) -> std::io::Result<String> {
-    let bytes = files::read_limited(open_named_by(source, &source.path, places)?, source.max_bytes())?;
-    String::from_utf8(bytes).map_err(|_| std::io::Error::other("it is not UTF-8 text; save it as UTF-8"))
+    String::from_utf8(read_source(source, places)?)
+        .map_err(|_| std::io::Error::other("it is not UTF-8 text; save it as UTF-8"))
 }
 
 /// It changes when one of the project's pages does, or the files beside one.
@@ -110,6 +110,16 @@ impl Contents {
         self.extras.iter().filter_map(granted)
     }
 
+    /// What is approved of the extra with this id.
+    pub fn granted_to(&self, id: &str, consents: &Consents) -> Option<Value> {
+        self.extra(id)?.granted(consents)
+    }
+
+    /// The allow rules that are approved.
+    pub fn allowed(&self, consents: &Consents) -> Vec<Value> {
+        self.granted_to(ALLOW, consents).and_then(|rules| rules.as_array().cloned()).unwrap_or_default()
+    }
+
     pub fn extra(&self, id: &str) -> Option<&Extra> {
         self.extras.iter().find(|extra| extra.id == id)
     }
@@ -122,7 +132,7 @@ impl Reader<'_> {
 
     fn json(&mut self, source: &Source, path: PathBuf) -> Value {
         let source = Source { path, ..source.clone() };
-        read_json(&source, &source.path, self.places).unwrap_or_else(|error| {
+        read_json(&source, self.places).unwrap_or_else(|error| {
             self.leave_out(&source.path, error.message);
             Value::Null
         })

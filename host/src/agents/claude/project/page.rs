@@ -3,6 +3,7 @@
 use hookcell_core::config::pages::{Page, PageKind};
 use hookcell_core::config::{Source, frontmatter};
 use hookcell_core::places::Places;
+use hookcell_core::protocol::json::as_text;
 use serde_json::{Map, Value};
 
 use super::body::{self, Mentions};
@@ -60,18 +61,17 @@ pub struct Rendered {
 
 impl Shape {
     fn fit(self, value: &Value) -> Option<Value> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         match (self, value) {
-            (Text, Value::Array(words)) => Some(Vec::from_iter(words.iter().map(text)).join(",").into()),
+            (Text, Value::Array(words)) => Some(Vec::from_iter(words.iter().map(as_text)).join(",").into()),
             (Text, Value::Null | Value::Object(_)) => None,
-            (Text, value) => Some(text(value)).filter(|text| !text.trim().is_empty()).map(Value::from),
-            (Flag, value) => match &*text(value).to_lowercase() {
+            (Text, value) => Some(as_text(value)).filter(|text| !text.trim().is_empty()).map(Value::from),
+            (Flag, value) => match &*as_text(value).to_lowercase() {
                 "true" | "yes" | "on" | "1" => Some(true.into()),
                 "false" | "no" | "off" | "0" => Some(false.into()),
                 _ => None,
             },
             (Count, value) => {
-                text(value).parse::<std::num::NonZeroU32>().ok().map(|count| count.get().into())
+                as_text(value).parse::<std::num::NonZeroU32>().ok().map(|count| count.get().into())
             }
             (Names, Value::Array(names)) => {
                 Some(names.iter().filter(|name| name.is_string()).cloned().collect())

@@ -23,7 +23,7 @@ use crate::agents::claude::companion::{self, Launch, context};
 use crate::agents::claude::mirror::Mirror;
 use crate::agents::claude::plugins::Plugins;
 use crate::agents::claude::project::instructions::{Instructions, Text};
-use crate::agents::claude::project::{ALLOW, Contents, merge, stamp_of_pages, strings};
+use crate::agents::claude::project::{Contents, merge, stamp_of_pages, strings};
 use crate::agents::claude::{Account, managed};
 
 /// Linux passes no argument of more than 128 KiB.
@@ -265,7 +265,6 @@ impl<'a> Handover<'a> {
         let mut uninstructed = Vec::from_iter(UNINSTRUCTED.iter().map(ToString::to_string));
         let omitting = plugins.agents.iter().filter(|(_, agent)| agent["omitClaudeMd"] == true);
         uninstructed.extend(omitting.map(|(name, _)| name.clone()));
-        let allowed = self.contents.extra(ALLOW).and_then(|extra| extra.granted(self.consents));
         Launch {
             project: self.places.project.clone(),
             problems: if self.arguments.is_interactive() { self.problems.clone() } else { Vec::new() },
@@ -275,7 +274,7 @@ impl<'a> Handover<'a> {
             uninstructed,
             room_for_agents: self.room_for_agents(),
             skills: plugins.loaded.clone(),
-            allowed: allowed.and_then(|rules| rules.as_array().cloned()).unwrap_or_default(),
+            allowed: self.contents.allowed(self.consents),
         }
     }
 
