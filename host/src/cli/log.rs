@@ -1,5 +1,6 @@
 //! `hookcell log`: the audit trail.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -45,18 +46,10 @@ pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).discover(false).build()?;
     let data =
         host.folders().data.context("there is no data folder; point XDG_DATA_HOME outside the project")?;
-    let is_wanted = |entry: &AuditEntry| {
-        let checkout = || main_checkout(Path::new(&entry.project));
-        (args.all || host.project().to_string_lossy() == entry.project || checkout() == host.project())
-            && args
-                .session
-                .as_ref()
-                .is_none_or(|start| entry.session.as_ref().is_some_and(|id| id.starts_with(start)))
-    };
     let mut tail = Tail::new(&data);
     let mut entries = tail.read().context("cannot read the audit log")?;
     let total = entries.len();
-    entries.retain(is_wanted);
+    keep_wanted(&mut entries, &args, host.project());
     if entries.is_empty() && !args.json && !args.follow {
         writeln!(io::stdout(), "No entries for this project; {total} for others, which --all shows.")?;
     }
@@ -66,7 +59,21 @@ pub fn run(args: Args) -> Result<u8> {
     }
     loop {
         std::thread::sleep(Duration::from_millis(100));
-        show(&Vec::from_iter(tail.read()?.into_iter().filter(is_wanted)), &args)?;
+        let mut entries = tail.read()?;
+        keep_wanted(&mut entries, &args, host.project());
+        show(&entries, &args)?;
+    }
+}
+
+/// A log has many entries and few projects, so each project is looked up on the disk once.
+fn keep_wanted(entries: &mut Vec<AuditEntry>, args: &Args, project: &Path) {
+    if !args.all {
+        let mut ours = BTreeSet::from_iter(entries.iter().map(|entry| entry.project.clone()));
+        ours.retain(|name| project.to_string_lossy() == *name || main_checkout(Path::new(name)) == project);
+        entries.retain(|entry| ours.contains(&entry.project));
+    }
+    if let Some(start) = &args.session {
+        entries.retain(|entry| entry.session.as_ref().is_some_and(|id| id.starts_with(start)));
     }
 }
 

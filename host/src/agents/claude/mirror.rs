@@ -52,9 +52,7 @@ impl Mirror {
     /// A file named by its contents, so that no session changes another's. Other users can read arguments, but not this.
     pub fn keep(&self, extension: &str, text: &str) -> Result<PathBuf> {
         let path = self.0.join(&digest::sha256(text)[..16]).with_extension(extension);
-        renew(&path)
-            .or_else(|_| files::write_private(&path, text.as_bytes()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        keep_at(&path, text)?;
         Ok(path)
     }
 
@@ -63,7 +61,7 @@ impl Mirror {
         let hooks = json!({event.name(): [{"hooks": [handler]}]});
         let manifest = json!({"name": "hookcell", "hooks": hooks}).to_string();
         let folder = self.0.join(&digest::sha256(&manifest)[..16]);
-        files::write_private(&folder.join(MANIFEST), manifest.as_bytes())?;
+        keep_at(&folder.join(MANIFEST), &manifest)?;
         renew(&folder)?;
         Ok(folder)
     }
@@ -79,6 +77,13 @@ impl Mirror {
             .and_then(|()| create(missing))
             .with_context(|| format!("cannot update {}", root.display()))
     }
+}
+
+/// `path` is named by `text`, so a file that is there already has it.
+fn keep_at(path: &Path, text: &str) -> Result<()> {
+    renew(path)
+        .or_else(|_| files::write_private(path, text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn renew(path: &Path) -> io::Result<()> {

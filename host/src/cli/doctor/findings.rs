@@ -261,7 +261,7 @@ impl Findings {
         let instructions = Instructions::at_start(host.places(), &policy.config, &contents.excludes);
         let left_out = contents.left_out.iter().chain(&instructions.left_out);
         self.notes.extend(left_out.map(|line| problem(format!("`wrap` leaves out {line}"), "")));
-        match Extras::of(host) {
+        match Extras::new(contents, host.snapshot()) {
             Ok(extras) => {
                 self.extras = extras.all.iter().map(|extra| extras.to_json(extra)).collect();
                 let waiting = Vec::from_iter(extras.waiting().map(|extra| extra.label()));

@@ -23,12 +23,14 @@ pub fn is_id(id: &str) -> bool {
 }
 
 impl Extras {
+    /// Under the configuration that the host last loaded.
     pub fn of(host: &Host) -> Result<Self> {
-        host.reload();
-        let snapshot = host.snapshot();
+        let (snapshot, places) = (host.snapshot(), host.places());
+        Self::new(Contents::read(places, &snapshot.policy().config, &Account::read(places))?, snapshot)
+    }
+
+    pub fn new(contents: Contents, snapshot: Snapshot) -> Result<Self> {
         snapshot.policy().approvals.consents().map_err(Clone::clone)?;
-        let contents =
-            Contents::read(host.places(), &snapshot.policy().config, &Account::read(host.places()))?;
         Ok(Self { all: contents.extras, snapshot })
     }
 

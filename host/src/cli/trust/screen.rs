@@ -18,9 +18,13 @@ It really changes only the file that was just edited, in any way that it likes."
 
 const KEYS: &str = "v N: view the code   d N: switch off or on   n N: run natively   q: quit";
 
-/// The digest of each thing that waits for the user, as it is now.
-fn waiting(host: &Host) -> Result<(Vec<String>, Extras)> {
-    let (reviews, extras) = (host.review()?, Extras::of(host)?);
+/// The project as it is now. A review loads the configuration anew, so it comes first.
+fn look(host: &Host) -> Result<(Vec<Review>, Extras)> {
+    Ok((host.review()?, Extras::of(host)?))
+}
+
+/// The digest of each thing that waits for the user.
+fn waiting(reviews: &[Review], extras: &Extras) -> Vec<String> {
     let wants = reviews.iter().filter(|review| !review.disabled).flat_map(|review| {
         review.wants.iter().map(move |want| {
             digest::sha256(json!([review.definition, review.code, want.ability()]).to_string())
@@ -30,25 +34,31 @@ fn waiting(host: &Host) -> Result<(Vec<String>, Extras)> {
         .all
         .iter()
         .flat_map(|extra| extra.waiting(extras.consents()).map(|part| extra.digest_of(part)));
-    Ok((wants.chain(parts).collect(), extras))
+    wants.chain(parts).collect()
 }
 
 /// Holds the review if something waits that none has shown yet.
 pub fn offer(host: &Host) -> Result<()> {
-    let (digests, extras) = waiting(host)?;
-    if digests.iter().all(|digest| extras.consents().was_shown(digest)) {
+    let (reviews, extras) = look(host)?;
+    if waiting(&reviews, &extras).iter().all(|digest| extras.consents().was_shown(digest)) {
         return Ok(());
     }
     writeln!(
         io::stdout(),
         "This project has something new to review. Whatever you answer, the agent starts.\n"
     )?;
-    run(host)
+    hold(host, reviews, &extras)
 }
 
 pub(super) fn run(host: &Host) -> Result<()> {
-    converse(host)?;
-    let (digests, _) = waiting(host)?;
+    let (reviews, extras) = look(host)?;
+    hold(host, reviews, &extras)
+}
+
+fn hold(host: &Host, reviews: Vec<Review>, extras: &Extras) -> Result<()> {
+    converse(host, reviews, extras)?;
+    let (reviews, extras) = look(host)?;
+    let digests = waiting(&reviews, &extras);
     if !digests.is_empty() {
         host.snapshot().policy().approvals.note_shown(&digests)?;
     }
@@ -56,12 +66,11 @@ pub(super) fn run(host: &Host) -> Result<()> {
     Ok(())
 }
 
-fn converse(host: &Host) -> Result<()> {
-    let (mut reviews, extras) = (host.review()?, Extras::of(host)?);
+fn converse(host: &Host, mut reviews: Vec<Review>, extras: &Extras) -> Result<()> {
     if reviews.is_empty() && extras.waiting().next().is_none() {
         return Ok(writeln!(io::stdout(), "No hook of this project needs a review.")?);
     }
-    show(&reviews, &extras)?;
+    show(&reviews, extras)?;
     loop {
         write!(io::stdout(), "> ")?;
         io::stdout().flush()?;
@@ -87,7 +96,7 @@ fn converse(host: &Host) -> Result<()> {
             }
         }
         reviews = host.review()?;
-        show(&reviews, &extras)?;
+        show(&reviews, extras)?;
     }
 }
 

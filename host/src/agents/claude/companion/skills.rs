@@ -83,7 +83,8 @@ impl Companion<'_> {
                 "This skill has been removed from the project; tell the user.".to_owned(),
             )));
         };
-        let own = self.snapshot(&self.launch.project)?;
+        let has_moved = self.places.project != self.launch.project;
+        let own = if has_moved { self.snapshot(&self.launch.project)? } else { snapshot.clone() };
         let consents = own.policy().approvals.consents_or_none();
         let granted = contents.granted_to(&id, consents);
         if digest::sha256(page.render(granted, self.places).body) == loaded.digest {
