@@ -21,12 +21,12 @@ use bytes::Bytes;
 use hookcell_core::grant::{Grant, Limit, ProgramPattern, Refusal, Refused, Remedy};
 use hookcell_core::places::{Environment, Places};
 use hookcell_core::{files, text};
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 use self::tools::Yard;
 use crate::jail::{Bound, MAX_DISK_BYTES, MAX_PROCESSES, MAX_THREADS, Outcome};
 use crate::process::Stop;
-use crate::refusals::lacking;
+use crate::refusals::{Refusals, lacking};
 use crate::view::Filesystem;
 
 /// A call may start this many times as many programs in the jail as outside it.
@@ -63,6 +63,13 @@ pub(crate) struct Errand {
     pub is_script: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pass {
+    Native,
+    Git,
+    Tool,
+}
+
 /// What all the programs and requests of one call share.
 #[derive(Default)]
 pub(crate) struct Errands {
@@ -71,6 +78,8 @@ pub(crate) struct Errands {
     jailed: AtomicUsize,
     has_used_jail: AtomicBool,
     yard: OnceCell<Yard>,
+    /// Tools take turns, since they share the yard's overlay and one bound on memory.
+    turn: Mutex<()>,
 }
 
 pub(crate) struct Output {
@@ -153,6 +162,34 @@ impl Programs {
         }
     }
 
+    /// The way that the grant has for a program, if it has one.
+    pub(crate) fn admit(
+        &self,
+        errand: &mut Errand,
+        grant: &Grant,
+        refusals: &Refusals,
+    ) -> Result<Pass, NotRun> {
+        let name = errand.argv.first().ok_or(NotRun::NotFound)?.clone();
+        if self.fit_to_a_pattern(errand, &grant.capabilities.exec) {
+            return Ok(Pass::Native);
+        } else if name == "git" && grant.git {
+            return Ok(Pass::Git);
+        } else if grant.capabilities.jail {
+            return Ok(Pass::Tool);
+        }
+        let own_path = errand.env.iter().rfind(|(variable, _)| variable == "PATH").map(|(_, path)| path);
+        let is_absent = !name.contains('/')
+            && !self.is_installed(&name)
+            && which::which_in(&name, own_path, &errand.cwd).is_err();
+        let name = text::excerpt(&name, 200);
+        if is_absent {
+            refusals.add(Refusal::of(Refused::Absent(name)));
+            return Err(NotRun::NotFound);
+        }
+        refusals.add(ungranted(Refusal::of(Refused::Program(name)), &errand.argv, grant));
+        Err(NotRun::Denied)
+    }
+
     pub(crate) async fn run(
         &self,
         mut errand: Errand,
@@ -165,21 +202,9 @@ impl Programs {
             refusals.add(refusal);
             Err(error)
         };
-        let name = errand.argv.first().ok_or(NotRun::NotFound)?.clone();
+        let pass = self.admit(&mut errand, grant, &refusals)?;
+        let (name, is_native) = (errand.argv[0].clone(), pass == Pass::Native);
         let program = Refusal::of(Refused::Program(text::excerpt(&name, 200)));
-        let is_native = self.fit_to_a_pattern(&mut errand, &grant.capabilities.exec);
-        let is_git = name == "git" && grant.git;
-        let absent = Refusal::of(Refused::Absent(text::excerpt(&name, 200)));
-        if !(is_native || is_git || grant.capabilities.jail) {
-            let own_path = errand.env.iter().rfind(|(variable, _)| variable == "PATH").map(|(_, path)| path);
-            if !name.contains('/')
-                && !self.is_installed(&name)
-                && which::which_in(&name, own_path, &errand.cwd).is_err()
-            {
-                return refuse(absent, NotRun::NotFound);
-            }
-            return refuse(ungranted(program, &errand.argv, grant), NotRun::Denied);
-        }
         let mut limits = grant.limits;
         let (count, each) =
             if is_native { (&errands.native, 1) } else { (&errands.jailed, JAILED_PER_REQUEST) };
@@ -191,10 +216,11 @@ impl Programs {
             let Errand { argv, cwd, stdin, .. } = errand;
             let finished = self.run_natively(&argv, &cwd, stdin, limits.count(Limit::OutputKb)).await;
             finished.map_or_else(Outcome::NotStarted, Outcome::Finished)
-        } else if is_git {
+        } else if pass == Pass::Git {
             self.run_git(errand, limits, files).await
         } else {
             limits = tools::with_room(limits);
+            let _turn = errands.turn.lock().await;
             self.run_tool(errand, limits, files, &errands.yard).await
         };
         let finished = match outcome {
@@ -209,10 +235,9 @@ impl Programs {
                 );
             }
             Outcome::NotStarted(error) if error.kind() == io::ErrorKind::NotFound => {
-                let refusal = if is_native || is_git {
-                    program.which("is not installed outside the project")
-                } else {
-                    absent
+                let refusal = match pass {
+                    Pass::Native | Pass::Git => program.which("is not installed outside the project"),
+                    Pass::Tool => Refusal::of(Refused::Absent(text::excerpt(&name, 200))),
                 };
                 return refuse(refusal, NotRun::NotFound);
             }

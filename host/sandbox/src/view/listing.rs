@@ -4,11 +4,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{FileType, MetadataExt, ReadDir};
+use nix::errno::Errno;
 
 use super::layer::Side;
 use super::quota::Slot;
-use super::{Filesystem, Place};
+use super::{Filesystem, Mode, Place};
+use crate::refusals::lacking;
 use hookcell_core::{files, text};
+
+/// The most that a listing may have, if it is given in one piece.
+const MAX_ENTRIES: usize = 100_000;
 
 pub struct Listing {
     folder: PathBuf,
@@ -55,6 +60,21 @@ impl Filesystem {
         let mut listing = Listing { reported: false, ..self.list(&place.real)? };
         let entries = std::iter::from_fn(|| self.next_entry(&mut listing).transpose());
         entries.take(MAX_NAMES).map(|entry| Ok(entry?.0)).collect()
+    }
+
+    /// A script's own listing, whole.
+    pub fn entries(&self, folder: &str) -> io::Result<Vec<(String, Kind)>> {
+        let place = self.locate(&self.cwd, folder, true)?;
+        self.open(&place, Mode { folder: true, ..Mode::READ })?;
+        let (mut listing, mut entries) = (self.list(&place.real)?, Vec::new());
+        while let Some(entry) = self.next_entry(&mut listing)? {
+            if entries.len() == MAX_ENTRIES {
+                self.refusals.add(lacking(format!("a listing of more than {MAX_ENTRIES} entries")));
+                return Err(Errno::ENOMEM.into());
+            }
+            entries.push(entry);
+        }
+        Ok(entries)
     }
 
     pub fn list(&self, folder: &Path) -> io::Result<Listing> {

@@ -12,7 +12,7 @@ use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 
 use super::guest::Linked;
-use super::limiter::Limiter;
+use super::limiter::{Limiter, Room};
 use super::output::Capture;
 use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
 use super::{Cell, Guest, Lane, Program, Sandbox, failure, typed};
@@ -76,7 +76,7 @@ impl Sandbox {
     async fn call_guest(&self, cell: &Arc<Cell>, guest: &Guest, args: &[String], call: &Call) -> Run {
         let (event, (memory, output)) = (&call.event, call.room(cell));
         let files = Filesystem::new(&cell.grant, &cell.files, false, event);
-        let (refusals, limiter) = (files.refusals.clone(), Limiter::new(memory));
+        let (refusals, limiter) = (files.refusals.clone(), Limiter::new(Room::new(memory)));
         let errands = Arc::<Errands>::default();
         let (stdout, stderr) = (Capture::new(output), Capture::new(output));
         let mut wasi = WasiCtxBuilder::new();
@@ -141,11 +141,12 @@ impl Sandbox {
         }
     }
 
-    pub(super) fn store<T: AsMut<Limiter>>(&self, state: T, cell: &Cell, output: usize) -> Store<T> {
+    /// `passed` is the most that the guest may hand to the host at once, in bytes.
+    pub(super) fn store<T: AsMut<Limiter>>(&self, state: T, cell: &Cell, passed: usize) -> Store<T> {
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| state.as_mut());
         store.set_max_component_handles(cell.grant.limits.count(Limit::Handles));
-        store.set_hostcall_fuel(output.saturating_add(2 * CHUNK));
+        store.set_hostcall_fuel(passed.saturating_add(2 * CHUNK));
         // Tokio's own yield lets it fire timers first, which a bare wake-up would put off.
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|_| {

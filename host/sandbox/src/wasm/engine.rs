@@ -3,8 +3,8 @@
 use nix::sys::resource::{Resource, getrlimit};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmBacktraceDetails};
 
-/// How deep a script's interpreters may start one another.
-pub(super) const MAX_NESTING: u32 = 6;
+/// How many of a script's processes may be alive at once.
+pub(super) const MAX_ALIVE: u32 = 16;
 
 pub(super) const MAX_STACK: usize = 2 << 20;
 pub(super) const MAX_MEMORIES: u32 = 4;
@@ -51,8 +51,8 @@ fn config() -> Config {
 }
 
 fn pool(calls: u32) -> PoolingAllocationConfig {
-    // A parent waits for its child, so every call has room to nest as deep as it may, and none waits for another's.
-    let instances = calls * (1 + MAX_NESTING);
+    // Every call has room for all the processes that it may have, so none waits for another's.
+    let instances = calls * MAX_ALIVE;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(instances)
         .total_stacks(instances)

@@ -1,5 +1,8 @@
 //! Limits on memories and tables, summed over all that a guest has.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use wasmtime::ResourceLimiter;
 
 use super::engine::{MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
@@ -11,30 +14,64 @@ pub(super) struct Limiter {
     pub table_elements: Room,
 }
 
+/// One holder's part of an amount that several may share. Dropping it gives that part back.
 pub(super) struct Room {
-    pub left: usize,
+    size: usize,
+    left: Arc<AtomicUsize>,
+    held: usize,
     pub exceeded: bool,
 }
 
 impl Limiter {
-    pub fn new(memory: usize) -> Self {
-        let room = |left| Room { left, exceeded: false };
-        Self { memory: room(memory), table_elements: room(MAX_TABLE_ELEMENTS) }
+    pub fn new(memory: Room) -> Self {
+        Self { memory, table_elements: Room::new(MAX_TABLE_ELEMENTS) }
     }
 }
 
 impl Room {
+    pub fn new(size: usize) -> Self {
+        Self { size, left: Arc::new(size.into()), held: 0, exceeded: false }
+    }
+
+    /// For another holder.
+    pub fn share(&self) -> Self {
+        Self { size: self.size, left: self.left.clone(), held: 0, exceeded: false }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Whether there was room to hold `amount` in the place of what it held.
+    pub fn hold_only(&mut self, amount: usize) -> bool {
+        self.give_back();
+        self.grow(0, amount, None)
+    }
+
+    fn give_back(&mut self) {
+        self.left.fetch_add(std::mem::take(&mut self.held), Ordering::Relaxed);
+    }
+
+    /// The holders take turns, so nothing changes between the look and the charge.
     fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> bool {
-        let Some(left) = self.left.checked_sub(desired.saturating_sub(current)) else {
+        let more = desired.saturating_sub(current);
+        if more > self.left.load(Ordering::Relaxed) {
             self.exceeded = true;
             return false;
-        };
+        }
         // Growth past the guest's own maximum fails, and must not be charged.
         let possible = maximum.is_none_or(|maximum| desired <= maximum);
         if possible {
-            self.left = left;
+            self.left.fetch_sub(more, Ordering::Relaxed);
+            self.held += more;
         }
         possible
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        self.give_back();
     }
 }
 

@@ -14,7 +14,6 @@ mod guest;
 #[cfg(feature = "net")]
 mod http;
 mod imports;
-mod input;
 mod inspect;
 mod lane;
 mod limiter;

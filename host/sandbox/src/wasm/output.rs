@@ -25,8 +25,8 @@ impl Capture {
         Self { bytes: Arc::default(), limit }
     }
 
-    pub fn contains(&self, text: &str) -> bool {
-        memchr::memmem::find(&lock(&self.bytes), text.as_bytes()).is_some()
+    pub fn satisfies(&self, test: impl FnOnce(&[u8]) -> bool) -> bool {
+        test(&lock(&self.bytes))
     }
 
     pub fn replace(&self, bytes: Vec<u8>) {

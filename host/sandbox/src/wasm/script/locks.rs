@@ -1,6 +1,5 @@
-//! The files that one call has locked. Its processes take turns, so they never wait for each other.
+//! The files that one call has locked. A process has the locks of its ancestors, as it would their descriptors.
 
-use std::collections::HashMap;
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,9 +13,15 @@ use tokio::time::{Instant, sleep};
 const MAX_HELD: usize = 16;
 const RETRY_AFTER: Duration = Duration::from_millis(2);
 
-/// By real path, each with the depth of the process that took it.
 #[derive(Default)]
-pub(super) struct Locks(Mutex<HashMap<PathBuf, (File, usize)>>);
+pub(super) struct Locks(Mutex<Vec<Held>>);
+
+struct Held {
+    real: PathBuf,
+    _file: File,
+    /// The number of the process that took it.
+    holder: usize,
+}
 
 impl Locks {
     /// Whether it got the lock within `patience`. `file` stands for `real`.
@@ -26,11 +31,11 @@ impl Locks {
         file: File,
         exclusive: bool,
         patience: Option<Duration>,
-        depth: usize,
+        lineage: &[usize],
     ) -> io::Result<bool> {
         // Changing the kind of a lock gives it up first, as the system's own call may.
-        let depth = lock(&self.0).remove(&real).map_or(depth, |(_, holder)| holder.min(depth));
-        if lock(&self.0).len() == MAX_HELD {
+        let holder = self.release(&real, lineage).unwrap_or(lineage[lineage.len() - 1]);
+        if lock(&self.0).len() >= MAX_HELD {
             return Err(Errno::EMFILE.into());
         }
         let began = Instant::now();
@@ -46,16 +51,19 @@ impl Locks {
                 Err(TryLockError::WouldBlock) => sleep(RETRY_AFTER).await,
             }
         }
-        lock(&self.0).insert(real, (file, depth));
+        lock(&self.0).push(Held { real, _file: file, holder });
         Ok(true)
     }
 
-    pub fn release(&self, real: &Path) {
-        lock(&self.0).remove(real);
+    /// Returns which process of the lineage had it.
+    pub fn release(&self, real: &Path, lineage: &[usize]) -> Option<usize> {
+        let mut locks = lock(&self.0);
+        let index = locks.iter().position(|held| held.real == real && lineage.contains(&held.holder))?;
+        Some(locks.swap_remove(index).holder)
     }
 
-    /// For when the process at this depth has ended.
-    pub fn release_from(&self, depth: usize) {
-        lock(&self.0).retain(|_, (_, holder)| *holder < depth);
+    /// For when the last process of the lineage has ended.
+    pub fn release_all(&self, lineage: &[usize]) {
+        lock(&self.0).retain(|held| Some(&held.holder) != lineage.last());
     }
 }

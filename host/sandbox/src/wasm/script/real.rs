@@ -1,12 +1,16 @@
-//! The real interpreter, in the jail, for a script that needs a package which ours lacks.
+//! The real interpreter, in the jail, for a script that needs a package or a feature which ours lacks.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use bytes::Bytes;
+use hookcell_core::run::{End, Run};
+use hookcell_core::text;
 
-use super::Command;
-use crate::programs::{Errand, NotRun, Output};
-use crate::wasm::state::ComponentState;
+use super::input::joined;
+use super::outside::errand;
+use super::{Command, Process};
+use crate::refusals::lacking;
+use crate::view::Filesystem;
 
 /// Each exits with 0 if it could import its argument.
 const FINDS_IN_PYTHON: &str =
@@ -15,57 +19,70 @@ const FINDS_IN_NODE: &str = "require.resolve(process.argv[1])";
 
 /// Ends an instance, so that its script starts again with this program.
 #[derive(Debug, thiserror::Error)]
-#[error("it needs {0}")]
-pub(super) struct Handover(pub String);
+#[error("it needs {program}")]
+pub(super) struct Handover {
+    program: String,
+    /// What the instance has read of its input.
+    read: Bytes,
+}
 
-impl ComponentState {
-    /// The real interpreter that has `module`, if one does. A project's environment is where `uv run` would look.
-    pub(super) async fn interpreter_with(&mut self, module: &str, command: &Command) -> Option<String> {
-        let environment = self.cell.files.project().join(".venv/bin/python").display().to_string();
-        let (programs, probe) = match &**command.argv.first()? {
-            "python3" => (vec!["python3".to_owned(), environment], ["-c", FINDS_IN_PYTHON]),
-            "node" => (vec!["node".to_owned()], ["-e", FINDS_IN_NODE]),
+impl Process {
+    /// The installed programs that this process stands in for. A project's environment is where `uv run` would look.
+    fn real_programs(&self) -> Vec<String> {
+        let (cell, name) = (&self.family.cell, &self.command.argv[0]);
+        if !cell.grant.capabilities.jail {
+            return Vec::new();
+        }
+        let in_project = match &**name {
+            "python3" => Some(".venv/bin/python"),
+            "tsx" => Some("node_modules/.bin/tsx"),
+            _ => None,
+        };
+        let in_project = in_project.map(|path| cell.files.project().join(path).display().to_string());
+        let on_path = cell.programs.is_installed(name).then(|| name.clone());
+        on_path.into_iter().chain(in_project.filter(|path| Path::new(path).exists())).collect()
+    }
+
+    /// To the real interpreter, if the jail has one.
+    pub(super) fn handover(&self) -> Option<Handover> {
+        let program = self.real_programs().into_iter().next()?;
+        Some(Handover { program, read: self.stdin.read_since(self.stdin_began)? })
+    }
+
+    /// To a real interpreter that has `module`, if the jail has one.
+    pub(super) async fn handover_for(&self, module: &str, files: Filesystem) -> Option<Handover> {
+        let probe = match &*self.command.argv[0] {
+            _ if module.starts_with('-') => return None,
+            "python3" => ["-c", FINDS_IN_PYTHON],
+            "node" => ["-e", FINDS_IN_NODE],
             _ => return None,
         };
-        for program in programs {
-            let is_there = match program.contains('/') {
-                true => PathBuf::from(&program).exists(),
-                false => self.cell.programs.has(&program, &self.cell.grant) == Ok(true),
-            };
+        for program in self.real_programs() {
             let argv = [&program, probe[0], probe[1], module].map(String::from).to_vec();
-            let probe = errand(Command { argv, ..command.clone() }, Bytes::new());
-            if is_there
-                && !module.starts_with('-')
-                && self.run_program(probe).await.is_ok_and(|output| output.code == 0)
-            {
-                return Some(program);
+            let probe = errand(Command { argv, ..self.command.clone() }, Bytes::new());
+            if self.family.run_outside(probe, files.clone()).await.is_ok_and(|output| output.code == 0) {
+                let read = self.stdin.read_since(self.stdin_began);
+                if read.is_none() {
+                    let what = format!("starting again with {}", text::quoted(&program));
+                    files.refusals.add(lacking(what).which("cannot be given the input that it has read"));
+                }
+                return Some(Handover { program, read: read? });
             }
         }
         None
     }
 
-    pub(super) async fn hand_over(
-        &mut self,
-        program: String,
-        mut command: Command,
-        stdin: Bytes,
-    ) -> Result<Output, NotRun> {
-        command.argv[0] = program;
-        self.run_program(errand(command, stdin)).await
+    pub(super) async fn hand_over(mut self, Handover { program, read }: Handover, files: Filesystem) -> Run {
+        let (name, refusals) = (text::quoted(&program), files.refusals.clone());
+        self.command.argv[0] = program;
+        let errand = errand(self.command, joined(read, self.stdin.rest().await));
+        let Ok(output) = self.family.run_outside(errand, files).await else {
+            return End::Failed(format!("{name} gave no answer")).into();
+        };
+        if !self.printed.replace(output.stdout, output.stderr) {
+            let what = format!("starting again with {name}");
+            refusals.add(lacking(what).which("does not print what it had passed on by then"));
+        }
+        End::Exited(output.code.into()).into()
     }
-}
-
-pub(super) fn errand(Command { argv, env, cwd }: Command, stdin: Bytes) -> Errand {
-    let runs_a_file = |word: &String| {
-        [".py", ".js", ".mjs", ".cjs"].iter().any(|end| word.ends_with(end))
-            && !word.contains("node_modules/")
-    };
-    let is_inline = |word: &str| matches!(word, "-" | "-c" | "-e");
-    let is_interpreter = |name: &str| name.starts_with("python") || name == "node";
-    let is_script = argv.first().and_then(|program| program.rsplit('/').next()).is_some_and(is_interpreter)
-        && argv[1..]
-            .iter()
-            .find(|word| is_inline(word) || !word.starts_with('-'))
-            .is_some_and(|word| is_inline(word) || runs_a_file(word));
-    Errand { argv, env, cwd: cwd.into(), stdin, is_script }
 }

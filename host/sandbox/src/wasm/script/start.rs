@@ -1,0 +1,78 @@
+//! Where a command goes: to a sibling interpreter, or outside the sandbox.
+
+use std::io;
+use std::path::Path;
+
+use hookcell_core::grant::{Grant, Refusal, Refused};
+use hookcell_core::text;
+
+use super::hookcell::runtime::system::{Command, Error, Host, Need};
+use crate::interpreter::{self, Route, Runtime};
+use crate::view::Filesystem;
+use crate::wasm::state::ComponentState;
+
+/// What a shell reports for a program that aborted.
+pub(super) const ABORTED: u8 = 134;
+
+pub(super) enum Way {
+    Inside(Runtime, Command),
+    Outside(Command),
+}
+
+impl ComponentState {
+    pub(super) fn way(&mut self, command: Command) -> Result<Way, Error> {
+        let program = command.argv.first().ok_or(Error::NotFound)?;
+        match resolve(&command.argv, Path::new(&command.cwd), &self.files, &self.cell.grant) {
+            Ok(Route::Interpreter(runtime, argv)) => Ok(Way::Inside(runtime, Command { argv, ..command })),
+            Ok(Route::Utility(argv)) => Ok(Way::Inside(Runtime::Bash, Command { argv, ..command })),
+            Ok(Route::Native(argv) | Route::File(argv)) => Ok(Way::Outside(Command { argv, ..command })),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.lacks(Need::Script(program.clone()));
+                Err(Error::NotFound)
+            }
+            Err(_) => {
+                let refusal = Refusal::of(Refused::Code(text::excerpt(program, 400)));
+                self.refusals.add(refusal.which("is not a file that it may execute"));
+                Err(Error::Denied)
+            }
+        }
+    }
+}
+
+/// As [`interpreter::route`], but a file is followed to the interpreter that its first line names.
+pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem, grant: &Grant) -> io::Result<Route> {
+    if grant.capabilities.jail
+        && interpreter::is_installed_in_project(argv)
+        && !matches!(interpreter::route(argv), Route::Utility(_) | Route::Interpreter(Runtime::Bash, _))
+    {
+        return Ok(Route::Native(argv.to_vec()));
+    }
+    let pins = grant.pins.as_ref();
+    let argv = match interpreter::route(argv) {
+        // The shell's runtime has a `curl` for granted origins, unless the real one is granted.
+        Route::Native(argv)
+            if argv.first().is_some_and(|name| name == "curl") && !grant.capabilities.runs("curl") =>
+        {
+            return Ok(Route::Interpreter(Runtime::Bash, argv));
+        }
+        Route::File(argv) => argv,
+        route => return Ok(route),
+    };
+    if files.mode(cwd, &argv[0])? & 0o111 == 0 {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    // The first line can hold code too.
+    let line = match pins {
+        Some(_) => {
+            files.load(cwd, &argv[0], pins)?.into_iter().take_while(|byte| *byte != b'\n').take(512).collect()
+        }
+        None => files.first_line(cwd, &argv[0])?,
+    };
+    let line = String::from_utf8_lossy(&line);
+    let interpreter = match line.trim_start_matches('\u{feff}').strip_prefix("#!") {
+        Some(shebang) => shebang,
+        None if line.contains('\0') => return Ok(Route::Native(argv)),
+        None => "sh",
+    };
+    Ok(interpreter::route(&interpreter.split_whitespace().map(String::from).chain(argv).collect::<Vec<_>>()))
+}
