@@ -9,6 +9,7 @@ mod background;
 mod bad_input;
 mod cache;
 mod check;
+mod children;
 mod claude_code;
 mod clients;
 mod command;
