@@ -181,3 +181,15 @@ fn a_hooks_records_under_dot_claude_can_be_granted_and_never_what_the_agent_load
     assert_eq!(world.read(".claude/logs/a.log"), "a\n");
     assert!(!loaded.iter().any(|path| world.exists(format!(".claude/{path}"))));
 }
+
+#[test]
+fn a_running_hook_sees_the_layer_that_another_has_just_begun() {
+    let world = World::new().with_runtimes();
+    world.write("changed", "old");
+    world.write("deleted", "old");
+    let waits = "import os, time\nwhile open('changed').read() != 'new' or os.path.exists('deleted'): time.sleep(0.01)";
+    let writes = "import os, time\ntime.sleep(0.2)\nos.remove('deleted')\nopen('changed', 'w').write('new')";
+    let python = |code| json!({"type": "command", "command": "python3", "args": ["-c", code]});
+    let report = world.repo(hooks("PreToolUse", [python(waits), python(writes)])).run(&bash("ls"));
+    assert_eq!(column(&report, "exit_code"), json!([0, 0]), "{report}");
+}

@@ -29,9 +29,11 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// Resolves every link in an absolute path, dangling ones too. The parts that do not
 /// exist stay as they are.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    // A walk that ends at a missing part has met no link on its way there.
+    let met_no_link = |opened: io::Result<_>| opened.err().is_none_or(|error| is_absent(&error));
     if path.is_absolute()
         && !path.components().any(|part| part == Component::ParentDir)
-        && open_without_links(path, OFlag::empty()).is_some_and(|opened| opened.is_ok())
+        && open_without_links(path, false, OFlag::empty()).is_some_and(met_no_link)
     {
         return Ok(normalize(path));
     }
@@ -67,7 +69,7 @@ pub fn real_path(path: &Path) -> PathBuf {
 /// Opens a folder by its real path. If any part of the path has become a link
 /// since it was resolved and checked, this fails.
 pub fn open_real_dir(real: &Path) -> io::Result<Dir> {
-    if let Some(opened) = open_without_links(real, OFlag::O_DIRECTORY) {
+    if let Some(opened) = open_without_links(real, false, OFlag::O_DIRECTORY) {
         return opened.map(|folder| Dir::from_std_file(folder.into()));
     }
     let root = Dir::open_ambient_dir("/", cap_std::ambient_authority())?;
@@ -79,6 +81,16 @@ pub fn open_real(real: &Path, options: &mut cap_std::fs::OpenOptions) -> io::Res
     let (parent, name) = real.parent().zip(real.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
     let options = options.follow(FollowSymlinks::No).nonblock(true);
     Ok(open_real_dir(parent)?.open_with(name, options)?.into_std())
+}
+
+/// Opens a file for reading in one step. `None` if its path has a link, or for any other failure.
+pub fn open_linkless(path: &Path) -> Option<File> {
+    Some(open_without_links(path, true, OFlag::O_NONBLOCK | OFlag::O_NOCTTY)?.ok()?.into())
+}
+
+/// As [`open_linkless`], for only the metadata.
+pub fn stat_linkless(path: &Path) -> Option<fs::Metadata> {
+    File::from(open_without_links(path, false, OFlag::empty())?.ok()?).metadata().ok()
 }
 
 /// Opens a path that the user chose, following links. A FIFO does not block it.

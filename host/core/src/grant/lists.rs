@@ -3,6 +3,7 @@
 //! Both lists are of names, at any depth and in any letter case. A folder's name
 //! covers all that is in it.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use crate::text::wildcard;
@@ -139,9 +140,12 @@ pub const NEVER_WRITABLE: &[&str] = &[
     ".ssh",
 ];
 
-fn names(path: &Path) -> impl Iterator<Item = String> {
-    // Upper case first, so that letters such as the long s fold too.
-    path.iter().map(|name| name.to_string_lossy().to_uppercase().to_lowercase())
+fn names(path: &Path) -> impl Iterator<Item = Cow<'_, str>> {
+    path.iter().map(|name| match name.to_string_lossy() {
+        name if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) => name,
+        // Upper case first, so that letters such as the long s fold too.
+        name => name.to_uppercase().to_lowercase().into(),
+    })
 }
 
 fn listed(list: &[&str], name: &str) -> bool {
@@ -155,7 +159,7 @@ fn listed(list: &[&str], name: &str) -> bool {
 
 /// `path` is from the project on, or absolute if it is elsewhere.
 pub fn is_secret(path: &Path) -> bool {
-    let (mut in_git, mut last) = (false, String::new());
+    let (mut in_git, mut last) = (false, Cow::default());
     for name in names(path) {
         if in_git && last == "refs" && matches!(&*name, "heads" | "remotes" | "tags") {
             // What follows is the name of a branch.

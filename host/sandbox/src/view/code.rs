@@ -41,7 +41,7 @@ impl Filesystem {
     /// What another hook has put in the layer, as a file or as a link, does not get this one's jail.
     fn open_code(&self, cwd: &Path, path: &str) -> io::Result<Node> {
         if !self.has_jail {
-            return self.open(&self.locate(cwd, path, true)?, Mode::READ);
+            return self.open_at(cwd, path, true, Mode::READ);
         }
         let place = self.without_layer().locate(cwd, path, true)?;
         let is_shared =
@@ -62,6 +62,9 @@ impl Filesystem {
 
     /// The permission bits. A guest cannot set any, so a file that it wrote is executable if it names an interpreter.
     pub fn mode(&self, cwd: &Path, path: &str) -> io::Result<u32> {
+        if let Some(found) = self.stat_directly(&self.full_path(cwd, path)?) {
+            return Ok(found.mode() & 0o7777);
+        }
         let place = self.locate(cwd, path, true)?;
         let metadata = self.stat(&place)?;
         if !self.rules.is_private(&place.real) && self.side(&place) != Side::Copy {

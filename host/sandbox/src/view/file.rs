@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use rustix::buffer::spare_capacity;
 
 use super::CHUNK;
 use super::quota::{Quota, Slot};
@@ -27,9 +28,8 @@ pub struct OpenFile {
 impl OpenFile {
     pub fn read_at(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {
         self.readable.then_some(()).ok_or(Errno::EBADF)?;
-        let mut bytes = vec![0; length.min(4 * CHUNK)];
-        let count = self.file.read_at(&mut bytes, offset)?;
-        bytes.truncate(count);
+        let mut bytes = Vec::with_capacity(length.min(4 * CHUNK));
+        rustix::io::pread(&self.file, spare_capacity(&mut bytes), offset)?;
         Ok(bytes)
     }
 

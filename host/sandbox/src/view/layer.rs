@@ -35,6 +35,8 @@ pub struct Layer {
     /// What this call wrote or deleted, each with whether all that is in it is from this call.
     written: Mutex<BTreeMap<PathBuf, bool>>,
     has_links: OnceLock<AtomicBool>,
+    /// Whether its folder has been seen. Any call may make that at any time, so its absence is never remembered.
+    exists: AtomicBool,
     /// The first file of the project that a listing left out.
     pub unlisted: OnceLock<PathBuf>,
     /// The first file that it looked for, and that only another layer has.
@@ -51,8 +53,28 @@ pub enum Side {
 
 impl Layer {
     pub fn new(root: &Path) -> Self {
-        let (written, has_links, unlisted, missed) = Default::default();
-        Self { root: root.to_owned(), copies: root.join(COPIES), written, has_links, unlisted, missed }
+        let (written, has_links, exists, unlisted, missed) = Default::default();
+        Self {
+            root: root.to_owned(),
+            copies: root.join(COPIES),
+            written,
+            has_links,
+            exists,
+            unlisted,
+            missed,
+        }
+    }
+
+    /// Most hooks never write, and for those one look answers for a copy and a deletion both.
+    fn exists(&self) -> bool {
+        let exists = self.exists.load(Ordering::Relaxed) || !is_missing(&self.root);
+        self.exists.store(exists, Ordering::Relaxed);
+        exists
+    }
+
+    /// Whether it has no copy of this path, no deletion of it, and no file or link on the way to it.
+    pub fn has_nothing_at(&self, real: &Path) -> bool {
+        !self.exists() || (is_missing(&self.copy_of(real).real) && is_missing(&self.marker_of(real).real))
     }
 
     /// The paths that this call wrote or deleted here.
@@ -122,7 +144,7 @@ impl Filesystem {
     }
 
     pub(super) fn side(&self, place: &Place) -> Side {
-        let Some(layer) = self.layer.as_deref() else { return Side::Real };
+        let Some(layer) = self.layer.as_deref().filter(|layer| layer.exists()) else { return Side::Real };
         let (ours, side) = match layer.copy_of(&place.real).real.symlink_metadata() {
             Ok(copy) => (copy, Side::Copy),
             Err(_) => match layer.marker_of(&place.real).real.symlink_metadata() {
@@ -181,7 +203,7 @@ impl Filesystem {
     }
 
     pub fn open(&self, place: &Place, mode: Mode) -> io::Result<Node> {
-        let Some(layer) = self.diverting(place, false).filter(|_| mode.changes()) else {
+        let Some(layer) = mode.changes().then(|| self.diverting(place, false)).flatten() else {
             let holder = if mode.changes() { place.clone() } else { self.holder(place)? };
             return Ok(match self.open_real(&holder, mode)? {
                 Node::Folder(_) => Node::Folder(place.real.clone()),
@@ -343,6 +365,10 @@ impl Filesystem {
         files::private_dir(&layer.root.join(DELETIONS))?;
         self.open_real(&layer.marker_of(&place.real), Mode::REPLACE).map(drop)
     }
+}
+
+fn is_missing(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 /// Copies one file into another, under the quota.

@@ -8,7 +8,7 @@ use nix::errno::Errno;
 
 use super::layer::Side;
 use super::quota::Slot;
-use super::{Filesystem, Mode, Place};
+use super::{Filesystem, Mode, Node, Place};
 use crate::refusals::lacking;
 use hookcell_core::{files, text};
 
@@ -64,9 +64,12 @@ impl Filesystem {
 
     /// A script's own listing, whole.
     pub fn entries(&self, folder: &str) -> io::Result<Vec<(String, Kind)>> {
-        let place = self.locate(&self.cwd, folder, true)?;
-        self.open(&place, Mode { folder: true, ..Mode::READ })?;
-        let (mut listing, mut entries) = (self.list(&place.real)?, Vec::new());
+        let Node::Folder(real) =
+            self.open_at(&self.cwd, folder, true, Mode { folder: true, ..Mode::READ })?
+        else {
+            return Err(Errno::ENOTDIR.into());
+        };
+        let (mut listing, mut entries) = (self.list(&real)?, Vec::new());
         while let Some(entry) = self.next_entry(&mut listing)? {
             if entries.len() == MAX_ENTRIES {
                 self.refusals.add(lacking(format!("a listing of more than {MAX_ENTRIES} entries")));

@@ -2,10 +2,12 @@
 //!
 //! Every operation resolves its path, asks the rules about the result, and then
 //! walks to it without following any link. A path that is swapped in between fails.
+//! Most reads need no resolving, and take the [`direct`] way.
 
 mod advice;
 mod apart;
 mod code;
+mod direct;
 mod edits;
 mod file;
 mod layer;
@@ -181,27 +183,39 @@ impl Filesystem {
         run.refusals = self.refusals.take();
     }
 
-    pub fn locate(&self, base: &Path, path: &str, follow: bool) -> io::Result<Place> {
+    /// The absolute path that the guest means.
+    fn full_path(&self, base: &Path, path: &str) -> io::Result<PathBuf> {
         if base.as_os_str().len() + path.len() > MAX_PATH_BYTES {
             return Err(Errno::ENAMETOOLONG.into());
         }
-        let full = if base.parent().is_none()
-            && self.layer.is_none()
-            && self.is_meant_as_relative(Path::new(path))
-        {
-            &self.cwd
-        } else {
-            base
-        }
-        .join(path);
+        let is_relative =
+            base.parent().is_none() && self.layer.is_none() && self.is_meant_as_relative(Path::new(path));
+        Ok(if is_relative { &self.cwd } else { base }.join(path))
+    }
+
+    pub fn stat_at(&self, base: &Path, path: &str, follow: bool) -> io::Result<cap_std::fs::Metadata> {
+        let full = self.full_path(base, path)?;
+        self.stat_directly(&full).map_or_else(|| self.stat(&self.place_of(&full, follow)?), Ok)
+    }
+
+    pub fn open_at(&self, base: &Path, path: &str, follow: bool, mode: Mode) -> io::Result<Node> {
+        let full = self.full_path(base, path)?;
+        self.open_directly(&full, mode).map_or_else(|| self.open(&self.place_of(&full, follow)?, mode), Ok)
+    }
+
+    pub fn locate(&self, base: &Path, path: &str, follow: bool) -> io::Result<Place> {
+        self.place_of(&self.full_path(base, path)?, follow)
+    }
+
+    fn place_of(&self, full: &Path, follow: bool) -> io::Result<Place> {
         let real = match full.parent().zip(full.file_name()) {
             Some((parent, name)) if !follow => self.resolve(parent)?.join(name),
-            _ => self.resolve(&full)?,
+            _ => self.resolve(full)?,
         };
         if self.rules.is_private(&real) {
             self.refusals.watch(true, || self.make_private_folders())?;
         }
-        Ok(Place { named: files::normalize(&full), real })
+        Ok(Place { named: files::normalize(full), real })
     }
 
     fn make_private_folders(&self) -> io::Result<()> {

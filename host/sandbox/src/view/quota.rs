@@ -68,11 +68,14 @@ impl Quota {
     }
 
     pub fn open_slot(&self) -> io::Result<Slot> {
-        if Arc::strong_count(&self.open) > MAX_OPEN {
+        self.free_slot().ok_or_else(|| {
             self.refusals.add(lacking(format!("more than {MAX_OPEN} open files")));
-            return Err(Errno::EMFILE.into());
-        }
-        Ok(self.open.clone())
+            Errno::EMFILE.into()
+        })
+    }
+
+    pub fn free_slot(&self) -> Option<Slot> {
+        (Arc::strong_count(&self.open) <= MAX_OPEN).then(|| self.open.clone())
     }
 
     pub fn add_bytes(&self, bytes: u64) -> io::Result<()> {

@@ -201,7 +201,10 @@ impl FileRules {
     }
 
     fn in_ceiling(&self, real: &Path, named: &Path) -> bool {
-        self.within_ceiling(real) && !named.strip_prefix(&self.project).is_ok_and(lists::is_secret)
+        let is_named_secret = || named.strip_prefix(&self.project).is_ok_and(lists::is_secret);
+        // The ceiling's own check covers a name that is the real one, unless a plugin's folder let that pass.
+        let is_covered = self.plugin.is_none() && named.as_os_str() == real.as_os_str();
+        self.within_ceiling(real) && (is_covered || !is_named_secret())
     }
 
     /// Whether the jail would let a hook rewrite this file, after an edit to it.

@@ -77,6 +77,11 @@ impl ComponentState {
         })
     }
 
+    fn metadata_at(&self, fd: &Fd, path: &str, flags: PathFlags) -> FsResult<Metadata> {
+        let (base, follow) = (self.folder(fd)?, flags.contains(PathFlags::SYMLINK_FOLLOW));
+        self.with_files(false, |files| files.stat_at(base, path, follow))
+    }
+
     fn cursor(&self, fd: &Fd, offset: Option<u64>) -> FsResult<Box<Cursor>> {
         Ok(Box::new(Cursor { file: self.file(fd)?.clone(), offset }))
     }
@@ -118,8 +123,8 @@ impl types::HostDescriptor for ComponentState {
             truncate: open.contains(OpenFlags::TRUNCATE),
             folder: open.contains(OpenFlags::DIRECTORY),
         };
-        let place = self.place(&fd, &path, path_flags)?;
-        let node = self.with_files(mode.changes(), |files| files.open(&place, mode))?;
+        let (base, follow) = (self.folder(&fd)?, path_flags.contains(PathFlags::SYMLINK_FOLLOW));
+        let node = self.with_files(mode.changes(), |files| files.open_at(base, &path, follow, mode))?;
         Ok(retag(&self.table.push(node)?))
     }
 
@@ -216,8 +221,7 @@ impl types::HostDescriptor for ComponentState {
     }
 
     async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        let place = self.place(&fd, &path, flags)?;
-        Ok(stat(&self.with_files(false, |files| files.stat(&place))?))
+        Ok(stat(&self.metadata_at(&fd, &path, flags)?))
     }
 
     async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
@@ -234,7 +238,7 @@ impl types::HostDescriptor for ComponentState {
         if path == ".." {
             return Ok(MetadataHashValue { lower: 0, upper: 0 });
         }
-        Ok(identity(&self.files.stat(&self.place(&fd, &path, flags)?)?))
+        Ok(identity(&self.metadata_at(&fd, &path, flags)?))
     }
 
     async fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {
