@@ -25,6 +25,7 @@ mod events;
 mod examples;
 mod extras;
 mod fairness;
+mod fallback;
 mod faults;
 mod file_model;
 mod files;

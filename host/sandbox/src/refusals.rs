@@ -59,6 +59,10 @@ impl Refusals {
         })
     }
 
+    pub fn has(&self, test: impl Fn(&Refused) -> bool) -> bool {
+        lock(&self.0).list.iter().any(|refusal| test(&refusal.what))
+    }
+
     pub fn withdraw(&self, what: &Refused) {
         lock(&self.0).list.retain(|refusal| refusal.what != *what);
     }

@@ -9,7 +9,7 @@ use hookcell_core::grant::{Grant, Remedy};
 use hookcell_core::protocol::Quirks;
 use hookcell_core::run::{End, Run};
 use hookcell_core::trust::code::Search;
-use hookcell_core::{files, lint};
+use hookcell_core::{digest, files, lint};
 use hookcell_sandbox::interpreter::{self, INSTALL, Runtime};
 use hookcell_sandbox::{Cell, Launch, Program};
 use tempfile::NamedTempFile;
@@ -75,14 +75,21 @@ fn own_code(job: &Job) -> Vec<PathBuf> {
 }
 
 fn launch(job: &Job, command: &CommandHook, env: &[(String, String)]) -> Launch {
+    let fallbacks = fallbacks_file(job);
     let Some(args) = &command.args else {
         let lookup = |name: &str| env.iter().find(|(known, _)| known == name).map(|(_, value)| &**value);
         let in_shell = ["bash", "-c", &command.command].map(String::from).to_vec();
-        return Launch { words: interpreter::simple_command(&command.command, lookup), in_shell };
+        return Launch { words: interpreter::simple_command(&command.command, lookup), in_shell, fallbacks };
     };
     let expand = |word: &String| job.hook().expand(word, &job.services.places.project);
     let words: Vec<_> = [&command.command].into_iter().chain(args).map(expand).collect();
-    Launch { in_shell: interpreter::in_shell(&words), words: Some(words) }
+    Launch { in_shell: interpreter::in_shell(&words), words: Some(words), fallbacks }
+}
+
+fn fallbacks_file(job: &Job) -> Option<PathBuf> {
+    let (hook, places) = (job.hook(), &job.services.places);
+    let key = format!("{}\0{}\0{}", places.project.display(), hook.source.path.display(), hook.identity());
+    Some(places.data.as_ref()?.join("fallbacks-v1").join(digest::sha256(key)).with_extension("json"))
 }
 
 pub(super) async fn run(job: &Job, cell: &Arc<Cell>) -> Run {

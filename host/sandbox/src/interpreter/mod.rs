@@ -8,7 +8,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use self::line::simple_command;
-pub use self::route::{Route, is_built_in, is_installed_in_project, route};
+pub use self::route::{Route, is_built_in, is_installed_in_project, route, runs_scripts};
 
 /// The command that gets the interpreters, in backticks.
 pub const INSTALL: &str = "`hookcell runtimes install`";

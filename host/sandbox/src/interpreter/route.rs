@@ -91,6 +91,11 @@ fn runs_tests(name: &str, args: &[String]) -> bool {
     }
 }
 
+/// Whether this is the name of an interpreter, and not of a utility.
+pub fn runs_scripts(name: &str) -> bool {
+    interpreter(name).is_some()
+}
+
 /// Whether the sandbox has something that answers to this name.
 pub fn is_built_in(name: &str) -> bool {
     name == "curl" || interpreter(name).is_some() || Runtime::Bash.has(name)

@@ -102,6 +102,11 @@ impl Errands {
         self.requests.fetch_add(1, Ordering::Relaxed)
     }
 
+    /// Something that a tool has left in its `/tmp`, and may look for in the next call.
+    pub fn state_in_tmp(&self) -> Option<String> {
+        self.yard.get()?.state_in_tmp()
+    }
+
     pub fn has_used_jail(&self) -> bool {
         self.has_used_jail.load(Ordering::Relaxed)
     }

@@ -20,7 +20,7 @@ use super::keeper::{Keeper, Ward};
 use super::survey::{self, Survey};
 use super::{Errand, Programs, harvest};
 use crate::jail::{self, Outcome, Overlay, Plan, Sentence};
-use crate::view::Filesystem;
+use crate::view::{Filesystem, may_be_state};
 
 /// The least that a tool gets: room for `tsc` or a test run.
 const MEMORY_MB: u32 = 4096;
@@ -123,6 +123,12 @@ impl Yard {
         plan.overlay = may_overlay.then_some(Overlay { project, hidden, upper, work, tmp });
         yard.plan = Arc::new(plan);
         Ok(yard)
+    }
+
+    pub(super) fn state_in_tmp(&self) -> Option<String> {
+        let entries = self.folder.join("tmp").read_dir().ok()?.flatten();
+        let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        names.find(|name| may_be_state(Path::new(name)))
     }
 
     fn path(&self, name: &str) -> String {

@@ -29,6 +29,7 @@ const HAS_LINKS: &str = "has-links";
 /// How many of one call's paths are remembered.
 const MAX_WRITTEN: usize = 1024;
 
+#[derive(Default)]
 pub struct Layer {
     root: PathBuf,
     pub copies: PathBuf,
@@ -41,6 +42,9 @@ pub struct Layer {
     pub unlisted: OnceLock<PathBuf>,
     /// The first file that it looked for, and that only another layer has.
     pub missed: OnceLock<PathBuf>,
+    /// The first file of an earlier call's that it found here, and one that a real interpreter did not.
+    pub state_found: OnceLock<PathBuf>,
+    pub state_unseen: OnceLock<PathBuf>,
 }
 
 /// Where the guest finds what is at a path.
@@ -53,16 +57,7 @@ pub enum Side {
 
 impl Layer {
     pub fn new(root: &Path) -> Self {
-        let (written, has_links, exists, unlisted, missed) = Default::default();
-        Self {
-            root: root.to_owned(),
-            copies: root.join(COPIES),
-            written,
-            has_links,
-            exists,
-            unlisted,
-            missed,
-        }
+        Self { root: root.to_owned(), copies: root.join(COPIES), ..Self::default() }
     }
 
     /// Most hooks never write, and for those one look answers for a copy and a deletion both.
@@ -80,6 +75,10 @@ impl Layer {
     /// The paths that this call wrote or deleted here.
     pub fn written(&self) -> Vec<PathBuf> {
         lock(&self.written).keys().cloned().collect()
+    }
+
+    pub fn has_written(&self, real: &Path) -> bool {
+        lock(&self.written).contains_key(real)
     }
 
     pub fn drafts(&self) -> PathBuf {
@@ -184,7 +183,10 @@ impl Filesystem {
     /// The place that really holds what the guest finds at `place`.
     pub(super) fn holder(&self, place: &Place) -> io::Result<Place> {
         match (self.side(place), self.layer.as_deref()) {
-            (Side::Copy, Some(layer)) => Ok(layer.copy_of(&place.real)),
+            (Side::Copy, Some(layer)) => {
+                self.note_found(&place.real);
+                Ok(layer.copy_of(&place.real))
+            }
             (Side::Deleted, _) => Err(Errno::ENOENT.into()),
             _ => Ok(place.clone()),
         }

@@ -16,6 +16,7 @@ mod listing;
 mod merge;
 mod quota;
 mod rules;
+mod state;
 
 use std::cell::OnceCell;
 use std::ffi::OsStr;
@@ -42,6 +43,7 @@ pub use self::merge::merge_layers;
 use self::quota::Quota;
 use self::rules::Denial;
 pub use self::rules::{FileRules, Folders};
+pub use self::state::may_be_state;
 use crate::refusals::{Refusals, lacking};
 
 /// Each of a hook's private folders, with the variable that names it.
@@ -169,6 +171,7 @@ impl Filesystem {
             paths.truncate(MAX_LISTED);
             self.leave_word_of(&paths);
             run.hints.extend(self.word_of_missed());
+            run.hints.extend(self.word_of_unseen_state());
             let mut globs = Vec::from_iter(paths.iter().filter_map(|path| self.glob_to_write(path)));
             globs.dedup();
             run.diverted =

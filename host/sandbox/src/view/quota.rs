@@ -165,7 +165,7 @@ pub(super) fn has_name_of_log(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "log" || extension == "jsonl")
 }
 
-fn is_log(path: &Path) -> bool {
+pub(super) fn is_log(path: &Path) -> bool {
     has_name_of_log(path)
         || path.parent().is_some_and(|folder| folder.ends_with("logs") || folder.ends_with("log"))
 }

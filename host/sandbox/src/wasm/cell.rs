@@ -1,6 +1,7 @@
 //! One hook's code together with its grant, ready for any number of calls.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -42,6 +43,8 @@ pub struct Launch {
     pub words: Option<Vec<String>>,
     /// The shell's command line that does the same.
     pub in_shell: Vec<String>,
+    /// The file that remembers what the real interpreters must run for it. No guest may be able to write there.
+    pub fallbacks: Option<PathBuf>,
 }
 
 /// Puts a question, with its options, to the user. `None` if they dismiss it.

@@ -6,6 +6,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
@@ -55,11 +56,16 @@ impl Shelf {
     }
 }
 
+pub(super) struct LinkedRuntime {
+    pub pre: RuntimePre<ComponentState>,
+    pub sha256: String,
+}
+
 /// The runtimes of one sandbox, each linked when a script first needs it.
 pub(super) struct Runtimes {
     shelf: Shelf,
     cache: std::sync::OnceLock<Cache>,
-    linked: [OnceCell<RuntimePre<ComponentState>>; Runtime::ALL.len()],
+    linked: [OnceCell<Arc<LinkedRuntime>>; Runtime::ALL.len()],
 }
 
 impl Runtimes {
@@ -101,7 +107,7 @@ impl Sandbox {
         &self,
         runtime: Runtime,
         deadline: Option<Instant>,
-    ) -> Result<&RuntimePre<ComponentState>, String> {
+    ) -> Result<&Arc<LinkedRuntime>, String> {
         let Some(deadline) = deadline else { return self.runtime(runtime).await };
         let too_slow = |_| {
             Err(format!(
@@ -111,7 +117,7 @@ impl Sandbox {
         timeout_at(deadline, self.runtime(runtime)).await.unwrap_or_else(too_slow)
     }
 
-    pub(super) async fn runtime(&self, runtime: Runtime) -> Result<&RuntimePre<ComponentState>, String> {
+    pub(super) async fn runtime(&self, runtime: Runtime) -> Result<&Arc<LinkedRuntime>, String> {
         let unusable = |cause| format!("the {runtime} runtime cannot be used: {cause}; run {INSTALL}");
         let link = async || {
             let found = self.runtimes.shelf.find(runtime);
@@ -135,7 +141,8 @@ impl Sandbox {
             if is_from_first_release(&self.engine, &compiled) {
                 self.note(&format!("the {runtime} runtime is from an earlier hookcell, and has no locks, local time or network; run {INSTALL}"));
             }
-            link_runtime(&self.engine, compiled).map_err(unusable)
+            let pre = link_runtime(&self.engine, compiled).map_err(unusable)?;
+            Ok(Arc::new(LinkedRuntime { pre, sha256 }))
         };
         self.runtimes.linked[runtime as usize].get_or_try_init(link).await
     }

@@ -61,7 +61,7 @@ impl HostChild for ComponentState {
         let (input, printed) = (stdin.clone(), Printed::Piped(pipe.clone()));
         let life = match way {
             Ok(Way::Inside(runtime, command)) => {
-                process.sibling(runtime, command, input, printed).start(files).await
+                process.start_sibling(runtime, command, input, printed, files).await
             }
             Ok(Way::Outside(command)) => process.family.start_outside(command, input, printed, files),
             Err(error) => Err(error),

@@ -4,6 +4,7 @@
 //! future, and one deadline around the first process covers them all.
 
 mod child;
+mod fallbacks;
 mod input;
 mod locks;
 mod output;
@@ -18,14 +19,14 @@ mod zones;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
-use hookcell_core::grant::Refused;
+use hookcell_core::grant::{Refusal, Refused};
 use hookcell_core::protocol::Event;
 use hookcell_core::run::{End, Run};
 use hookcell_core::{lock, text};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
-use self::hookcell::runtime::system::Error;
+use self::fallbacks::Fallbacks;
 pub(super) use self::hookcell::runtime::system::add_to_linker;
 use self::input::Input;
 use self::locks::Locks;
@@ -38,7 +39,7 @@ use super::output::Capture;
 use super::{Call, Cell, Launch, Sandbox};
 use crate::interpreter::{self, Route};
 use crate::programs::Errands;
-use crate::refusals::{Refusals, lacking};
+use crate::refusals::lacking;
 use crate::view::Filesystem;
 
 wasmtime::component::bindgen!({
@@ -49,7 +50,7 @@ wasmtime::component::bindgen!({
         "hookcell:runtime/system.[method]child.resume": async | trappable,
         "hookcell:runtime/system.spawn": async,
         "hookcell:runtime/system.misses": async | trappable,
-        "hookcell:runtime/system.unfit": trappable,
+        "hookcell:runtime/system.unfit": async | trappable,
         "hookcell:runtime/system.send": async,
         "hookcell:runtime/system.lock": async,
     },
@@ -73,16 +74,15 @@ struct Family {
     errands: Arc<Errands>,
     outside: Outside,
     locks: Locks,
+    fallbacks: Fallbacks,
     /// The last script that was not found.
     missing: Mutex<Option<String>>,
 }
 
 impl Family {
-    fn seat(&self, refusals: &Refusals) -> Result<OwnedSemaphorePermit, Error> {
-        self.seats.clone().try_acquire_owned().map_err(|_| {
-            refusals.add(lacking(format!("more than {MAX_ALIVE} processes at once")));
-            Error::Denied
-        })
+    fn seat(&self) -> Result<OwnedSemaphorePermit, Box<Refusal>> {
+        let refuse = |_| lacking(format!("more than {MAX_ALIVE} processes at once")).into();
+        self.seats.clone().try_acquire_owned().map_err(refuse)
     }
 }
 
@@ -92,6 +92,9 @@ impl Sandbox {
         let files = Filesystem::new(&cell.grant, &cell.files, true, event);
         let (stdout, stderr) = (Capture::new(output), Capture::new(output));
         let (outside, programs) = outside::new();
+        let capabilities = &cell.grant.capabilities;
+        let fallbacks =
+            launch.fallbacks.as_ref().filter(|_| capabilities.jail && !capabilities.reaches_out());
         let family = Arc::new(Family {
             sandbox: self.clone(),
             cell: cell.clone(),
@@ -104,6 +107,7 @@ impl Sandbox {
             errands: Arc::default(),
             outside,
             locks: Locks::default(),
+            fallbacks: fallbacks.map(|file| Fallbacks::recall(file)).unwrap_or_default(),
             missing: Mutex::default(),
         });
 
@@ -112,16 +116,17 @@ impl Sandbox {
             Some(Ok(Route::Interpreter(runtime, argv))) => (runtime, argv),
             _ => (interpreter::Runtime::Bash, launch.in_shell.clone()),
         };
-        let pre = match self.runtime_by(runtime, call.deadline).await {
-            Ok(pre) => pre,
+        let linked = match self.runtime_by(runtime, call.deadline).await {
+            Ok(linked) => linked,
             Err(why) => return End::Skipped(why).into(),
         };
         let cwd = files.cwd.display().to_string();
         let env =
             cell.env.iter().chain(&call.variable).cloned().chain([("PWD".to_owned(), cwd.clone())]).collect();
         let (stdin, printed) = (Input::whole(event.bytes()), Printed::Kept([stdout.clone(), stderr.clone()]));
-        let process = Process::new(family.clone(), runtime, Command { argv, env, cwd }, stdin, printed);
-        let script = process.run(pre, files.clone());
+        let process =
+            Process::new(family.clone(), linked.clone(), Command { argv, env, cwd }, stdin, printed);
+        let script = process.run(files.clone());
         let run = async {
             tokio::select! {
                 biased;
@@ -141,6 +146,7 @@ impl Sandbox {
             files.refusals.withdraw(&Refused::Script(path));
         }
         files.report_to(&mut run);
+        family.settle_fallbacks(&mut run, &files);
         Run { jailed: family.errands.has_used_jail(), ..run.with_output(&stdout, &stderr) }
     }
 }

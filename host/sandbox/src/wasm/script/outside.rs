@@ -67,7 +67,11 @@ impl Family {
         files: Filesystem,
     ) -> Result<BoxFuture<'static, u8>, Error> {
         let errand = self.admitted(command, &files)?;
-        let (family, seat) = (self.clone(), self.seat(&files.refusals)?);
+        let seat = self.seat().map_err(|refusal| {
+            files.refusals.add(*refusal);
+            Error::Denied
+        })?;
+        let family = self.clone();
         let life = async move {
             let (_seat, name) = (seat, errand.argv[0].clone());
             let failure =

@@ -7,22 +7,24 @@ use futures_util::future::{BoxFuture, FutureExt};
 use hookcell_core::grant::{Refusal, Refused, Remedy};
 use hookcell_core::run::{End, Run};
 use hookcell_core::text;
-use wasmtime::Store;
+use tokio::sync::OwnedSemaphorePermit;
+use wasmtime::{Store, Trap};
 use wasmtime_wasi::WasiCtxBuilder;
 
 use super::hookcell::runtime::system::Error;
 use super::input::Input;
 use super::output::Printed;
-use super::real::Handover;
+use super::real::HandedOver;
 use super::start::ABORTED;
 use super::zones::Zones;
-use super::{Command, Family, RuntimePre};
+use super::{Command, Family};
 use crate::interpreter::Runtime;
 use crate::refusals::lacking;
 use crate::view::Filesystem;
 use crate::wasm::call::MAX_RANDOM_BYTES;
 use crate::wasm::failure;
 use crate::wasm::limiter::Limiter;
+use crate::wasm::runtimes::LinkedRuntime;
 use crate::wasm::state::ComponentState;
 
 /// How deep a script's interpreters may start one another.
@@ -33,7 +35,7 @@ const MAX_STARTED: usize = 256;
 /// One interpreter's place in its family.
 pub(in crate::wasm) struct Process {
     pub(super) family: Arc<Family>,
-    pub(super) runtime: Runtime,
+    pub(super) runtime: Arc<LinkedRuntime>,
     pub(super) command: Command,
     pub(super) stdin: Input,
     /// How much of `stdin` had been read when it started.
@@ -49,7 +51,7 @@ pub(in crate::wasm) struct Process {
 impl Process {
     pub(super) fn new(
         family: Arc<Family>,
-        runtime: Runtime,
+        runtime: Arc<LinkedRuntime>,
         command: Command,
         stdin: Input,
         printed: Printed,
@@ -67,34 +69,43 @@ impl Process {
         }
     }
 
-    pub(super) fn sibling(&self, runtime: Runtime, command: Command, stdin: Input, printed: Printed) -> Self {
-        let mut child = Self::new(self.family.clone(), runtime, command, stdin, printed);
-        child.lineage.splice(..0, self.lineage.iter().copied());
-        child
+    /// A place for one more interpreter, if the call's limits leave one.
+    fn admit(&self, runtime: Runtime) -> Result<OwnedSemaphorePermit, Box<Refusal>> {
+        if self.lineage.len() > MAX_NESTING {
+            return Err(lacking(format!("interpreters nested more than {MAX_NESTING} deep")).into());
+        }
+        if runtime != Runtime::Bash && self.family.started.fetch_add(1, Ordering::Relaxed) >= MAX_STARTED {
+            return Err(lacking(format!("more than {MAX_STARTED} interpreters in one call")).into());
+        }
+        self.family.seat()
     }
 
-    /// Admits a sibling. The future that this gives runs it, and gives its exit code.
-    pub(super) async fn start(self, files: Filesystem) -> Result<BoxFuture<'static, u8>, Error> {
-        let (family, refusals) = (&self.family, files.refusals.clone());
-        if self.lineage.len() > 1 + MAX_NESTING {
-            refusals.add(lacking(format!("interpreters nested more than {MAX_NESTING} deep")));
-            return Err(Error::Denied);
-        }
-        if self.runtime != Runtime::Bash && family.started.fetch_add(1, Ordering::Relaxed) >= MAX_STARTED {
-            refusals.add(lacking(format!("more than {MAX_STARTED} interpreters in one call")));
-            return Err(Error::Denied);
-        }
-        let (seat, name) = (family.seat(&refusals)?, text::excerpt(&self.command.argv[0], 200));
-        let pre = match family.sandbox.runtime(self.runtime).await {
-            Ok(pre) => pre.clone(),
+    /// The future that this gives runs the sibling, and gives its exit code.
+    pub(super) async fn start_sibling(
+        &self,
+        runtime: Runtime,
+        command: Command,
+        stdin: Input,
+        printed: Printed,
+        files: Filesystem,
+    ) -> Result<BoxFuture<'static, u8>, Error> {
+        let (refusals, name) = (files.refusals.clone(), text::excerpt(&command.argv[0], 200));
+        let seat = self.admit(runtime).map_err(|refusal| {
+            refusals.add(self.fall_back_for(*refusal));
+            Error::Denied
+        })?;
+        let linked = match self.family.sandbox.runtime(runtime).await {
+            Ok(linked) => linked.clone(),
             Err(why) => {
                 refusals.add(Refusal::of(Refused::Program(name)).which(&format!("cannot start: {why}")));
                 return Err(Error::NotFound);
             }
         };
+        let mut sibling = Self::new(self.family.clone(), linked, command, stdin, printed);
+        sibling.lineage.splice(..0, self.lineage.iter().copied());
         let life = async move {
             let _seat = seat;
-            let run = self.run(&pre, files).await;
+            let run = sibling.run(files).await;
             match run.end {
                 End::Exited(code) => code as u8,
                 End::Failed(cause) => {
@@ -108,16 +119,16 @@ impl Process {
         Ok(life.boxed())
     }
 
-    pub(super) async fn run(self, pre: &RuntimePre<ComponentState>, files: Filesystem) -> Run {
-        let command = self.command.clone();
-        let mut instance = Instance::new(self, files.clone());
-        let store = &mut instance.0;
-        let run = async { pre.instantiate_async(&mut *store).await?.call_run(&mut *store, &command).await };
-        match run.await.map_err(wasmtime::Error::downcast::<Handover>) {
-            Ok(code) => instance.end(Ok(End::Exited(code.into()))),
-            Err(Err(error)) => instance.end(Err(error)),
-            Err(Ok(handover)) => instance.abandon().hand_over(handover, files).await,
+    pub(super) async fn run(self, files: Filesystem) -> Run {
+        if let Some(HandedOver(code)) = self.hand_over_as_remembered(files.clone()).await {
+            return End::Exited(code.into()).into();
         }
+        let (command, runtime) = (self.command.clone(), self.runtime.clone());
+        let mut instance = Instance::new(self, files);
+        let store = &mut instance.0;
+        let run = async { runtime.pre.instantiate_async(&mut *store).await?.call_run(store, &command).await };
+        let result = run.await.map(|code| End::Exited(code.into()));
+        instance.end(result)
     }
 
     fn report_modules(&self, end: &End, files: &Filesystem) {
@@ -153,21 +164,20 @@ impl Instance {
         Self(sandbox.store(state, cell, memory.size()))
     }
 
-    fn leave(&mut self) -> Process {
-        let process = self.0.data_mut().process.take().expect("an instance ends once");
-        process.family.locks.release_all(&process.lineage);
-        process
-    }
-
-    /// Ends it as if it had never run.
-    fn abandon(mut self) -> Process {
-        self.leave()
-    }
-
     fn end(&mut self, result: wasmtime::Result<End>) -> Run {
-        let process = self.leave();
-        let ComponentState { limiter, cell, refusals, files, .. } = self.0.data();
-        let run = failure::ended(result, limiter, cell.grant.limits, refusals);
+        let ComponentState { process, limiter, cell, refusals, files, .. } = self.0.data_mut();
+        let process = process.take().expect("an instance ends once");
+        process.family.locks.release_all(&process.lineage);
+        let error = result.as_ref().err();
+        if let Some(HandedOver(code)) = error.and_then(|error| error.downcast_ref()) {
+            return End::Exited((*code).into()).into();
+        }
+        let has_crashed = error.is_some_and(|error| error.is::<Trap>());
+        let mut run = failure::ended(result, limiter, cell.grant.limits, refusals);
+        // A limit of the grant's comes with its own remedy.
+        if has_crashed && run.remedy.is_none() {
+            run.remedy = process.fall_back();
+        }
         process.report_modules(&run.end, files);
         run
     }

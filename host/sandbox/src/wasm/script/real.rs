@@ -3,12 +3,16 @@
 use std::path::Path;
 
 use bytes::Bytes;
-use hookcell_core::run::{End, Run};
+use hookcell_core::grant::{Refusal, Refused, Remedy, Request};
+use hookcell_core::run::Run;
 use hookcell_core::text;
 
+use super::fallbacks::Role;
 use super::input::joined;
 use super::outside::errand;
-use super::{Command, Process};
+use super::{Command, Family, Process};
+use crate::interpreter;
+use crate::programs::Errand;
 use crate::refusals::lacking;
 use crate::view::Filesystem;
 
@@ -17,17 +21,13 @@ const FINDS_IN_PYTHON: &str =
     "import importlib.util, sys; sys.path.remove(''); sys.exit(not importlib.util.find_spec(sys.argv[1]))";
 const FINDS_IN_NODE: &str = "require.resolve(process.argv[1])";
 
-/// Ends an instance, so that its script starts again with this program.
+/// Ends an instance whose script the real interpreter has run, with the exit code of that.
 #[derive(Debug, thiserror::Error)]
-#[error("it needs {program}")]
-pub(super) struct Handover {
-    program: String,
-    /// What the instance has read of its input.
-    read: Bytes,
-}
+#[error("the real interpreter has run it")]
+pub(super) struct HandedOver(pub u8);
 
 impl Process {
-    /// The installed programs that this process stands in for. A project's environment is where `uv run` would look.
+    /// The installed programs that this process stands in for. A project's are where `uv run` and `npx` would look.
     fn real_programs(&self) -> Vec<String> {
         let (cell, name) = (&self.family.cell, &self.command.argv[0]);
         if !cell.grant.capabilities.jail {
@@ -43,46 +43,119 @@ impl Process {
         on_path.into_iter().chain(in_project.filter(|path| Path::new(path).exists())).collect()
     }
 
-    /// To the real interpreter, if the jail has one.
-    pub(super) fn handover(&self) -> Option<Handover> {
-        let program = self.real_programs().into_iter().next()?;
-        Some(Handover { program, read: self.stdin.read_since(self.stdin_began)? })
+    fn role(&self) -> Role {
+        let Command { argv, cwd, .. } = &self.command;
+        let operand = argv[1..].iter().find(|word| !word.starts_with('-'));
+        let script =
+            operand.filter(|_| interpreter::runs_scripts(&argv[0])).map(|word| Path::new(cwd).join(word));
+        let (runtime, name) = (self.runtime.sha256.clone(), argv[0].clone());
+        Role { runtime, name, script: script.filter(|path| path.is_file()) }
     }
 
-    /// To a real interpreter that has `module`, if the jail has one.
-    pub(super) async fn handover_for(&self, module: &str, files: Filesystem) -> Option<Handover> {
+    /// For a process that our interpreter cannot run faithfully. It gives what the user could do about that.
+    pub(super) fn fall_back(&self) -> Option<Remedy> {
+        let Family { cell, fallbacks, .. } = &*self.family;
+        // The jail has neither of the ways to reach out.
+        if !cell.grant.capabilities.jail && !cell.grant.capabilities.reaches_out() {
+            return Some(Remedy::Grant(Request::jail().into()));
+        }
+        let Some(program) = self.real_programs().into_iter().next().filter(|_| fallbacks.are_kept()) else {
+            return Some(Remedy::Native);
+        };
+        fallbacks.add(self.role(), program);
+        None
+    }
+
+    /// As [`fall_back`](Self::fall_back), for want of something.
+    pub(super) fn fall_back_for(&self, refusal: Refusal) -> Refusal {
+        self.fall_back().into_iter().fold(refusal, Refusal::unless)
+    }
+
+    /// If an earlier call found that our interpreter cannot run this.
+    pub(super) async fn hand_over_as_remembered(&self, files: Filesystem) -> Option<HandedOver> {
+        let program = self.family.fallbacks.program_for(|| self.role())?;
+        self.hand_over_script(program, files).await
+    }
+
+    pub(super) async fn hand_over_now(&self, files: Filesystem) -> Option<HandedOver> {
+        let program = self.real_programs().into_iter().next()?;
+        self.hand_over_script(&program, files).await
+    }
+
+    /// To a real interpreter that has `module`, if there is one.
+    pub(super) async fn hand_over_for(&self, module: &str, files: Filesystem) -> Option<HandedOver> {
         let probe = match &*self.command.argv[0] {
             _ if module.starts_with('-') => return None,
             "python3" => ["-c", FINDS_IN_PYTHON],
-            "node" => ["-e", FINDS_IN_NODE],
+            "node" | "tsx" | "bun" => ["-e", FINDS_IN_NODE],
             _ => return None,
         };
         for program in self.real_programs() {
             let argv = [&program, probe[0], probe[1], module].map(String::from).to_vec();
             let probe = errand(Command { argv, ..self.command.clone() }, Bytes::new());
             if self.family.run_outside(probe, files.clone()).await.is_ok_and(|output| output.code == 0) {
-                let read = self.stdin.read_since(self.stdin_began);
-                if read.is_none() {
-                    let what = format!("starting again with {}", text::quoted(&program));
-                    files.refusals.add(lacking(what).which("cannot be given the input that it has read"));
-                }
-                return Some(Handover { program, read: read? });
+                return self.hand_over(self.errand_for(&program), files).await;
             }
         }
         None
     }
 
-    pub(super) async fn hand_over(mut self, Handover { program, read }: Handover, files: Filesystem) -> Run {
-        let (name, refusals) = (text::quoted(&program), files.refusals.clone());
-        self.command.argv[0] = program;
-        let errand = errand(self.command, joined(read, self.stdin.rest().await));
-        let Ok(output) = self.family.run_outside(errand, files).await else {
-            return End::Failed(format!("{name} gave no answer")).into();
+    fn errand_for(&self, program: &str) -> Errand {
+        let mut command = self.command.clone();
+        command.argv[0] = program.to_owned();
+        errand(command, Bytes::new())
+    }
+
+    /// The jail sees no layer, and its `/tmp` goes with the call. A script may have counted on either.
+    async fn hand_over_script(&self, program: &str, files: Filesystem) -> Option<HandedOver> {
+        files.note_unseen_state();
+        let errand = Errand { is_script: true, ..self.errand_for(program) };
+        let handed_over = self.hand_over(errand, files.clone()).await;
+        if let Some(name) = self.family.errands.state_in_tmp() {
+            let refusal = lacking(format!("keeping {} in `/tmp`", text::quoted(&name)));
+            files.refusals.add(refusal.which("the jail empties after each call").unless(Remedy::Native));
+        }
+        if files.refusals.has(|what| matches!(what, Refused::Write(_))) {
+            files.refusals.add(lacking("a layer for its writes").which("a real interpreter does not have"));
+        }
+        handed_over
+    }
+
+    /// If that gives no answer, the refusals say why. Our interpreter then goes on, since its refusal would still stand.
+    async fn hand_over(&self, errand: Errand, files: Filesystem) -> Option<HandedOver> {
+        let (program, refusals) = (errand.argv[0].clone(), files.refusals.clone());
+        let too_late = |why| {
+            refusals.add(lacking(format!("starting again with {}", text::quoted(&program))).which(why));
+            self.family.fallbacks.add(self.role(), program.clone());
+        };
+        let Some(read) = self.stdin.read_since(self.stdin_began) else {
+            too_late("cannot be given the input that it has read");
+            return None;
+        };
+        self.family.locks.release_all(&self.lineage);
+        let stdin = joined(read, self.stdin.rest().await);
+        let Ok(output) = self.family.run_outside(Errand { stdin, ..errand }, files).await else {
+            refusals.add(lacking(format!("an answer from {}", text::quoted(&program))));
+            return None;
         };
         if !self.printed.replace(output.stdout, output.stderr) {
-            let what = format!("starting again with {name}");
-            refusals.add(lacking(what).which("does not print what it had passed on by then"));
+            too_late("does not print what it had passed on by then");
         }
-        End::Exited(output.code.into()).into()
+        Some(HandedOver(output.code))
+    }
+}
+
+impl Family {
+    /// For when the call has ended.
+    pub(super) fn settle_fallbacks(&self, run: &mut Run, files: &Filesystem) {
+        let Some(program) = self.fallbacks.newly_needed() else { return };
+        let real = format!("the real {}", text::quoted(&program));
+        if let Some(path) = files.state_used() {
+            run.hints.push(format!("{real} cannot take over, since the jail has no layer for {path}"));
+        } else if run.refusals.iter().any(|refusal| matches!(refusal.what, Refused::Code(_))) {
+            run.hints.push(format!("{real} cannot take over, since it would load the code that was refused"));
+        } else if self.fallbacks.remember() {
+            run.hints.push(format!("from the next call on, {real} takes over, in the jail"));
+        }
     }
 }

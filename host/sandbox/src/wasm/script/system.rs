@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use hookcell_core::grant::{Authority, Refusal, Refused, Remedy, variables};
+use hookcell_core::grant::{Authority, Refusal, Refused, variables};
 use hookcell_core::{lock, text};
 
 use super::Process;
@@ -65,8 +65,8 @@ impl Host for ComponentState {
             Way::Inside(runtime, command) => {
                 let command = through_shell(runtime, command);
                 let kept = [(); 2].map(|()| Capture::new(process.family.output));
-                let sibling = process.sibling(runtime, command, stdin, Printed::Kept(kept.clone()));
-                let code = sibling.start(files).await?.await;
+                let printed = Printed::Kept(kept.clone());
+                let code = process.start_sibling(runtime, command, stdin, printed, files).await?.await;
                 let [stdout, stderr] = kept.map(|kept| kept.take());
                 Ok(Output { code, stdout, stderr })
             }
@@ -96,12 +96,13 @@ impl Host for ComponentState {
 
     async fn misses(&mut self, module: String) -> wasmtime::Result<()> {
         let (process, files) = (self.process(), self.files.clone());
-        process.handover_for(&module, files).await.map_or(Ok(()), |handover| Err(handover.into()))
+        process.hand_over_for(&module, files).await.map_or(Ok(()), |done| Err(done.into()))
     }
 
-    fn unfit(&mut self, what: String) -> wasmtime::Result<()> {
-        if let Some(handover) = self.process().handover() {
-            return Err(handover.into());
+    async fn unfit(&mut self, what: String) -> wasmtime::Result<()> {
+        let (process, files) = (self.process(), self.files.clone());
+        if let Some(done) = process.hand_over_now(files).await {
+            return Err(done.into());
         }
         self.lacks(Need::Feature(what));
         Ok(())
@@ -133,7 +134,9 @@ impl Host for ComponentState {
 
     fn load(&mut self, path: String) -> Result<Vec<u8>, Error> {
         let load = || self.files.load(&self.files.cwd, &path, self.cell.grant.pins.as_ref());
-        Ok(self.refusals.watch(false, load)?)
+        let code = self.refusals.watch(false, load)?;
+        self.process().family.fallbacks.note_code(&self.files.cwd.join(path), &code);
+        Ok(code)
     }
 
     fn names(&mut self, folder: String) -> Vec<String> {
@@ -162,9 +165,10 @@ impl Host for ComponentState {
                     .into_iter()
                     .for_each(|process| process.modules.push(text::excerpt(&name, 200)));
             }
-            Need::Feature(what) => lacking(text::excerpt(&what, 200).replace('\n', " "))
-                .which("the sandbox lacks")
-                .unless(Remedy::Native),
+            Need::Feature(what) => {
+                let refusal = lacking(text::excerpt(&what, 200).replace('\n', " "));
+                self.process().fall_back_for(refusal.which("the sandbox lacks"))
+            }
             Need::Variable(name) => match &self.cell.program {
                 Program::Script { withheld, .. } if withheld.contains(&name) => {
                     let refusal = Refusal::of(Refused::Variable(name.clone()));
