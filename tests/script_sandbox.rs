@@ -310,6 +310,38 @@ fn any_other_program_needs_a_grant() {
 }
 
 #[test]
+fn a_launcher_comes_down_to_its_interpreter_in_its_folder() {
+    let world = World::new().with_runtimes();
+    world.write("sub/g.py", "import os; print(os.path.basename(os.getcwd()))");
+    world.write("sub/g.ts", "const folder: string = process.cwd(); console.log(folder.split('/').pop())");
+    for (line, folder) in [
+        (r#"uv run --directory "$CLAUDE_PROJECT_DIR/sub" g.py"#, "sub"),
+        ("true && uv run --directory sub g.py", "sub"),
+        ("uv run --project sub sub/g.py", "project"),
+        ("poetry run python sub/g.py", "project"),
+        ("npx -y tsx@4 sub/g.ts", "project"),
+        ("pnpm --dir sub exec tsx g.ts", "sub"),
+        ("node_modules/.bin/tsx sub/g.ts", "project"),
+        ("bun --bun run --cwd sub g.ts", "sub"),
+        ("node --import tsx sub/g.ts", "project"),
+    ] {
+        let report = world.repo(hooks("PreToolUse", [sh(line)])).run(&bash("ls"));
+        assert_eq!((lines(&report), denied(&report)), (vec![folder], &json!([])), "{line}");
+    }
+}
+
+#[test]
+fn a_launcher_that_is_granted_by_exec_runs_natively() {
+    let world = World::new().with_runtimes();
+    world.script("../bin/poetry", "#!/bin/sh\necho native");
+    let path = format!("{}/bin:{}", world.root.display(), world.env["PATH"]);
+    let (world, hook) = (world.with_env("PATH", path), sandboxed(sh("poetry run python -c 'print(1)'")));
+    assert_eq!(lines(&world.try_hooks(&bash("ls"), [hook.clone()])), ["1"]);
+    let hook = granted(hook, json!({"exec": [["poetry", "run", "**"]]}));
+    assert_eq!(lines(&world.try_hooks(&bash("ls"), [hook])), ["native"]);
+}
+
+#[test]
 fn a_missing_module_is_reported_though_the_script_exits_0() {
     let world = World::new().with_runtimes();
     for command in [

@@ -1,5 +1,6 @@
 //! The interpreters, and which of them takes a command.
 
+mod launchers;
 mod line;
 mod route;
 
@@ -7,8 +8,9 @@ use std::fmt;
 
 use serde::Serialize;
 
+pub use self::launchers::yields_to_exec;
 pub use self::line::simple_command;
-pub use self::route::{Route, is_built_in, is_installed_in_project, route, runs_scripts};
+pub use self::route::{Route, is_built_in, is_installed_in_project, route, route_with_folder, runs_scripts};
 
 /// The command that gets the interpreters, in backticks.
 pub const INSTALL: &str = "`hookcell runtimes install`";

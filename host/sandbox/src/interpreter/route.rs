@@ -3,24 +3,9 @@
 use std::path::Path;
 
 use super::Runtime;
+use super::launchers::{Launched, launched};
 
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
-
-/// The options of `uv run` that take a value.
-const UV_VALUES: &[&str] = &[
-    "--with",
-    "--with-editable",
-    "--with-requirements",
-    "--python",
-    "-p",
-    "--project",
-    "--env-file",
-    "--extra",
-    "--group",
-    "--package",
-    "--cache-dir",
-    "--index",
-];
 
 /// What a command comes down to, once its launchers are taken off.
 #[derive(Debug, PartialEq)]
@@ -34,45 +19,58 @@ pub enum Route {
 }
 
 pub fn route(argv: &[String]) -> Route {
-    let mut argv = argv;
+    route_with_folder(argv).0
+}
+
+/// With the folder that a launcher would change to first.
+pub fn route_with_folder(mut argv: &[String]) -> (Route, Option<String>) {
+    while let [program, args @ ..] = argv
+        && well_known_name(program) == Some("env")
+        && let Some(rest) = after_env(args)
+    {
+        argv = rest;
+    }
+    let name = argv.first().and_then(|program| well_known_name(program));
+    if let Some(Launched { argv, folder }) = name.and_then(|name| launched(name, &argv[1..]))
+        && let route @ Route::Interpreter(..) = without_launcher(&argv)
+    {
+        return (route, folder);
+    }
+    (without_launcher(argv), None)
+}
+
+fn without_launcher(argv: &[String]) -> Route {
+    let Some((program, args)) = argv.split_first() else { return Route::Native(Vec::new()) };
+    let Some(name) = well_known_name(program) else { return Route::File(argv.to_vec()) };
+    let named = |name: &str, args: &[String]| [&[name.to_owned()], args].concat();
+    match interpreter(name) {
+        Some((runtime, "bun")) => match bun_script(args) {
+            Some(args) => Route::Interpreter(runtime, named("bun", &args)),
+            None => Route::Native(named(name, args)),
+        },
+        Some((_, known)) if runs_tests(known, args) => Route::Native(argv.to_vec()),
+        Some((runtime, name)) => Route::Interpreter(runtime, named(name, args)),
+        None if Runtime::Bash.has(name) => Route::Utility(named(name, args)),
+        None => Route::Native(named(name, args)),
+    }
+}
+
+/// Bun's arguments less its `run`, if they are for a file or for code. `bun test` and the scripts of a package are not.
+fn bun_script(args: &[String]) -> Option<Vec<String>> {
+    let mut args = args.to_vec();
+    let mut index = 0;
+    let mut has_verb = false;
     loop {
-        let Some((program, args)) = argv.split_first() else { return Route::Native(Vec::new()) };
-        let Some(name) = well_known_name(program) else { return Route::File(argv.to_vec()) };
-        let named = |name: &str, args: &[String]| [&[name.to_owned()], args].concat();
-        let launched = match name {
-            "env" => after_env(args),
-            "npx" | "bunx" => {
-                Some(after_options(args, &[])).filter(|rest| starts_with(rest, &["tsx", "ts-node"]))
+        match args.get(index).map(String::as_str) {
+            Some("run") if !has_verb => {
+                args.remove(index);
+                has_verb = true;
             }
-            "uv" => after_uv_run(args),
-            _ => None,
-        };
-        match (launched, interpreter(name)) {
-            (Some(script), _) if name == "uv" && script[0].ends_with(".py") => {
-                return Route::Interpreter(Runtime::Python, named("python3", script));
-            }
-            (Some(rest), _) => argv = rest,
-            (None, Some((runtime, "bun"))) => {
-                let args = &args[usize::from(starts_with(args, &["run"]))..];
-                // `bun test` and the scripts of a package are not files.
-                let is_file =
-                    args.first().is_some_and(|first| first.starts_with('-') || first.contains(['.', '/']));
-                return if is_file {
-                    Route::Interpreter(runtime, named("bun", args))
-                } else {
-                    Route::Native(named(name, &argv[1..]))
-                };
-            }
-            (None, Some((_, known))) if runs_tests(known, args) => return Route::Native(argv.to_vec()),
-            (None, Some((runtime, name))) => return Route::Interpreter(runtime, named(name, args)),
-            (None, None)
-                if name == "uv"
-                    && let Some(script) = uv_script(args) =>
-            {
-                return Route::Interpreter(Runtime::Python, named("python3", script));
-            }
-            (None, None) if Runtime::Bash.has(name) => return Route::Utility(named(name, args)),
-            (None, None) => return Route::Native(named(name, args)),
+            Some("--bun" | "-b" | "--silent" | "--no-install" | "--smol") => drop(args.remove(index)),
+            Some("--cwd" | "--env-file" | "--preload" | "-r") => index += 2,
+            Some(option) if option.starts_with("--") && option.contains('=') => index += 1,
+            Some(first) => return (first.starts_with('-') || first.contains(['.', '/'])).then_some(args),
+            None => return None,
         }
     }
 }
@@ -111,10 +109,11 @@ pub fn is_installed_in_project(argv: &[String]) -> bool {
         || argv.iter().take(2).any(|word| word.contains("node_modules/"))
 }
 
-/// The name of a program that is found on `PATH`, in a system folder, or in a Python environment.
+/// The name of a program that is found on `PATH`, in a system folder, in a Python environment or among Node's packages.
 fn well_known_name(program: &str) -> Option<&str> {
     let Some((folder, name)) = program.rsplit_once('/') else { return Some(program) };
-    let is_installed = Path::new(folder).ends_with("bin") && interpreter(name).is_some();
+    let holds_programs = ["bin", "node_modules/.bin"].iter().any(|end| Path::new(folder).ends_with(end));
+    let is_installed = holds_programs && interpreter(name).is_some();
     (is_installed || SYSTEM_FOLDERS.contains(&folder)).then_some(name)
 }
 
@@ -128,7 +127,7 @@ fn interpreter(name: &str) -> Option<(Runtime, &'static str)> {
         _ if name.strip_prefix("python3.").is_some_and(is_python) => (Runtime::Python, "python3"),
         "node" | "nodejs" => (Runtime::JavaScript, "node"),
         "bun" => (Runtime::JavaScript, "bun"),
-        "tsx" | "ts-node" => (Runtime::JavaScript, "tsx"),
+        "tsx" | "ts-node" | "ts-node-esm" => (Runtime::JavaScript, "tsx"),
         _ => return None,
     })
 }
@@ -137,38 +136,10 @@ fn starts_with(words: &[String], choices: &[&str]) -> bool {
     words.first().is_some_and(|first| choices.contains(&first.as_str()))
 }
 
-fn after_options<'a>(mut words: &'a [String], with_values: &[&str]) -> &'a [String] {
-    while words.first().is_some_and(|word| word.starts_with('-') && word != "-") {
-        words = words.get(1 + usize::from(starts_with(words, with_values))..).unwrap_or_default();
-    }
-    words
-}
-
 /// The command that `env` only looks up. One that changes the environment is the shell's to run.
 fn after_env(args: &[String]) -> Option<&[String]> {
     let rest = &args[usize::from(starts_with(args, &["-S"]))..];
     rest.first().is_some_and(|first| !first.starts_with('-') && !first.contains('=')).then_some(rest)
-}
-
-/// What follows `uv run`, if that is Python. Packages are not fetched, so a script that needs one is told so.
-fn after_uv_run(args: &[String]) -> Option<&[String]> {
-    let rest = uv_operands(args)?;
-    let first = rest.first()?;
-    (first.ends_with(".py") || matches!(interpreter(first), Some((Runtime::Python, _)))).then_some(rest)
-}
-
-/// The script of `uv run --script`, whatever its name.
-fn uv_script(args: &[String]) -> Option<&[String]> {
-    let rest = uv_operands(args).filter(|rest| !rest.is_empty())?;
-    args[..args.len() - rest.len()]
-        .iter()
-        .any(|option| option == "--script" || option == "-s")
-        .then_some(rest)
-}
-
-fn uv_operands(args: &[String]) -> Option<&[String]> {
-    let args = after_options(args, UV_VALUES);
-    starts_with(args, &["run"]).then(|| after_options(&args[1..], UV_VALUES))
 }
 
 #[cfg(test)]
@@ -194,14 +165,51 @@ mod tests {
             ("uv run --with", "native: uv run --with"),
             ("bun run lint", "native: bun run lint"),
             ("npx prettier", "native: npx prettier"),
+            ("uv run --project sub --frozen x.py", "python: python3 x.py"),
+            ("uv run --directory sub x.py", "in sub, python: python3 x.py"),
+            ("uv --directory=sub run -- python x.py", "in sub, python: python3 x.py"),
+            ("uv run --directory sub pytest", "native: uv run --directory sub pytest"),
+            ("uv run -m x -v", "python: python3 -m x -v"),
+            ("uv run -m unittest", "native: uv run -m unittest"),
+            ("uv run --env-file .env x.py", "native: uv run --env-file .env x.py"),
+            ("uv run bash x.sh", "bash: bash x.sh"),
+            ("uv pip list", "native: uv pip list"),
+            ("uvx python@3.12 x.py", "python: python3 x.py"),
+            ("poetry run python x.py", "python: python3 x.py"),
+            ("pipenv run python3 x.py", "python: python3 x.py"),
+            ("pdm run x.py", "python: python3 x.py"),
+            ("pipx run ruff", "native: pipx run ruff"),
+            ("npx -y tsx@4 x.ts", "javascript: tsx x.ts"),
+            ("npx -p tsx@4.19 tsx x.ts -y", "javascript: tsx x.ts -y"),
+            ("npx @scope/tsx x.ts", "native: npx @scope/tsx x.ts"),
+            ("npx -c tsx", "native: npx -c tsx"),
+            ("npm exec -- tsx x.ts -v", "javascript: tsx x.ts -v"),
+            ("npm exec tsx -- x.ts -v", "javascript: tsx x.ts -v"),
+            ("npm exec tsx x.ts -v", "native: npm exec tsx x.ts -v"),
+            ("npm run node", "native: npm run node"),
+            ("pnpm exec tsx x.ts", "javascript: tsx x.ts"),
+            ("pnpm -s dlx tsx@latest x.ts", "javascript: tsx x.ts"),
+            ("pnpm -C sub tsx x.ts", "in sub, javascript: tsx x.ts"),
+            ("pnpm -r exec node x.js", "native: pnpm -r exec node x.js"),
+            ("yarn -s ts-node x.ts", "javascript: tsx x.ts"),
+            ("yarn node x.js", "javascript: node x.js"),
+            ("yarn lint", "native: yarn lint"),
+            ("bunx --bun tsx x.ts", "javascript: tsx x.ts"),
+            ("bun x tsx x.ts", "javascript: tsx x.ts"),
+            ("bun --bun run x.ts run", "javascript: bun x.ts run"),
+            ("bun run --silent --cwd sub x.ts", "javascript: bun --cwd sub x.ts"),
+            ("bun --bun run lint", "native: bun --bun run lint"),
+            ("./node_modules/.bin/tsx x.ts", "javascript: tsx x.ts"),
         ] {
-            let (kind, argv) = match route(&Vec::from_iter(command.split(' ').map(String::from))) {
+            let (route, folder) = route_with_folder(&Vec::from_iter(command.split(' ').map(String::from)));
+            let place = folder.map(|folder| format!("in {folder}, ")).unwrap_or_default();
+            let (kind, argv) = match route {
                 Route::Interpreter(runtime, argv) => (runtime.to_string(), argv),
                 Route::Utility(argv) => ("utility".into(), argv),
                 Route::File(argv) => ("file".into(), argv),
                 Route::Native(argv) => ("native".into(), argv),
             };
-            assert_eq!(format!("{kind}: {}", argv.join(" ")), expected);
+            assert_eq!(format!("{place}{kind}: {}", argv.join(" ")), expected);
         }
     }
 }

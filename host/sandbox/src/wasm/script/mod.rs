@@ -111,7 +111,8 @@ impl Sandbox {
             missing: Mutex::default(),
         });
 
-        let resolve = |words: &Vec<_>| start::resolve(words, &files.cwd, &files, &cell.grant);
+        let mut cwd = files.cwd.display().to_string();
+        let resolve = |words: &Vec<_>| start::resolve(words, &mut cwd, &files, &cell.grant);
         let (runtime, argv) = match launch.words.as_ref().map(resolve) {
             Some(Ok(Route::Interpreter(runtime, argv))) => (runtime, argv),
             _ => (interpreter::Runtime::Bash, launch.in_shell.clone()),
@@ -120,7 +121,6 @@ impl Sandbox {
             Ok(linked) => linked,
             Err(why) => return End::Skipped(why).into(),
         };
-        let cwd = files.cwd.display().to_string();
         let env =
             cell.env.iter().chain(&call.variable).cloned().chain([("PWD".to_owned(), cwd.clone())]).collect();
         let (stdin, printed) = (Input::whole(event.bytes()), Printed::Kept([stdout.clone(), stderr.clone()]));

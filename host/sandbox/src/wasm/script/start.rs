@@ -20,9 +20,9 @@ pub(super) enum Way {
 }
 
 impl ComponentState {
-    pub(super) fn way(&mut self, command: Command) -> Result<Way, Error> {
+    pub(super) fn way(&mut self, mut command: Command) -> Result<Way, Error> {
         let program = command.argv.first().ok_or(Error::NotFound)?;
-        match resolve(&command.argv, Path::new(&command.cwd), &self.files, &self.cell.grant) {
+        match resolve(&command.argv, &mut command.cwd, &self.files, &self.cell.grant) {
             Ok(Route::Interpreter(runtime, argv)) => Ok(Way::Inside(runtime, Command { argv, ..command })),
             Ok(Route::Utility(argv)) => Ok(Way::Inside(Runtime::Bash, Command { argv, ..command })),
             Ok(Route::Native(argv) | Route::File(argv)) => Ok(Way::Outside(Command { argv, ..command })),
@@ -40,23 +40,43 @@ impl ComponentState {
 }
 
 /// As [`interpreter::route`], but a file is followed to the interpreter that its first line names.
-pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem, grant: &Grant) -> io::Result<Route> {
-    if grant.capabilities.jail
+/// A launcher may change `cwd`.
+pub(super) fn resolve(
+    argv: &[String],
+    cwd: &mut String,
+    files: &Filesystem,
+    grant: &Grant,
+) -> io::Result<Route> {
+    let (route, folder) = follow(argv, Path::new(cwd), files, grant)?;
+    if let Some(folder) = folder {
+        *cwd = files.locate(Path::new(cwd), &folder, true)?.real().display().to_string();
+    }
+    Ok(route)
+}
+
+fn follow(
+    argv: &[String],
+    cwd: &Path,
+    files: &Filesystem,
+    grant: &Grant,
+) -> io::Result<(Route, Option<String>)> {
+    let is_for_the_jail = grant.capabilities.jail
         && interpreter::is_installed_in_project(argv)
-        && !matches!(interpreter::route(argv), Route::Utility(_) | Route::Interpreter(Runtime::Bash, _))
-    {
-        return Ok(Route::Native(argv.to_vec()));
+        && !matches!(interpreter::route(argv), Route::Utility(_) | Route::Interpreter(Runtime::Bash, _));
+    let is_granted = grant.capabilities.exec.iter().any(|pattern| pattern.matches(argv));
+    if is_for_the_jail || (is_granted && interpreter::yields_to_exec(&argv[0])) {
+        return Ok((Route::Native(argv.to_vec()), None));
     }
     let pins = grant.pins.as_ref();
-    let argv = match interpreter::route(argv) {
+    let argv = match interpreter::route_with_folder(argv) {
         // The shell's runtime has a `curl` for granted origins, unless the real one is granted.
-        Route::Native(argv)
+        (Route::Native(argv), _)
             if argv.first().is_some_and(|name| name == "curl") && !grant.capabilities.runs("curl") =>
         {
-            return Ok(Route::Interpreter(Runtime::Bash, argv));
+            return Ok((Route::Interpreter(Runtime::Bash, argv), None));
         }
-        Route::File(argv) => argv,
-        route => return Ok(route),
+        (Route::File(argv), _) => argv,
+        routed => return Ok(routed),
     };
     if files.mode(cwd, &argv[0])? & 0o111 == 0 {
         return Err(io::ErrorKind::PermissionDenied.into());
@@ -71,8 +91,9 @@ pub(super) fn resolve(argv: &[String], cwd: &Path, files: &Filesystem, grant: &G
     let line = String::from_utf8_lossy(&line);
     let interpreter = match line.trim_start_matches('\u{feff}').strip_prefix("#!") {
         Some(shebang) => shebang,
-        None if line.contains('\0') => return Ok(Route::Native(argv)),
+        None if line.contains('\0') => return Ok((Route::Native(argv), None)),
         None => "sh",
     };
-    Ok(interpreter::route(&interpreter.split_whitespace().map(String::from).chain(argv).collect::<Vec<_>>()))
+    let argv = Vec::from_iter(interpreter.split_whitespace().map(String::from).chain(argv));
+    Ok(interpreter::route_with_folder(&argv))
 }
