@@ -3,9 +3,10 @@
 //! It takes the place of the stock implementation under the same bindings. Those
 //! fix the resource types only as tags, so the table holds our own types instead.
 
+use std::cell::Cell;
 use std::fs::FileTimes;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -25,6 +26,9 @@ use crate::view::{Filesystem, Kind, Listing, Mode, Node, OpenFile, Place};
 
 type Fd = Resource<Descriptor>;
 
+/// The path that was last looked at, and its identity. libc's `stat` asks for that in a second call.
+pub(super) type LastStat = Cell<Option<(PathBuf, PathFlags, MetadataHashValue)>>;
+
 pub(super) fn add_to_linker(linker: &mut Linker<ComponentState>) -> wasmtime::Result<()> {
     types::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
     preopens::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
@@ -41,6 +45,7 @@ impl ComponentState {
         writes: bool,
         operation: impl FnOnce(&Filesystem) -> io::Result<T>,
     ) -> FsResult<T> {
+        self.last_stat.set(None);
         Ok(self.files.refusals.watch(writes, || operation(&self.files))?)
     }
 
@@ -221,7 +226,9 @@ impl types::HostDescriptor for ComponentState {
     }
 
     async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        Ok(stat(&self.metadata_at(&fd, &path, flags)?))
+        let metadata = self.metadata_at(&fd, &path, flags)?;
+        self.last_stat.set(Some((self.folder(&fd)?.join(path), flags, identity(&metadata))));
+        Ok(stat(&metadata))
     }
 
     async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
@@ -238,7 +245,13 @@ impl types::HostDescriptor for ComponentState {
         if path == ".." {
             return Ok(MetadataHashValue { lower: 0, upper: 0 });
         }
-        Ok(identity(&self.metadata_at(&fd, &path, flags)?))
+        let full = self.folder(&fd)?.join(&path);
+        match self.last_stat.take() {
+            Some((seen, how, identity)) if seen.as_os_str() == full.as_os_str() && how == flags => {
+                Ok(identity)
+            }
+            _ => Ok(identity(&self.metadata_at(&fd, &path, flags)?)),
+        }
     }
 
     async fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {

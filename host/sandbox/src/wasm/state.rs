@@ -8,6 +8,7 @@ use wasmtime_wasi::p2::bindings::cli::exit;
 use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use super::Cell;
+use super::filesystem::LastStat;
 use super::limiter::Limiter;
 use super::script::Process;
 use crate::programs::{Errand, Errands, NotRun, Output};
@@ -28,6 +29,7 @@ pub(super) struct ComponentState {
     pub cell: Arc<Cell>,
     pub refusals: Refusals,
     pub files: Filesystem,
+    pub last_stat: LastStat,
     #[cfg(feature = "net")]
     pub http: super::http::Http,
     pub errands: Arc<Errands>,
@@ -60,6 +62,7 @@ impl ComponentState {
             cell: cell.clone(),
             refusals: refusals.clone(),
             files,
+            last_stat: LastStat::default(),
             #[cfg(feature = "net")]
             http: super::http::Http::new(cell, refusals, errands),
             errands: errands.clone(),
