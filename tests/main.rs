@@ -44,6 +44,7 @@ mod managed;
 mod mistakes;
 mod models;
 mod network;
+mod node;
 mod outputs;
 mod permissions;
 mod pins;

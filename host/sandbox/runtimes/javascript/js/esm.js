@@ -15,11 +15,22 @@ const LOOSE_NAMES = {
   __dirname: "import.meta.dirname",
 };
 
+/** The engine's name for code that was made from a string. */
+const EVALUATED = "<input>";
+
 /** @param {string} specifier @param {string} parent */
 function resolve(specifier, parent) {
   if (modules.esSources.has(specifier)) return specifier;
   const name = specifier.startsWith("file:") ? fileUrl.toPath(specifier) : specifier.split("?")[0];
-  return resolver.resolve(name, parent, "import");
+  return parent === EVALUATED ? resolveForEvaluated(name) : resolver.resolve(name, parent, "import");
+}
+
+/** Node resolves from the file that called `Function` or `eval`, so all that may have must agree. @param {string} name */
+function resolveForEvaluated(name) {
+  const files = [...modules.evaluators];
+  const found = new Set(files.map((file) => resolver.tryResolve(name, file, "import")));
+  if (found.size !== 1) throw require("./errors").lack("telling which file an evaluated `import()` is from");
+  return resolver.resolve(name, files[0], "import");
 }
 
 /** Kept, since the engine asks once for the names and again for the values. @type {Map<string, object>} */

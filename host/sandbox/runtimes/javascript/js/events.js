@@ -117,14 +117,20 @@ class EventEmitter {
       });
     });
 
-  /** Listens at once, not at the first `next`. @param {EventEmitter} emitter @param {string} name */
-  static on = (emitter, name, { close = /** @type {string[]} */ ([]) } = {}) => {
+  /** Listens at once, not at the first `next`. @param {any} emitter @param {string} name */
+  static on = (emitter, name, { close = /** @type {string[]} */ ([]), highWaterMark = Infinity } = {}) => {
     /** @type {unknown[][]} */
     const events = [];
-    let [closed, failure] = [false, undefined];
+    let [closed, paused, failure] = [false, false, undefined];
     /** @type {(cause: unknown) => void} */
     let wake = () => {};
-    const listener = (...args) => wake(events.push(args));
+    const listener = (...args) => {
+      if (events.push(args) > highWaterMark && !paused) {
+        paused = true;
+        emitter.pause();
+      }
+      wake(undefined);
+    };
     emitter.on(name, listener).on("error", (error) => wake((failure = error)));
     for (const last of close) emitter.on(last, () => wake((closed = true)));
     return (async function* () {
@@ -133,7 +139,10 @@ class EventEmitter {
           if (events.length) yield* events.splice(0);
           else if (failure) throw failure;
           else if (closed) return;
-          else await new Promise((resolve) => (wake = resolve));
+          else if (paused) {
+            paused = false;
+            emitter.resume();
+          } else await new Promise((resolve) => (wake = resolve));
         }
       } finally {
         emitter.off(name, listener);

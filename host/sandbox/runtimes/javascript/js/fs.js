@@ -18,25 +18,40 @@ function later(work, callback) {
 const promised = (work) =>
   new Promise((resolve, reject) => later(work, (error, result) => (error ? reject(error) : resolve(result))));
 
-/** @param {unknown} file @param {any} [options] */
+/** @param {any} file @param {any} [options] */
 function createReadStream(file, options) {
-  const {
-    encoding,
-    fd,
-    start = 0,
-    end = Infinity,
-  } = typeof options === "string" ? { encoding: options } : (options ?? {});
+  const settings = typeof options === "string" ? { encoding: options } : (options ?? {});
+  const { encoding, start, end = Infinity, highWaterMark = 64 << 10, autoClose = true } = settings;
+  let [fd, position] = [settings.fd?.fd ?? settings.fd, start ?? 0];
+
+  function readPiece() {
+    const piece = new Uint8Array(Math.max(0, Math.min(highWaterMark, end + 1 - position)));
+    const at = start === undefined ? null : position;
+    const count = piece.length && sync.readSync(fd, piece, 0, piece.length, at);
+    position += count;
+    stream.bytesRead += count;
+    return count ? piece.subarray(0, count) : null;
+  }
   const { Readable } = require("./stream");
-  const stream = new Readable({ encoding });
-  later(
-    () => sync.readFileSync(fd ?? file).subarray(start, end + 1),
-    (error, bytes) => {
-      if (error) return void stream.destroy(error);
-      stream.push(bytes);
-      stream.push(null);
+  const readable = new Readable({
+    encoding,
+    read: () => later(readPiece, (error, piece) => (error ? stream.destroy(error) : stream.push(piece))),
+    destroy(error, done) {
+      if (autoClose && settings.fd == null && fd > 2) sync.closeSync(fd);
+      done(error);
     },
-  );
-  return Object.assign(stream, { path: file, close: () => stream.destroy() });
+  });
+  const stream = Object.assign(readable, { path: file, bytesRead: 0, close: () => readable.destroy() });
+  if (fd == null) {
+    later(
+      () => (fd = sync.openSync(file, "r")),
+      (error) => {
+        if (error) stream.destroy(error);
+        else for (const event of ["open", "ready"]) stream.emit(event, fd);
+      },
+    );
+  }
+  return stream;
 }
 
 /** @param {any} file @param {{ flags?: string, fd?: number }} [options] */

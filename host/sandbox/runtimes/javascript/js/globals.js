@@ -26,10 +26,11 @@ lazy(globalThis, "AbortController AbortSignal Event EventTarget", (name) => requ
 lazy(globalThis, "structuredClone", () => require("./clone"));
 lazy(globalThis, "Blob Headers Response", (name) => require("./body")[name]);
 lazy(globalThis, "fetch", () => require("./http").fetch);
+lazy(globalThis, "Atomics", () => require("./atomics"));
 lazy(globalThis, "Intl", () => require("./locale").Intl);
 lazy(
   globalThis,
-  "WebAssembly Headers Request FormData ReadableStream WritableStream TransformStream",
+  "WebAssembly Request FormData ReadableStream WritableStream TransformStream",
   (name) => {
     native.lacks("feature", name);
   },

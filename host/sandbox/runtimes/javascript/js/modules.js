@@ -87,9 +87,14 @@ function createRequire(location) {
 /** Sources that turned out to be ES modules, kept so that no file is loaded twice. @type {Map<string, string>} */
 const esSources = new Map();
 
+/** The files that may have made code from a string, which the engine does not trace back. @type {Set<string>} */
+const evaluators = new Set();
+
 /** Makes source fit for the engine. @param {string} text @param {string} file @param {boolean} typed */
 function prepare(text, file, typed) {
   if (text.includes("RegExp.$") || text.includes("RegExp.lastMatch")) require("./regexp_statics");
+  const evaluates = ["Function(", "eval(", "eval)("].some((call) => text.includes(call));
+  if (evaluates && text.includes("import")) evaluators.add(file);
   const source = text.startsWith("#!") ? `//${text.slice(2)}` : text;
   return typed ? native.stripTypes(source, file) : source;
 }
@@ -181,4 +186,4 @@ function runText(text, name, type, print) {
   if (print) require("./console").log(result);
 }
 
-module.exports = { Module, builtin, commonJs, createRequire, esSources, main, runMain, runText };
+module.exports = { Module, builtin, commonJs, createRequire, esSources, evaluators, main, runMain, runText };

@@ -17,7 +17,10 @@ class Interface extends EventEmitter {
     let [rest, afterReturn] = ["", false];
     this.input.on("data", (chunk) => {
       const text = decoder.write(chunk);
-      const lines = (rest + (afterReturn && text[0] === "\n" ? text.slice(1) : text)).split(/\r\n|\r|\n/);
+      const fresh = afterReturn && text[0] === "\n" ? text.slice(1) : text;
+      // A pattern is much slower than a plain string.
+      const lines = fresh.split(fresh.includes("\r") ? /\r\n|\r|\n/ : "\n");
+      lines[0] = rest + lines[0];
       [rest, afterReturn] = [String(lines.pop()), text.endsWith("\r")];
       for (const line of lines) this.#deliver(line);
     });
@@ -62,8 +65,9 @@ class Interface extends EventEmitter {
   }
 
   async *[Symbol.asyncIterator]() {
-    if (!this.closed)
-      for await (const [line] of EventEmitter.on(this, "line", { close: ["close"] })) yield line;
+    if (this.closed) return;
+    const lines = EventEmitter.on(this, "line", { close: ["close"], highWaterMark: 1024 });
+    for await (const [line] of lines) yield line;
   }
 }
 

@@ -49,7 +49,13 @@ function manifest(directory) {
 }
 
 /** The folder of the package that a folder is in. @param {string} directory */
-const scope = (directory) => ancestors(directory).find(manifest);
+function scope(directory) {
+  for (const folder of ancestors(directory)) {
+    if (folder.endsWith("/node_modules")) break;
+    if (manifest(folder)) return folder;
+  }
+  return undefined;
+}
 
 /** JSON is data, which no approval has to cover. @param {string} file @returns {string} */
 function read(file) {
@@ -145,15 +151,24 @@ function find(specifier, directory, how) {
  * @param {string} specifier
  * @param {string} parent The file that asks.
  * @param {"require" | "import"} how
- * @returns {string} An absolute path, or `node:` and the name of a built-in module.
+ * @returns {string | undefined} An absolute path, or `node:` and the name of a built-in module.
  */
-function resolve(specifier, parent, how) {
-  const name = specifier.startsWith("node:") ? specifier.slice(5) : specifier;
+function tryResolve(specifier, parent, how) {
+  const name = withoutScheme(specifier);
   if (native.builtinModules.includes(name) || (name === "bun" && "Bun" in globalThis)) return `node:${name}`;
   const file = name === specifier && find(specifier, path.dirname(parent), how);
-  if (file) return realPath(file);
+  return file ? realPath(file) : undefined;
+}
 
-  if (!isPath(specifier)) native.lacks("module", name);
+/** @param {string} specifier */
+const withoutScheme = (specifier) => (specifier.startsWith("node:") ? specifier.slice(5) : specifier);
+
+/** As `tryResolve`, with Node's error. @param {string} specifier @param {string} parent @param {"require" | "import"} how */
+function resolve(specifier, parent, how) {
+  const found = tryResolve(specifier, parent, how);
+  if (found) return found;
+
+  if (!isPath(specifier)) native.lacks("module", withoutScheme(specifier));
   const { coded } = require("./errors");
   if (how === "require") {
     throw coded("MODULE_NOT_FOUND", `Cannot find module '${specifier}'\nRequire stack:\n- ${parent}`);
@@ -170,4 +185,4 @@ function packageType(file) {
   return root && manifest(root).type;
 }
 
-module.exports = { DIRECTORY, FILE, dialect, asPath, packageType, read, realPath, resolve };
+module.exports = { DIRECTORY, FILE, dialect, asPath, packageType, read, realPath, resolve, tryResolve };

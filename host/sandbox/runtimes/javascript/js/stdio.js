@@ -4,6 +4,9 @@ const native = require("./native");
 const loop = require("./loop");
 const EventEmitter = require("./events");
 
+/** What a pipe holds. */
+const PIECE_BYTES = 64 << 10;
+
 /** Writes at once, as Node does to a file, so nothing is lost at exit. */
 class Output extends EventEmitter {
   writable = true;
@@ -51,12 +54,15 @@ class Output extends EventEmitter {
 /** Nothing is read until the script asks, so that a program that it starts can read instead. */
 function stdin() {
   const { Readable } = require("./stream");
+  let mayHaveMore = false;
+  function readPiece() {
+    const bytes = native.read(0, PIECE_BYTES, undefined);
+    mayHaveMore = bytes.length === PIECE_BYTES;
+    stream.push(bytes.length ? bytes : null);
+  }
+  // The pieces come in one turn, since a guard's timer must not run out on an event that Node would have read.
   const stream = new Readable({
-    read: () =>
-      loop.complete(() => {
-        const bytes = native.read(0, undefined, undefined);
-        stream.push(bytes.length ? bytes : null);
-      }),
+    read: () => (mayHaveMore ? queueMicrotask(readPiece) : loop.complete(readPiece)),
   });
   return Object.assign(stream, { fd: 0, ref: () => stream, unref: () => stream });
 }

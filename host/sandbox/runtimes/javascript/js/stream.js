@@ -1,4 +1,4 @@
-// Node's streams, without back-pressure: what a hook handles fits in memory.
+// Node's streams. A source is read only as fast as its data is taken, but a write never has to wait.
 
 const loop = require("./loop");
 const EventEmitter = require("./events");
@@ -184,7 +184,7 @@ class Readable extends Stream {
 
   async *[Symbol.asyncIterator]() {
     if (!this.readable || this.destroyed) return;
-    const chunks = EventEmitter.on(this, "data", { close: ["end", "close"] });
+    const chunks = EventEmitter.on(this, "data", { close: ["end", "close"], highWaterMark: 4 });
     this.resume();
     for await (const [chunk] of chunks) yield chunk;
   }

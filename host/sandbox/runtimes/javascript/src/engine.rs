@@ -9,14 +9,12 @@ use rquickjs::loader::{ImportAttributes, Loader, Resolver};
 use rquickjs::module::{Declarations, Exports, ModuleDef};
 use rquickjs::{Ctx, Exception, Function, Module, Object, Promise, Result, Runtime, Value};
 
-/// How much of the stack in linear memory a script may use before it gets a `RangeError`.
-const STACK_BYTES: usize = 768 << 10;
-
 /// Most hooks end before they have allocated this much, and so never collect cycles.
 const FIRST_COLLECTION_BYTES: usize = 8 << 20;
 
 pub fn configure(runtime: &Runtime) {
-    runtime.set_max_stack_size(STACK_BYTES);
+    // Node has more stack. A script could catch the engine's `RangeError` and go on, but a trap voids its run.
+    runtime.set_max_stack_size(0);
     runtime.set_gc_threshold(FIRST_COLLECTION_BYTES);
     runtime.set_loader(Esm, Esm);
     runtime.set_interrupt_handler(Some(Box::new(|| exit::code().is_some())));

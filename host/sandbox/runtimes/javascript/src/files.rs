@@ -2,6 +2,7 @@
 //! which `js/errors.js` turns into Node's.
 
 use crate::exit;
+use crate::hookcell::runtime::system::{self, Kind};
 use crate::values::Bytes;
 use rquickjs::convert::List;
 use rquickjs::function::Func;
@@ -110,8 +111,9 @@ fn open(path: &str, flags: u32) -> io::Result<u32> {
 }
 
 fn read(fd: u32, limit: Option<u64>, at: Option<u64>) -> io::Result<Bytes> {
-    let mut data = Vec::new();
     let limit = limit.unwrap_or(u64::MAX);
+    // With no room, reading begins with many small calls to the host.
+    let mut data = Vec::with_capacity(limit.min(64 << 10) as usize);
     match fd {
         0 => io::stdin().take(limit).read_to_end(&mut data),
         _ => with_file(fd, at, |file| file.take(limit).read_to_end(&mut data)),
@@ -153,11 +155,16 @@ fn stat(metadata: Metadata) -> Stat {
 
 /// Names and type bits, sorted as Node sorts them.
 fn read_dir(path: &str) -> io::Result<Vec<List<(String, u32)>>> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        entries.push((entry.file_name().display().to_string(), type_bits(entry.file_type()?)));
-    }
+    let bits = |kind| match kind {
+        Kind::Folder => 0o040000,
+        Kind::File => 0o100000,
+        Kind::Link => 0o120000,
+        Kind::Other => 0o020000,
+    };
+    // WASI's own listing costs a call for each entry, and has the finer errors.
+    let failure = |_| fs::read_dir(path).err().unwrap_or_else(|| io::Error::from_raw_os_error(EINVAL));
+    let listed = system::entries(path).map_err(failure)?;
+    let mut entries = Vec::from_iter(listed.into_iter().map(|(name, kind)| (name, bits(kind))));
     entries.sort();
     Ok(entries.into_iter().map(List).collect())
 }
