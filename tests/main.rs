@@ -13,6 +13,7 @@ mod children;
 mod claude_code;
 mod clients;
 mod command;
+mod compiled;
 mod configuration;
 mod contract;
 mod debugging;

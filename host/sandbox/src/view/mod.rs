@@ -163,6 +163,12 @@ impl Filesystem {
         Self { layer: None, ..self.clone() }
     }
 
+    /// No files at all, and refusals of its own.
+    pub fn blind(&self) -> Self {
+        let (rules, refusals) = Default::default();
+        Self { rules, refusals, may_read_transcript: false, has_jail: false, ..self.without_layer() }
+    }
+
     /// Adds to a run that has ended all that there is to say of its files.
     pub fn report_to(&self, run: &mut Run) {
         if let Some(layer) = &self.layer {

@@ -17,7 +17,7 @@ const MAX_PROTECTED_LINKS: usize = 1024;
 const TIME_ZONES: &str = "/usr/share/zoneinfo";
 
 /// A list of globs, compiled when a guest first touches a file.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Globs {
     patterns: Vec<String>,
     /// The paths themselves, and the folders on the way to them.
@@ -69,7 +69,8 @@ pub struct Folders {
     pub shared: PathBuf,
 }
 
-#[derive(Debug)]
+/// The default allows nothing.
+#[derive(Debug, Default)]
 pub struct FileRules {
     project: PathBuf,
     plugin: Option<PathBuf>,

@@ -1,7 +1,7 @@
 //! Compiling and running code. What a module's name means is decided in `js/esm.js`.
 
 use crate::values::Text;
-use crate::{builtins, exit, typescript};
+use crate::{builtins, compiler, exit, typescript};
 use rquickjs::context::EvalOptions;
 use rquickjs::convert::List;
 use rquickjs::function::Func;
@@ -110,10 +110,14 @@ fn without_nul(Text(source): Text) -> String {
 }
 
 fn evaluate_script(ctx: Ctx<'_>, source: Text, filename: String) -> Result<Value<'_>> {
+    let source = without_nul(source);
+    if let Some(outcome) = compiler::evaluate_kept(&ctx, &source, &filename) {
+        return outcome;
+    }
     let mut options = EvalOptions::default();
     options.strict = false;
     options.filename = Some(filename);
-    ctx.eval_with_options(without_nul(source), options)
+    ctx.eval_with_options(source, options)
 }
 
 fn evaluate_module(ctx: Ctx<'_>, source: String, name: String) -> Result<List<(Promise<'_>, Object<'_>)>> {
@@ -139,6 +143,7 @@ fn run_microtasks(ctx: Ctx<'_>) -> Result<()> {
 }
 
 fn strip_types(ctx: Ctx<'_>, source: Text, path: String) -> Result<String> {
-    typescript::strip(&source.0, path.as_ref())
+    compiler::kept_without_types(&source.0, path.as_ref())
+        .map_or_else(|| typescript::strip(&source.0, path.as_ref()), Ok)
         .map_err(|error| Exception::throw_syntax(&ctx, &format!("{path}: {error}")))
 }

@@ -5,6 +5,7 @@
 
 mod builtins;
 mod codec;
+mod compiler;
 mod engine;
 mod exit;
 mod files;
@@ -25,6 +26,13 @@ impl Guest for JavaScript {
     fn run(command: Command) -> u8 {
         let runtime = Runtime::new().expect("there is memory for an engine");
         engine::configure(&runtime);
+        if let [name, how] = &command.argv[..]
+            && name == compiler::NAME
+        {
+            let has_failed = compiler::run(&runtime, how).is_err();
+            std::mem::forget(runtime);
+            return has_failed.into();
+        }
         let context = Context::full(&runtime).expect("there is memory for a context");
         let code = context.with(|ctx| {
             // `main` always ends by way of `exit`, so any other outcome is a failure.

@@ -45,6 +45,10 @@ def load(path: Text) -> bytes:
     raise os_error(code, os.fspath(path))
 
 
+def compiled(source: bytes, how: str) -> bytes | None:
+    return system.compiled(source, how)
+
+
 def mode(path: Text) -> int | None:
     return system.mode(_absolute(path))
 

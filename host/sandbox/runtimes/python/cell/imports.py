@@ -9,7 +9,7 @@ from importlib.machinery import FileFinder, SourceFileLoader, SourcelessFileLoad
 from types import CodeType
 from typing import Any, NoReturn, SupportsIndex
 
-from cell import frames, host, library
+from cell import compiler, frames, host, library
 from cell.patching import patch
 
 _IMPORTERS = {
@@ -106,7 +106,7 @@ def _fill_cache(finder: FileFinder) -> None:
 
 
 def _get_code(loader: SourceFileLoader, _name: str) -> CodeType:
-    return compile(host.load(loader.path), loader.path, "exec", dont_inherit=True)
+    return compiler.code_of(host.load(loader.path), loader.path)
 
 
 def _refuse_bytecode(_loader: SourcelessFileLoader, name: str) -> NoReturn:

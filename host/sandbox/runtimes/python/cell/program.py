@@ -13,6 +13,7 @@ from wit_world.imports.system import Command
 
 from cell import (
     clocks,
+    compiler,
     environment,
     exits,
     files,
@@ -35,6 +36,8 @@ def install() -> None:
 
 
 def run(command: Command) -> int:
+    if command.argv[0] == compiler.NAME:
+        return compiler.run(command.argv[1])
     try:
         code = exits.code_of(lambda: _start(command))
         exits.code_of(_finish)
@@ -119,7 +122,7 @@ def _run_file(line: CommandLine, path: str) -> None:
     _search(line, os.path.dirname(real))
     loader = SourceFileLoader("__main__", path)
     vars(_main).update(__file__=path, __cached__=None, __loader__=loader)
-    _execute(line, source, path)
+    exec(compiler.code_of(source, path, min(line.optimize, 2)), vars(_main))  # noqa: S102
 
 
 def _run_module(name: str) -> None:

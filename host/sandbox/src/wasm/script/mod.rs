@@ -4,6 +4,7 @@
 //! future, and one deadline around the first process covers them all.
 
 mod child;
+mod compiled;
 mod fallbacks;
 mod input;
 mod locks;
@@ -49,6 +50,7 @@ wasmtime::component::bindgen!({
         "hookcell:runtime/system.[static]child.start": async | trappable,
         "hookcell:runtime/system.[method]child.resume": async | trappable,
         "hookcell:runtime/system.spawn": async,
+        "hookcell:runtime/system.compiled": async,
         "hookcell:runtime/system.misses": async | trappable,
         "hookcell:runtime/system.unfit": async | trappable,
         "hookcell:runtime/system.send": async,
@@ -74,6 +76,8 @@ struct Family {
     errands: Arc<Errands>,
     outside: Outside,
     locks: Locks,
+    /// How many scripts it has had compiled, to be kept.
+    compiled: AtomicUsize,
     fallbacks: Fallbacks,
     /// The last script that was not found.
     missing: Mutex<Option<String>>,
@@ -107,6 +111,7 @@ impl Sandbox {
             errands: Arc::default(),
             outside,
             locks: Locks::default(),
+            compiled: AtomicUsize::new(0),
             fallbacks: fallbacks.map(|file| Fallbacks::recall(file)).unwrap_or_default(),
             missing: Mutex::default(),
         });

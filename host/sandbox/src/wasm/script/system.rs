@@ -139,6 +139,11 @@ impl Host for ComponentState {
         Ok(code)
     }
 
+    async fn compiled(&mut self, source: Vec<u8>, how: String) -> Option<Vec<u8>> {
+        let (process, files) = (self.process(), self.files.clone());
+        process.compiled(source, how, files).await
+    }
+
     fn names(&mut self, folder: String) -> Vec<String> {
         self.files.names(&folder).unwrap_or_default()
     }
