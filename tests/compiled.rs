@@ -22,10 +22,11 @@ fn entries(world: &World) -> Vec<PathBuf> {
 
 /// Changes a word in each entry, and with `mends` its checksum too.
 fn alter(world: &World, mends: bool) {
+    let word = regex::bytes::Regex::new("source").unwrap();
     for path in entries(world) {
         let entry = fs::read(&path).unwrap();
         let (code, checksum) = entry.split_at(entry.len() - 4);
-        let code = regex::bytes::Regex::new("source").unwrap().replace_all(code, b"kept!!");
+        let code = word.replace_all(code, b"kept!!");
         let name = path.file_name().unwrap().as_encoded_bytes();
         let mended = crc32fast::hash(&[name, &code].concat()).to_le_bytes();
         fs::write(path, [&code[..], if mends { &mended[..] } else { checksum }].concat()).unwrap();

@@ -63,6 +63,15 @@ fn only_the_process_that_lacked_something_is_handed_over_whatever_its_arguments(
 }
 
 #[test]
+fn tsx_is_taken_over_by_node_with_the_projects_package() {
+    let world = World::new().with_runtimes();
+    world.write("node_modules/tsx/index.js", "console.log('loaded')");
+    world.write("hook.js", "console.log(typeof WebAssembly)");
+    assert_eq!(lines(&call(&world, "node_modules/.bin/tsx hook.js")), ["undefined"]);
+    assert_real(&call(&world, "node_modules/.bin/tsx hook.js"), "loaded\nobject\n");
+}
+
+#[test]
 fn a_changed_script_module_or_runtime_gets_our_interpreter_again() {
     let world = forking_world();
     world.write("main.py", "import hook");

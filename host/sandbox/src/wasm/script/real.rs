@@ -27,20 +27,20 @@ const FINDS_IN_NODE: &str = "require.resolve(process.argv[1])";
 pub(super) struct HandedOver(pub u8);
 
 impl Process {
-    /// The installed programs that this process stands in for. A project's are where `uv run` and `npx` would look.
+    /// The installed programs that could take this process over. A project's are where `uv run` and `npx` would look.
     fn real_programs(&self) -> Vec<String> {
-        let (cell, name) = (&self.family.cell, &self.command.argv[0]);
-        if !cell.grant.capabilities.jail {
-            return Vec::new();
+        let cell = &self.family.cell;
+        let on_path = |name: &str| cell.programs.is_installed(name).then(|| name.to_owned());
+        let in_project = |path: &str| Some(cell.files.project().join(path)).filter(|path| path.exists());
+        match &*self.command.argv[0] {
+            _ if !cell.grant.capabilities.jail => Vec::new(),
+            "python3" => {
+                let environment = in_project(".venv/bin/python").map(|path| path.display().to_string());
+                on_path("python3").into_iter().chain(environment).collect()
+            }
+            "tsx" => Vec::from_iter(in_project("node_modules/tsx").and_then(|_| on_path("node"))),
+            name => Vec::from_iter(on_path(name)),
         }
-        let in_project = match &**name {
-            "python3" => Some(".venv/bin/python"),
-            "tsx" => Some("node_modules/.bin/tsx"),
-            _ => None,
-        };
-        let in_project = in_project.map(|path| cell.files.project().join(path).display().to_string());
-        let on_path = cell.programs.is_installed(name).then(|| name.clone());
-        on_path.into_iter().chain(in_project.filter(|path| Path::new(path).exists())).collect()
     }
 
     fn role(&self) -> Role {
@@ -56,7 +56,9 @@ impl Process {
     pub(super) fn fall_back(&self) -> Option<Remedy> {
         let Family { cell, fallbacks, .. } = &*self.family;
         // The jail has neither of the ways to reach out.
-        if !cell.grant.capabilities.jail && !cell.grant.capabilities.reaches_out() {
+        if cell.grant.capabilities.reaches_out() || self.command.argv[0] == "curl" {
+            return Some(Remedy::Native);
+        } else if !cell.grant.capabilities.jail {
             return Some(Remedy::Grant(Request::jail().into()));
         }
         let Some(program) = self.real_programs().into_iter().next().filter(|_| fallbacks.are_kept()) else {
@@ -102,6 +104,10 @@ impl Process {
 
     fn errand_for(&self, program: &str) -> Errand {
         let mut command = self.command.clone();
+        if command.argv[0] == "tsx" {
+            // Its own program listens on a Unix socket, which the jail refuses.
+            command.argv.splice(1..1, ["--import", "tsx"].map(String::from));
+        }
         command.argv[0] = program.to_owned();
         errand(command, Bytes::new())
     }

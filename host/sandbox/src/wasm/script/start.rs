@@ -62,6 +62,7 @@ fn follow(
 ) -> io::Result<(Route, Option<String>)> {
     let is_for_the_jail = grant.capabilities.jail
         && interpreter::is_installed_in_project(argv)
+        && !argv[0].ends_with("node_modules/.bin/tsx")
         && !matches!(interpreter::route(argv), Route::Utility(_) | Route::Interpreter(Runtime::Bash, _));
     let is_granted = grant.capabilities.exec.iter().any(|pattern| pattern.matches(argv));
     if is_for_the_jail || (is_granted && interpreter::yields_to_exec(&argv[0])) {
