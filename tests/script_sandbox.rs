@@ -479,3 +479,23 @@ fn a_fork_bomb_is_stopped_and_the_other_hooks_are_heard() {
         .run(&bash("ls"));
     assert_eq!((&report["reason"], &report["hooks"][1]["sandboxed"]), (&json!("because deny"), &json!(true)));
 }
+
+#[tokio::test]
+async fn each_call_of_a_resident_host_starts_fresh_and_under_its_own_limits() {
+    let world = World::new().with_runtimes();
+    let code = "import json, random, sys
+size = int(json.load(sys.stdin)['tool_input']['command'])
+assert not hasattr(sys, 'kept')
+sys.kept = bytearray(size << 20)
+sys.exit(print(random.random(), file=sys.stderr) or 2)";
+    let hook =
+        json!({"type": "command", "command": "python3", "args": ["-c", code], "limits": {"memoryMb": 64}});
+    let host = world.user(hooks("PreToolUse", [sandboxed(hook)])).host();
+    let mut reasons = std::collections::HashSet::new();
+    for (megabytes, fits) in [("1", true), ("48", false)].repeat(4) {
+        let report = json!(host.dispatch(world.event(&bash(megabytes))).await);
+        assert_eq!(report["blocked"], fits, "{report}");
+        reasons.extend(fits.then(|| report["reason"].to_string()));
+    }
+    assert_eq!(reasons.len(), 4);
+}

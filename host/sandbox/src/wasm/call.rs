@@ -141,17 +141,21 @@ impl Sandbox {
         }
     }
 
-    /// `passed` is the most that the guest may hand to the host at once, in bytes.
     pub(super) fn store<T: AsMut<Limiter>>(&self, state: T, cell: &Cell, passed: usize) -> Store<T> {
         let mut store = Store::new(&self.engine, state);
         store.limiter(|state| state.as_mut());
-        store.set_max_component_handles(cell.grant.limits.count(Limit::Handles));
-        store.set_hostcall_fuel(passed.saturating_add(2 * CHUNK));
+        bound(&mut store, cell, passed);
         // Tokio's own yield lets it fire timers first, which a bare wake-up would put off.
-        store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|_| {
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
         });
         store
     }
+}
+
+/// `passed` is the most that the guest may hand to the host at once, in bytes.
+pub(super) fn bound<T>(store: &mut Store<T>, cell: &Cell, passed: usize) {
+    store.set_max_component_handles(cell.grant.limits.count(Limit::Handles));
+    store.set_hostcall_fuel(passed.saturating_add(2 * CHUNK));
+    store.set_epoch_deadline(1);
 }

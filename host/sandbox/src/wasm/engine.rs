@@ -6,6 +6,9 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmBacktraceDe
 /// How many of a script's processes may be alive at once.
 pub(super) const MAX_ALIVE: u32 = 16;
 
+/// The spare instance, and the one that is being cleared away.
+const SPARES: u32 = 2;
+
 pub(super) const MAX_STACK: usize = 2 << 20;
 pub(super) const MAX_MEMORIES: u32 = 4;
 pub(super) const MAX_TABLES: u32 = 8;
@@ -52,7 +55,7 @@ fn config() -> Config {
 
 fn pool(calls: u32) -> PoolingAllocationConfig {
     // Every call has room for all the processes that it may have, so none waits for another's.
-    let instances = calls * MAX_ALIVE;
+    let instances = calls * MAX_ALIVE + SPARES;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(instances)
         .total_stacks(instances)

@@ -26,6 +26,13 @@ impl Limiter {
     pub fn new(memory: Room) -> Self {
         Self { memory, table_elements: Room::new(MAX_TABLE_ELEMENTS) }
     }
+
+    /// Charges what an instance has been given under another limiter, if there is room for that.
+    pub fn take_over(&mut self, other: &Self) -> bool {
+        other.memory.held <= self.memory.left.load(Ordering::Relaxed)
+            && self.memory.hold_only(other.memory.held)
+            && self.table_elements.hold_only(other.table_elements.held)
+    }
 }
 
 impl Room {

@@ -90,6 +90,7 @@ pub struct Sandbox {
     /// For each [`Lane`]. Together they keep calls within the pool.
     slots: [Semaphore; Lane::WIDTHS.len()],
     runtimes: Runtimes,
+    is_resident: bool,
     /// By digest, so that hooks which share code compile it once.
     programs: Mutex<HashMap<String, Weak<OnceCell<Linked>>>>,
 }
@@ -112,6 +113,7 @@ impl Sandbox {
             linkers: Linkers::default(),
             slots: Lane::WIDTHS.map(|width| Semaphore::new(width as usize)),
             runtimes: Runtimes::new(options.shelf.clone()),
+            is_resident: options.resident,
             programs: Mutex::default(),
         })
     }

@@ -16,7 +16,7 @@ use wasmtime::component::types::ComponentItem;
 
 use super::cache::Cache;
 use super::guest::{Compiled, Format, link_runtime};
-use super::script::RuntimePre;
+use super::script::{RuntimePre, Spare};
 use super::state::ComponentState;
 use super::{Code, Sandbox};
 use crate::interpreter::{INSTALL, Runtime};
@@ -59,6 +59,7 @@ impl Shelf {
 pub(super) struct LinkedRuntime {
     pub pre: RuntimePre<ComponentState>,
     pub sha256: String,
+    pub spare: Option<Arc<Spare>>,
 }
 
 /// The runtimes of one sandbox, each linked when a script first needs it.
@@ -142,7 +143,9 @@ impl Sandbox {
                 self.note(&format!("the {runtime} runtime is from an earlier hookcell, and has no locks, local time or network; run {INSTALL}"));
             }
             let pre = link_runtime(&self.engine, compiled).map_err(unusable)?;
-            Ok(Arc::new(LinkedRuntime { pre, sha256 }))
+            // The others start in less time than it takes to hand that work to a thread.
+            let spare = (self.is_resident && runtime == Runtime::Python).then(Arc::default);
+            Ok(Arc::new(LinkedRuntime { pre, sha256, spare }))
         };
         self.runtimes.linked[runtime as usize].get_or_try_init(link).await
     }

@@ -21,7 +21,7 @@ use super::{Command, Family};
 use crate::interpreter::Runtime;
 use crate::refusals::lacking;
 use crate::view::Filesystem;
-use crate::wasm::call::MAX_RANDOM_BYTES;
+use crate::wasm::call::{MAX_RANDOM_BYTES, bound};
 use crate::wasm::failure;
 use crate::wasm::limiter::Limiter;
 use crate::wasm::runtimes::LinkedRuntime;
@@ -123,12 +123,41 @@ impl Process {
         if let Some(HandedOver(code)) = self.hand_over_as_remembered(files.clone()).await {
             return End::Exited(code.into()).into();
         }
-        let (command, runtime) = (self.command.clone(), self.runtime.clone());
-        let mut instance = Instance::new(self, files);
-        let store = &mut instance.0;
-        let run = async { runtime.pre.instantiate_async(&mut *store).await?.call_run(store, &command).await };
+        let (command, runtime, sandbox) =
+            (self.command.clone(), self.runtime.clone(), self.family.sandbox.clone());
+        let (mut store, spare) = self.into_store(files);
+        let mut instance = Instance(&mut store);
+        let run = async {
+            let guest = match spare {
+                Some(guest) => guest,
+                None => runtime.pre.instantiate_async(&mut *instance.0).await?,
+            };
+            guest.call_run(&mut *instance.0, &command).await
+        };
         let result = run.await.map(|code| End::Exited(code.into()));
-        instance.end(result)
+        let run = instance.end(result);
+        drop(instance);
+        sandbox.retire(runtime, store);
+        run
+    }
+
+    /// With the instance that is in it already, if there was a spare.
+    fn into_store(self, files: Filesystem) -> (Store<ComponentState>, Option<super::Runtime>) {
+        let family = self.family.clone();
+        let Family { sandbox, cell, event, errands, memory, .. } = &*family;
+        let mut wasi = WasiCtxBuilder::new();
+        wasi.stdin(self.stdin.clone()).max_random_size(MAX_RANDOM_BYTES);
+        self.printed.attach_to(&mut wasi);
+        let mut state = ComponentState::new(wasi, Limiter::new(memory.share()), cell, event, files, errands);
+        let spare = self.runtime.spare.as_ref().and_then(|spare| spare.take(&mut state.limiter));
+        state.process = Some(self);
+
+        // It may pass a child all the input that it can hold.
+        let passed = memory.size();
+        let Some((mut store, guest)) = spare else { return (sandbox.store(state, cell, passed), None) };
+        *store.data_mut() = state;
+        bound(&mut store, cell, passed);
+        (store, Some(guest))
     }
 
     fn report_modules(&self, end: &End, files: &Filesystem) {
@@ -149,21 +178,9 @@ impl Process {
 }
 
 /// A process with its store. What it lacked is reported even if its parent ends it early.
-struct Instance(Store<ComponentState>);
+struct Instance<'a>(&'a mut Store<ComponentState>);
 
-impl Instance {
-    fn new(process: Process, files: Filesystem) -> Self {
-        let family = process.family.clone();
-        let Family { sandbox, cell, event, errands, memory, .. } = &*family;
-        let mut wasi = WasiCtxBuilder::new();
-        wasi.stdin(process.stdin.clone()).max_random_size(MAX_RANDOM_BYTES);
-        process.printed.attach_to(&mut wasi);
-        let mut state = ComponentState::new(wasi, Limiter::new(memory.share()), cell, event, files, errands);
-        state.process = Some(process);
-        // It may pass a child all the input that it can hold.
-        Self(sandbox.store(state, cell, memory.size()))
-    }
-
+impl Instance<'_> {
     fn end(&mut self, result: wasmtime::Result<End>) -> Run {
         let ComponentState { process, limiter, cell, refusals, files, .. } = self.0.data_mut();
         let process = process.take().expect("an instance ends once");
@@ -183,7 +200,7 @@ impl Instance {
     }
 }
 
-impl Drop for Instance {
+impl Drop for Instance<'_> {
     fn drop(&mut self) {
         if self.0.data().process.is_some() {
             self.end(Ok(End::Exited(0)));
