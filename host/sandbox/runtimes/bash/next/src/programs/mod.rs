@@ -1,0 +1,13 @@
+//! Programs that need an instance to themselves, because they block on its standard streams.
+//! The shell has the host start them.
+
+mod curl;
+
+use crate::Command;
+
+pub fn find(name: &str) -> Option<fn(Command) -> u8> {
+    match name {
+        "curl" => Some(curl::run),
+        _ => None,
+    }
+}
