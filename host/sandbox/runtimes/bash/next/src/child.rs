@@ -37,7 +37,8 @@ pub async fn run(mut argv: Vec<String>, heritage: Heritage) -> u8 {
 
 /// Gives a child what it asks for, and passes on what it prints.
 async fn attend(child: &Child, descriptors: &Descriptors) -> io::Result<u8> {
-    let [stdin, stdout, stderr] = [0, 1, 2].map(|number| descriptors.get(number).unwrap_or_else(|_| Stream::null()));
+    let [stdin, stdout, stderr] =
+        [0, 1, 2].map(|number| descriptors.get(number).unwrap_or_else(|_| Stream::null()));
     let mut input: Option<Vec<u8>> = None;
     loop {
         match child.resume(input.take().as_deref(), Some(TURN_MS)) {

@@ -4,8 +4,10 @@
 //! which makes the run void. Nothing approximates.
 
 mod child;
+mod format;
 mod io;
 mod locale;
+mod pattern;
 mod process;
 mod programs;
 mod shell;

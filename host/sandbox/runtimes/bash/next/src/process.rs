@@ -59,7 +59,11 @@ pub type Outcome = Result<u8, Stop>;
 
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::BrokenPipe { Self::BrokenPipe } else { Self::Failed(describe(&error)) }
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self::BrokenPipe
+        } else {
+            Self::Failed(describe(&error))
+        }
     }
 }
 

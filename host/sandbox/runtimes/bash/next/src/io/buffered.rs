@@ -21,7 +21,11 @@ impl Reader {
         let more = self.stream.read(CHUNK).await?;
         let has_more = !more.is_empty();
         self.buffer.drain(..std::mem::take(&mut self.used));
-        if self.buffer.is_empty() { self.buffer = more } else { self.buffer.extend(more) }
+        if self.buffer.is_empty() {
+            self.buffer = more
+        } else {
+            self.buffer.extend(more)
+        }
         Ok(has_more)
     }
 

@@ -29,7 +29,11 @@ enum Kind {
     Stdin,
     Stdout,
     Stderr,
-    File { file: File, path: PathBuf, is_locked: Cell<bool> },
+    File {
+        file: File,
+        path: PathBuf,
+        is_locked: Cell<bool>,
+    },
     Source(pipe::End),
     Sink(pipe::End),
 }

@@ -64,7 +64,11 @@ impl Options {
 
     fn set(&mut self, name: &'static str, value: &str, cwd: &Path) -> Result<(), Error> {
         let read = |file: &str| match file {
-            "-" => std::io::stdin().lock().bytes().collect::<Result<_, _>>().map_err(|_| Error::Unreadable(file.to_owned())),
+            "-" => std::io::stdin()
+                .lock()
+                .bytes()
+                .collect::<Result<_, _>>()
+                .map_err(|_| Error::Unreadable(file.to_owned())),
             _ => std::fs::read(cwd.join(file)).map_err(|_| Error::Unreadable(file.to_owned())),
         };
         let name = name.trim_end_matches('=');
