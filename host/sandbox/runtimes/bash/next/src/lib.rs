@@ -12,6 +12,7 @@ mod process;
 mod programs;
 mod shell;
 mod task;
+mod time;
 mod tools;
 
 use std::hash::{BuildHasher, RandomState};
