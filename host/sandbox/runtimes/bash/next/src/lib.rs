@@ -10,6 +10,7 @@ mod locale;
 mod pattern;
 mod process;
 mod programs;
+mod regex;
 mod shell;
 mod task;
 mod time;
