@@ -1,5 +1,9 @@
 //! The locale. Text sorts by its bytes, as in `C` and `C.UTF-8`.
 
+use std::sync::LazyLock;
+
+use regex_syntax::hir::{self, HirKind};
+
 /// Whether characters are UTF-8, and not single bytes.
 pub fn is_utf8<'a>(variable: impl Fn(&str) -> Option<&'a [u8]>) -> bool {
     let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(variable);
@@ -38,30 +42,64 @@ pub fn in_case(c: char, upper: bool) -> char {
 
 /// The test for a class such as `alpha`, as glibc draws it.
 pub fn class(name: &[u8]) -> Option<fn(char) -> bool> {
-    fn is_space(c: char) -> bool {
-        c.is_whitespace() && !matches!(c, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}')
-    }
-    fn is_control(c: char) -> bool {
-        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')
-    }
-    fn is_graphic(c: char) -> bool {
-        !is_control(c) && !is_space(c)
-    }
     Some(match name {
-        b"alnum" => |c| c.is_alphabetic() || c.is_ascii_digit(),
-        b"alpha" => char::is_alphabetic,
+        b"alnum" => is_alnum,
+        b"alpha" => |c| is_alnum(c) && !c.is_ascii_digit(),
         b"ascii" => |c| c.is_ascii(),
         b"blank" => |c| c == '\t' || is_space(c) && !is_control(c),
         b"cntrl" => is_control,
         b"digit" => |c| c.is_ascii_digit(),
         b"graph" => is_graphic,
-        b"lower" => char::is_lowercase,
-        b"print" => |c| !is_control(c),
-        b"punct" => |c| is_graphic(c) && !c.is_alphabetic() && !c.is_ascii_digit(),
+        b"lower" => |c| c.is_lowercase() || in_case(c, true) != c,
+        b"print" => is_printable,
+        b"punct" => |c| is_graphic(c) && !is_alnum(c),
         b"space" => is_space,
-        b"upper" => char::is_uppercase,
-        b"word" => |c| c.is_alphabetic() || c.is_ascii_digit() || c == '_',
+        b"upper" => |c| c.is_uppercase() || in_case(c, false) != c,
+        b"word" => is_word,
         b"xdigit" => |c| c.is_ascii_hexdigit(),
         _ => return None,
     })
+}
+
+pub fn is_word(c: char) -> bool {
+    c == '_' || is_alnum(c)
+}
+
+pub fn is_space(c: char) -> bool {
+    c.is_whitespace() && !matches!(c, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}')
+}
+
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')
+}
+
+fn is_printable(c: char) -> bool {
+    !is_control(c) && (c.is_ascii() || !UNASSIGNED.contains(c))
+}
+
+fn is_graphic(c: char) -> bool {
+    is_printable(c) && !is_space(c)
+}
+
+fn is_alnum(c: char) -> bool {
+    c.is_alphabetic() || c.is_numeric() && (c.is_ascii() || DIGITS.contains(c))
+}
+
+static DIGITS: LazyLock<Category> = LazyLock::new(|| Category::new(r"\p{Nd}"));
+static UNASSIGNED: LazyLock<Category> = LazyLock::new(|| Category::new(r"\p{Cn}"));
+
+struct Category(hir::ClassUnicode);
+
+impl Category {
+    fn new(name: &str) -> Self {
+        match regex_syntax::parse(name).map(hir::Hir::into_kind) {
+            Ok(HirKind::Class(hir::Class::Unicode(class))) => Self(class),
+            _ => unreachable!("{name} is a general category"),
+        }
+    }
+
+    fn contains(&self, c: char) -> bool {
+        let ranges = self.0.ranges();
+        ranges.get(ranges.partition_point(|range| range.end() < c)).is_some_and(|range| range.start() <= c)
+    }
 }
