@@ -26,7 +26,10 @@ impl Traits {
     fn of(unit: Unit, tree: &Tree) -> Self {
         let folded = tree.fold(unit);
         Self {
-            literal: tree.root.has(&|node| matches!(node, Node::Literal(own) if *own == folded)).then_some(folded),
+            literal: tree
+                .root
+                .has(&|node| matches!(node, Node::Literal(own) if *own == folded))
+                .then_some(folded),
             sets: (0..tree.sets.len()).map(|index| tree.set_contains(index, unit)).collect(),
             is_word: tree.is_word(unit) && tree.root.has(&Node::is_word_edge),
         }
@@ -113,11 +116,14 @@ impl Alphabet {
 
     /// The bytes of the characters that pass the test. In ASCII, only `candidates` can.
     pub fn class(&self, candidates: impl IntoIterator<Item = u8>, test: impl Fn(Unit) -> bool) -> Hir {
-        let ascii = candidates.into_iter().filter(|&byte| !self.is_lent(byte)).map(|byte| (byte, byte.into()));
+        let ascii =
+            candidates.into_iter().filter(|&byte| !self.is_lent(byte)).map(|byte| (byte, byte.into()));
         let mut ranges: Vec<ClassBytesRange> = Vec::new();
         for (byte, _) in ascii.chain(self.stand_ins.values().copied()).filter(|&(_, unit)| test(unit)) {
             match ranges.last_mut() {
-                Some(last) if last.end().checked_add(1) == Some(byte) => *last = ClassBytesRange::new(last.start(), byte),
+                Some(last) if last.end().checked_add(1) == Some(byte) => {
+                    *last = ClassBytesRange::new(last.start(), byte)
+                }
                 _ => ranges.push(ClassBytesRange::new(byte, byte)),
             }
         }

@@ -55,7 +55,12 @@ impl Fast {
         let leftmost = meta::Builder::new().configure(config).build_from_hir(hir).map_err(too_large)?;
         let config = DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true);
         let longest = DFA::builder().configure(config).build_from_nfa(nfa.clone()).map_err(too_large)?;
-        Ok(Self { leftmost_cache: leftmost.create_cache(), longest_cache: longest.create_cache(), leftmost, longest })
+        Ok(Self {
+            leftmost_cache: leftmost.create_cache(),
+            longest_cache: longest.create_cache(),
+            leftmost,
+            longest,
+        })
     }
 }
 
@@ -101,7 +106,10 @@ impl Automata {
         let Some(start) = self.start(text, from)? else { return Ok(None) };
         let input = Input::new(text).range(start..).anchored(Anchored::Yes);
         let end = if let Some(fast) = &mut self.fast {
-            fast.longest.try_search_fwd(&mut fast.longest_cache, &input).map_err(too_large)?.map(|end| end.offset())
+            fast.longest
+                .try_search_fwd(&mut fast.longest_cache, &input)
+                .map_err(too_large)?
+                .map(|end| end.offset())
         } else {
             let Slow(engine, cache) = self.longest()?;
             engine.find(cache, input).map(|found| found.end())
@@ -136,18 +144,20 @@ fn translate(node: &Node, tree: &Tree, alphabet: &Alphabet) -> Hir {
     let translate = |node| translate(node, tree, alphabet);
     match node {
         Node::Literal(own) => {
-            let cases = u8::try_from(*own).ok().filter(u8::is_ascii).map(|byte| [byte, byte.to_ascii_lowercase()]);
+            let cases =
+                u8::try_from(*own).ok().filter(u8::is_ascii).map(|byte| [byte, byte.to_ascii_lowercase()]);
             alphabet.class(cases.into_iter().flatten(), |unit| tree.fold(unit) == *own)
         }
         Node::Set(index) => alphabet.class(0..0x80, |unit| tree.set_contains(*index, unit)),
         Node::Look(look) => Hir::look(*look),
         Node::Group(number, body) => group(*number, translate(body)),
         // glibc would rather go round once more than make a round longer. The nesting has to fit the stack.
-        Node::Repeat { body, min, max: Some(max) } if !body.children().is_empty() && (2..32).contains(&(max - min)) => {
+        Node::Repeat { body, min, max: Some(max) }
+            if !body.children().is_empty() && (2..32).contains(&(max - min)) =>
+        {
             let body = translate(body);
-            let optional = (*min..*max).fold(Hir::empty(), |inner, _| {
-                repeat(Hir::concat(vec![inner, body.clone()]), 0, Some(1))
-            });
+            let optional = (*min..*max)
+                .fold(Hir::empty(), |inner, _| repeat(Hir::concat(vec![inner, body.clone()]), 0, Some(1)));
             Hir::concat(vec![repeat(body, *min, Some(*min)), optional])
         }
         Node::Repeat { body, min, max } => repeat(translate(body), *min, *max),
@@ -155,7 +165,8 @@ fn translate(node: &Node, tree: &Tree, alphabet: &Alphabet) -> Hir {
         Node::Either(nodes) => {
             let mut branches: Vec<Hir> = nodes.iter().map(translate).collect();
             // A spare group keeps a loop that all branches start with from being lifted out, which would reorder them.
-            if tree.groups > 0 && nodes[0].has(&|node| matches!(node, Node::Repeat { .. } | Node::Either(_))) {
+            if tree.groups > 0 && nodes[0].has(&|node| matches!(node, Node::Repeat { .. } | Node::Either(_)))
+            {
                 branches[0] = group(tree.groups + 1, branches[0].clone());
             }
             Hir::alternation(branches)

@@ -22,7 +22,8 @@ type Rest<'r, 'a> = &'r mut dyn FnMut(&mut Attempt<'a>, usize);
 
 /// The longest match that starts at `start`.
 pub fn longest(tree: &Tree, text: &[Unit], start: usize) -> Result<Option<Captures>, Error> {
-    let mut attempt = Attempt { tree, text, captures: vec![None; tree.groups + 1], depth: 0, is_too_deep: false };
+    let mut attempt =
+        Attempt { tree, text, captures: vec![None; tree.groups + 1], depth: 0, is_too_deep: false };
     let (mut best, mut best_end) = (None, None);
     attempt.node(&tree.root, start, &mut |attempt, end| {
         if Some(end) > best_end {
@@ -58,21 +59,27 @@ impl<'a> Attempt<'a> {
     fn sequence(&mut self, nodes: &[Node], at: usize, rest: Rest<'_, 'a>) {
         match nodes {
             [] => rest(self, at),
-            [first, others @ ..] => self.node(first, at, &mut |attempt, at| attempt.sequence(others, at, rest)),
+            [first, others @ ..] => {
+                self.node(first, at, &mut |attempt, at| attempt.sequence(others, at, rest))
+            }
         }
     }
 
     fn repeat(&mut self, body: &Node, min: u32, max: u32, at: usize, rest: Rest<'_, 'a>) {
         if let Node::Literal(_) | Node::Set(_) | Node::BackReference(_) = body {
             let Some(width) = self.step(body, at).map(|end| end - at) else {
-                return if min == 0 { rest(self, at) };
+                return if min == 0 {
+                    rest(self, at)
+                };
             };
             let fits = |round: &u32| self.step(body, at + *round as usize * width).is_some();
             let rounds = if width == 0 { min } else { (0..max).take_while(fits).count() as u32 };
             return (min..=rounds).rev().for_each(|rounds| rest(self, at + rounds as usize * width));
         }
         if max > 0 {
-            self.node(body, at, &mut |attempt, end| attempt.repeat(body, min.saturating_sub(1), max - 1, end, rest));
+            self.node(body, at, &mut |attempt, end| {
+                attempt.repeat(body, min.saturating_sub(1), max - 1, end, rest)
+            });
         }
         if min == 0 {
             rest(self, at);
@@ -97,7 +104,8 @@ impl<'a> Attempt<'a> {
 
     fn holds(&self, look: Look, at: usize) -> bool {
         let (before, after) = (self.text[..at].last(), self.text.get(at));
-        let [ends_word, starts_word] = [before, after].map(|unit| unit.is_some_and(|&unit| self.tree.is_word(unit)));
+        let [ends_word, starts_word] =
+            [before, after].map(|unit| unit.is_some_and(|&unit| self.tree.is_word(unit)));
         match look {
             Look::Start => before.is_none(),
             Look::End => after.is_none(),

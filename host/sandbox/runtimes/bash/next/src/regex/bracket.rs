@@ -45,8 +45,12 @@ impl Parser<'_> {
             }
         }
         let inside = &start[..start.len() - self.rest.len() - 1];
-        let looks_like_class = matches!(inside, [b':', name @ .., b':'] if name.iter().any(|&byte| byte != b':'));
-        if looks_like_class && has_only_units && matches!(self.syntax(), Syntax::Grep(..) | Syntax::Sed { .. }) {
+        let looks_like_class =
+            matches!(inside, [b':', name @ .., b':'] if name.iter().any(|&byte| byte != b':'));
+        if looks_like_class
+            && has_only_units
+            && matches!(self.syntax(), Syntax::Grep(..) | Syntax::Sed { .. })
+        {
             return invalid("character class syntax is [[:space:]], not [:space:]");
         }
         Ok(set)
@@ -64,7 +68,8 @@ impl Parser<'_> {
         }
         let folded = (self.tree.fold(low), self.tree.fold(high));
         let covers = |letter: char| (low..=high).contains(&letter.into());
-        let is_lopsided = (folded.0 == low) != (folded.1 == high) || folded.0 == low && covers('a') && !covers('A');
+        let is_lopsided =
+            (folded.0 == low) != (folded.1 == high) || folded.0 == low && covers('a') && !covers('A');
         if self.tree.options.ignore_case && is_lopsided {
             return unsupported("a range across the cases, where case is ignored");
         }
@@ -93,7 +98,9 @@ impl Parser<'_> {
 
     fn named_class(&self, name: &str) -> Result<Element, Error> {
         let is_either_case = self.tree.options.ignore_case && matches!(name, "upper" | "lower");
-        match locale::class(if is_either_case { b"alpha" } else { name.as_bytes() }).filter(|_| !matches!(name, "ascii" | "word")) {
+        match locale::class(if is_either_case { b"alpha" } else { name.as_bytes() })
+            .filter(|_| !matches!(name, "ascii" | "word"))
+        {
             Some(class) => Ok(Element::Class(class)),
             None => invalid("Invalid character class name"),
         }
@@ -108,7 +115,9 @@ impl Parser<'_> {
         self.rest = &self.rest[length..];
         match byte {
             // gawk takes such a character for the operator, and mawk for itself.
-            _ if br"\^$.[]|()*+?{}-".contains(&byte) => unsupported("an operator that is written as a number"),
+            _ if br"\^$.[]|()*+?{}-".contains(&byte) => {
+                unsupported("an operator that is written as a number")
+            }
             ..0x80 => Ok(Some(byte.into())),
             _ if self.tree.options.utf8 => unsupported("a pattern that is not UTF-8"),
             _ => Ok(Some(STRAY + Unit::from(byte))),

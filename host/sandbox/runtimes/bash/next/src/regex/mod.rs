@@ -34,7 +34,10 @@ pub enum Syntax {
     Bash,
     Awk,
     Expr,
-    Sed { extended: bool, multiline: bool },
+    Sed {
+        extended: bool,
+        multiline: bool,
+    },
     /// Each line of the pattern is an alternative.
     Grep(Flavor, Extent),
 }

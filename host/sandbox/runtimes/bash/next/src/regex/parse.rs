@@ -61,14 +61,18 @@ impl Parser<'_> {
         for line in self.rest.split(|&byte| byte == b'\n') {
             (self.rest, self.earlier_groups) = (line, self.tree.groups);
             patterns.push(match flavor {
-                Flavor::Fixed => Node::Sequence(std::iter::from_fn(|| self.unit().map(|u| self.literal(u))).collect()),
+                Flavor::Fixed => {
+                    Node::Sequence(std::iter::from_fn(|| self.unit().map(|u| self.literal(u))).collect())
+                }
                 _ => self.alternatives()?,
             });
         }
         let any = Node::Either(patterns);
         let is_wide = |set: &Set| !set.classes.is_empty() || set.is_negated && !set.ranges.is_empty();
         let needs_glibc = self.tree.has_back_references || self.tree.sets.iter().any(is_wide);
-        if self.tree.is_disputed && (needs_glibc || extent != Extent::Anything || any.has(&Node::is_word_edge)) {
+        if self.tree.is_disputed
+            && (needs_glibc || extent != Extent::Anything || any.has(&Node::is_word_edge))
+        {
             return unsupported("a pattern that grep's two matchers read differently");
         }
         let (before, after) = match extent {
@@ -91,7 +95,8 @@ impl Parser<'_> {
     }
 
     pub fn unit(&mut self) -> Option<Unit> {
-        let (unit, length) = (!self.rest.is_empty()).then(|| set::decode(self.rest, self.tree.options.utf8))?;
+        let (unit, length) =
+            (!self.rest.is_empty()).then(|| set::decode(self.rest, self.tree.options.utf8))?;
         self.rest = &self.rest[length..];
         Some(unit)
     }
@@ -102,7 +107,11 @@ impl Parser<'_> {
 
     /// Whether one of the operators that a basic pattern writes with a backslash comes next.
     fn is_at(&self, operator: u8) -> bool {
-        if self.is_extended { self.rest.starts_with(&[operator]) } else { self.rest.starts_with(&[b'\\', operator]) }
+        if self.is_extended {
+            self.rest.starts_with(&[operator])
+        } else {
+            self.rest.starts_with(&[b'\\', operator])
+        }
     }
 
     fn eat_operator(&mut self, operator: u8) -> bool {
@@ -142,7 +151,10 @@ impl Parser<'_> {
             };
             let mut is_repeated = false;
             while !matches!(node, Node::Look(_)) {
-                if is_repeated && self.forbids_bare_count() && (self.is_at(b'{') || self.rest.starts_with(b"*")) {
+                if is_repeated
+                    && self.forbids_bare_count()
+                    && (self.is_at(b'{') || self.rest.starts_with(b"*"))
+                {
                     return invalid("Invalid preceding regular expression");
                 }
                 let Some((min, max)) = self.repetition()? else { break };
@@ -170,16 +182,25 @@ impl Parser<'_> {
         let is_at_start = matches!(previous, None | Some(Node::Look(Look::Start | Look::StartLF)));
         let is_count = operator == b'{' && matches!(self.rest.first(), Some(b'0'..=b'9' | b','));
         match self.syntax() {
-            Syntax::Bash | Syntax::Sed { extended: true, .. } => return invalid("Invalid preceding regular expression"),
+            Syntax::Bash | Syntax::Sed { extended: true, .. } => {
+                return invalid("Invalid preceding regular expression");
+            }
             _ if operator == b'{' && self.forbids_bare_count() => {
                 return invalid("Invalid preceding regular expression");
             }
             _ if !is_at_start || is_count => return unsupported("a repeated anchor"),
-            Syntax::Grep(Flavor::Extended, _) if self.is_at(b')') => return unsupported("a repetition of nothing"),
+            Syntax::Grep(Flavor::Extended, _) if self.is_at(b')') => {
+                return unsupported("a repetition of nothing");
+            }
             Syntax::Grep(Flavor::Extended, _) if operator == b'{' => self.tree.is_disputed = true,
             Syntax::Grep(Flavor::Extended, _) if previous.is_none() || operator == b'+' => {
-                let is_mixed = self.is_at(b'{') || previous.is_some() && matches!(self.rest.first(), Some(b'*' | b'?'));
-                return if is_mixed { unsupported("a repeated anchor") } else { Ok(Some(Node::Sequence(Vec::new()))) };
+                let is_mixed =
+                    self.is_at(b'{') || previous.is_some() && matches!(self.rest.first(), Some(b'*' | b'?'));
+                return if is_mixed {
+                    unsupported("a repeated anchor")
+                } else {
+                    Ok(Some(Node::Sequence(Vec::new())))
+                };
             }
             Syntax::Grep(Flavor::Extended, _) => return unsupported("a repeated anchor"),
             _ => {}
@@ -207,7 +228,8 @@ impl Parser<'_> {
     }
 
     fn count(&mut self) -> Option<u32> {
-        let (digits, rest) = self.rest.split_at(self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let (digits, rest) =
+            self.rest.split_at(self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
         self.rest = rest;
         let add = |count: u32, digit: u32| count.saturating_mul(10).saturating_add(digit);
         digits.iter().map(|digit| u32::from(digit - b'0')).reduce(add)
@@ -221,7 +243,11 @@ impl Parser<'_> {
         if !self.eat_operator(b'}') {
             let is_lenient = matches!(self.syntax(), Syntax::Awk | Syntax::Grep(Flavor::Extended, _));
             if !is_lenient || self.rest.starts_with(b",") {
-                return invalid(if self.rest.contains(&b'}') { r"Invalid content of \{\}" } else { r"Unmatched \{" });
+                return invalid(if self.rest.contains(&b'}') {
+                    r"Invalid content of \{\}"
+                } else {
+                    r"Unmatched \{"
+                });
             }
             return Ok(None);
         }
@@ -240,12 +266,15 @@ impl Parser<'_> {
         }
         if self.is_at(b')') {
             match self.syntax() {
-                Syntax::Grep(Flavor::Extended, Extent::Word | Extent::Line) => return unsupported("a lone `)`"),
+                Syntax::Grep(Flavor::Extended, Extent::Word | Extent::Line) => {
+                    return unsupported("a lone `)`");
+                }
                 Syntax::Bash | Syntax::Awk | Syntax::Grep(Flavor::Extended, _) => {}
                 _ => return invalid(r"Unmatched ) or \)"),
             }
         }
-        let (start, end) = if self.is_multiline() { (Look::StartLF, Look::EndLF) } else { (Look::Start, Look::End) };
+        let (start, end) =
+            if self.is_multiline() { (Look::StartLF, Look::EndLF) } else { (Look::Start, Look::End) };
         let unit = self.unit().unwrap_or_default();
         Ok(match u8::try_from(unit) {
             Ok(b'^') if self.is_extended || is_first => Node::Look(start),

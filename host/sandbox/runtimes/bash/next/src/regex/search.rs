@@ -28,7 +28,10 @@ struct Mark {
     offset: usize,
 }
 
-fn built<'a>(slot: &'a mut Option<Automata>, build: impl FnOnce() -> Result<Automata, Error>) -> Result<&'a mut Automata, Error> {
+fn built<'a>(
+    slot: &'a mut Option<Automata>,
+    build: impl FnOnce() -> Result<Automata, Error>,
+) -> Result<&'a mut Automata, Error> {
     match slot {
         Some(automata) => Ok(automata),
         None => Ok(slot.insert(build()?)),
@@ -36,7 +39,11 @@ fn built<'a>(slot: &'a mut Option<Automata>, build: impl FnOnce() -> Result<Auto
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(tree: &'a Tree, mut machinery: RefMut<'a, Machinery>, text: &'a [u8]) -> Result<Self, Error> {
+    pub(super) fn new(
+        tree: &'a Tree,
+        mut machinery: RefMut<'a, Machinery>,
+        text: &'a [u8],
+    ) -> Result<Self, Error> {
         let size = machinery.alphabet.size();
         let narrow = machinery.alphabet.narrow(text, tree)?;
         if machinery.alphabet.size() != size {
@@ -69,7 +76,12 @@ impl<'a> Search<'a> {
 
     /// The offset of the character after the one at `offset`. At the end it is one past the end.
     pub fn after(&self, offset: usize) -> usize {
-        offset + if offset < self.text.len() { set::decode(&self.text[offset..], self.tree.options.utf8).1 } else { 1 }
+        offset
+            + if offset < self.text.len() {
+                set::decode(&self.text[offset..], self.tree.options.utf8).1
+            } else {
+                1
+            }
     }
 
     fn first(&mut self, from: usize, wants_groups: bool) -> Result<Option<(Range<usize>, Captures)>, Error> {
@@ -127,7 +139,9 @@ impl<'a> Search<'a> {
             return unsupported("back-references in so intricate a pattern");
         }
         // The automata rule out most texts, but to ask them at each position would be quadratic.
-        let Some(start) = self.machinery.exact(self.tree)?.start(&self.narrow, from)? else { return Ok(None) };
+        let Some(start) = self.machinery.exact(self.tree)?.start(&self.narrow, from)? else {
+            return Ok(None);
+        };
         if self.units.is_empty() {
             self.units = set::units(self.text, self.tree.options.utf8).collect();
         }

@@ -14,7 +14,11 @@ pub enum Node {
     Set(usize),
     Look(Look),
     Group(usize, Box<Node>),
-    Repeat { body: Box<Node>, min: u32, max: Option<u32> },
+    Repeat {
+        body: Box<Node>,
+        min: u32,
+        max: Option<u32>,
+    },
     Sequence(Vec<Node>),
     Either(Vec<Node>),
     BackReference(usize),
@@ -50,7 +54,9 @@ impl Node {
     /// Whether it is a loop around a group that can be empty, whose captures follow no rule in glibc.
     pub fn is_empty_loop(&self) -> bool {
         let Self::Repeat { body, max, .. } = self else { return false };
-        max.is_none_or(|max| max > 1) && body.can_be_empty() && body.has(&|node| matches!(node, Self::Group(..)))
+        max.is_none_or(|max| max > 1)
+            && body.can_be_empty()
+            && body.has(&|node| matches!(node, Self::Group(..)))
     }
 }
 
@@ -96,7 +102,8 @@ impl Tree {
 
     /// Walks away from the end of the text that `anchor` stands for, and says whether a newline may have come last.
     fn loosen_anchor(&self, node: &mut Node, anchor: Look, at_newline: bool, has_changed: &mut bool) -> bool {
-        let mut walk = |at_newline, node: &mut Node| self.loosen_anchor(node, anchor, at_newline, has_changed);
+        let mut walk =
+            |at_newline, node: &mut Node| self.loosen_anchor(node, anchor, at_newline, has_changed);
         match node {
             Node::Literal(unit) => *unit == '\n'.into(),
             Node::Set(index) => self.set_contains(*index, '\n'.into()),
