@@ -2,12 +2,14 @@
 //! The shell has the host start them.
 
 mod curl;
+mod jq;
 
 use crate::Command;
 
 pub fn find(name: &str) -> Option<fn(Command) -> u8> {
     match name {
         "curl" => Some(curl::run),
+        "jq" => Some(jq::run),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! Utilities that run as tasks of the shell's own instance, and so start at no cost.
 
 mod cat;
+mod jq;
 
 use crate::process::{Outcome, Process};
 use crate::task::Boxed;
@@ -16,6 +17,8 @@ const TOOLS: &[(&str, Tool)] = tools! {
     "sh" => crate::shell::run,
 
     // Those with a language of their own.
+
+    "jq" => jq::run,
 
     // Text.
     "cat" => cat::run,
