@@ -3,11 +3,13 @@
 mod buffered;
 mod descriptors;
 pub mod files;
+mod lock;
 mod pipe;
 mod stream;
 
 pub use self::buffered::{Reader, Writer};
 pub use self::descriptors::{Access, Descriptors};
+pub use self::lock::Lock;
 pub use self::stream::Stream;
 
 /// How much a pipe holds, as on Linux, and so how much is moved at a time.

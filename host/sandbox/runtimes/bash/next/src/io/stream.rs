@@ -8,8 +8,8 @@ use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{CHUNK, pipe};
-use crate::{system, task};
+use super::{CHUNK, Lock, pipe};
+use crate::task;
 
 #[derive(Clone)]
 pub struct Stream(Rc<Inner>);
@@ -32,7 +32,7 @@ enum Kind {
     File {
         file: File,
         path: PathBuf,
-        is_locked: Cell<bool>,
+        lock: Cell<Option<Lock>>,
     },
     Source(pipe::End),
     Sink(pipe::End),
@@ -65,7 +65,7 @@ impl Stream {
     }
 
     pub(super) fn file(file: File, path: PathBuf) -> Self {
-        Self::new(Kind::File { file, path, is_locked: Cell::new(false) })
+        Self::new(Kind::File { file, path, lock: Cell::new(None) })
     }
 
     /// The end to read from, and the end to write to.
@@ -83,10 +83,10 @@ impl Stream {
         matches!(self.0.kind, Kind::Null | Kind::Zeros | Kind::Random)
     }
 
-    /// Says whether it holds its file's lock, which then ends when it is closed.
-    pub fn set_locked(&self, holds: bool) {
-        if let Kind::File { is_locked, .. } = &self.0.kind {
-            is_locked.set(holds);
+    /// Gives it its file's lock, which then ends when it is closed.
+    pub fn set_lock(&self, new: Option<Lock>) {
+        if let Kind::File { lock, .. } = &self.0.kind {
+            lock.set(new);
         }
     }
 
@@ -179,16 +179,6 @@ impl Stream {
             Kind::File { file, .. } => (&*file).write_all(bytes),
             Kind::Sink(pipe) => pipe.write(bytes).await,
             Kind::Text | Kind::Stdin | Kind::Source(_) => Err(bad_descriptor()),
-        }
-    }
-}
-
-impl Drop for Inner {
-    fn drop(&mut self) {
-        if let Kind::File { path, is_locked, .. } = &self.kind
-            && is_locked.get()
-        {
-            system::unlock(&path.to_string_lossy());
         }
     }
 }

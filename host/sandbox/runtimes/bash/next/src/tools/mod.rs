@@ -1,6 +1,11 @@
 //! Utilities that run as tasks of the shell's own instance, and so start at no cost.
 
-mod cat;
+mod args;
+mod bytes;
+mod files;
+mod inputs;
+mod system;
+mod text;
 mod jq;
 
 use crate::process::{Outcome, Process};
@@ -21,9 +26,82 @@ const TOOLS: &[(&str, Tool)] = tools! {
     "jq" => jq::run,
 
     // Text.
-    "cat" => cat::run,
+    "cat" => text::cat::cat,
+    "column" => text::column::run,
+    "comm" => text::comm::run,
+    "cut" => text::cut::run,
+    "diff" => text::diff::run,
+    "envsubst" => text::envsubst::run,
+    "expand" => text::layout::expand,
+    "fold" => text::layout::fold,
+    "head" => text::ends::run,
+    "nl" => text::layout::nl,
+    "numfmt" => text::numbers::numfmt,
+    "paste" => text::paste::run,
+    "rev" => text::reorder::rev,
+    "seq" => text::numbers::seq,
+    "shuf" => text::reorder::shuf,
+    "sort" => text::sort::run,
+    "tac" => text::reorder::tac,
+    "tail" => text::ends::run,
+    "tee" => text::cat::tee,
+    "tr" => text::tr::run,
+    "uniq" => text::uniq::run,
+    "wc" => text::wc::run,
+    "yes" => text::cat::yes,
 
-    // Files, and the rest.
+    // Bytes.
+    "base64" => bytes::base64::run,
+    "cksum" => bytes::digest::cksum,
+    "cmp" => bytes::cmp::run,
+    "iconv" => bytes::iconv::run,
+    "md5sum" => bytes::digest::run,
+    "od" => bytes::dump::od,
+    "sha1sum" => bytes::digest::run,
+    "sha224sum" => bytes::digest::run,
+    "sha256sum" => bytes::digest::run,
+    "sha384sum" => bytes::digest::run,
+    "sha512sum" => bytes::digest::run,
+    "shasum" => bytes::digest::run,
+    "xxd" => bytes::dump::xxd,
+
+    // Files.
+    "basename" => files::names::basename,
+    "chmod" => files::create::chmod,
+    "cp" => files::copy::cp,
+    "dirname" => files::names::dirname,
+    "find" => files::find::run,
+    "ln" => files::copy::ln,
+    "ls" => files::ls::run,
+    "mkdir" => files::create::mkdir,
+    "mktemp" => files::create::mktemp,
+    "mv" => files::copy::mv,
+    "readlink" => files::names::readlink,
+    "realpath" => files::names::realpath,
+    "rm" => files::remove::rm,
+    "rmdir" => files::remove::rmdir,
+    "stat" => files::stat::run,
+    "touch" => files::create::touch,
+    "truncate" => files::create::truncate,
+    "unlink" => files::remove::unlink,
+
+    // The rest.
+    "date" => system::date::run,
+    "env" => system::env::env,
+    "flock" => system::flock::run,
+    "hostname" => system::identity::run,
+    "id" => system::identity::run,
+    "nice" => system::env::nice_or_nohup,
+    "nohup" => system::env::nice_or_nohup,
+    "nproc" => system::identity::run,
+    "printenv" => system::env::printenv,
+    "sleep" => system::wait::sleep,
+    "timeout" => system::wait::timeout,
+    "tty" => system::identity::run,
+    "uname" => system::identity::run,
+    "uuidgen" => system::identity::run,
+    "whoami" => system::identity::run,
+    "xargs" => system::xargs::run,
 };
 
 /// The utility that a name, or a path such as `/bin/cat`, stands for.
