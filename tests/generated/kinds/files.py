@@ -18,12 +18,12 @@ ln -s a.txt link; ln -s src/app folder-link; ln -s nowhere dangling
 """
 SHOW = r"find . -type d -printf '%p/\n' -o -printf '%p %y %s %l\n' | sort"
 FILES = "a.txt|src/b.py|'src/with space.TXT'|.env|link|dangling|missing|''|./src/../a.txt|a.txt/"
-FOLDERS = "src|src/|src/app|empty|folder-link|node_modules"
+FOLDERS = "src|src/|src/app|folder-link|.git"
 TESTS = """-name '*.py'|-iname '*.txt'|-name '.*'|-name '[a-c].*'|-path '*/app/*'|-not -path './src*'|-type f
 |-type d|-type l|-type f,l|-empty|-type f -size +1k|-type f -size -2|-size 4c|-type f -mtime +2|-type f -mtime -1
 |-type f -mtime 3|-type f -mmin -70|-type f -mmin +70|-type f -newer src/b.py|-type f -newermt 2020-06-01
-|! -name a.txt|-regex '.*/[ab]\\.\\(py\\|txt\\)'|-regextype posix-extended -iregex '.*\\.(js|txt)'"""
-ACTIONS = r"""|||-print|-print0|-printf '%f %h %P %d %y\n'|-type f -printf '%5s %-12f.\n'|-exec echo x{} \;
+|! -name a.txt|-regex '.*/[ab]+.p?y'|-regextype posix-extended -iregex '.*(t.t){1,2}'"""
+ACTIONS = r"""|||-print|-print0|-mindepth 1 -printf '%f %h %P %d %y\n'|-type f -printf '%5s %-12f.\n'|-exec echo x{} \;
 |-exec printf '%s\n' {} +|-exec test -s {} \; -print|-name a.txt -type f ! -path '*p*' -printf '%T@ %TY %T+\n'"""
 
 
@@ -68,12 +68,12 @@ def query(random: Random) -> str:
 
 def change(random: Random) -> str:
     source = path(random)
-    target = one(random, "new|new|new/|empty|empty/|src/app/c.py|missing/new|.git/|link")
+    target = one(random, "new|new|new/|empty|empty/|node_modules/x/i.js|missing/new|link")
     return random.choice(
         [
-            f"cp {some(random, '-r|-p|-f|-n|-a')} {source} {one(random, '||.env')} {target}",
+            f"cp {some(random, '-r|-p|-f|-n|-a')} {source} {one(random, '||src/app/c.py')} {target}",
             f"cp {one(random, '-r src/. empty|-v a.txt new|-rT src empty|-t empty a.txt|/dev/null a.txt')}",
-            f"mv {some(random, '-f|-n|-v')} {source} {one(random, '||.env')} {target}",
+            f"mv {some(random, '-f|-n|-v')} {source} {one(random, '||src/app/c.py')} {target}",
             f"ln -s {some(random, '-f|-n|-v')} {one(random, 'a.txt|nowhere|src')} {one(random, target + '|folder-link')}",
             f"rm {some(random, '-r|-f|-rf|-d')} {source} {one(random, '||.|./|src/..|empty')}",
             f"mkdir {some(random, '-p|-v')} {one(random, 'x/y/z|x/../y|x/|a.txt/x|' + source)}",

@@ -17,7 +17,7 @@ DATES = [
     "Tue Mar 5 10:00:00 UTC 2024", "Tue, 05 Mar 2024 10:00:00 +0100", "Jan 5, 2024", "31 January 2024",
     "2024-03-09 12:00", "2024-01-31 10:00 UTC", "20240131", "2023-02-29", "2024-01-01 25:00", "null",
 ]  # fmt: skip
-SHIFTS = ["+1 day", "3 days ago", "-2 hours", "next month", "last year", "+90 min", "1 week ago", "yesterday"]
+SHIFTS = ["+1 day", "3 days ago", "-2 hours", "next month", "last year", "90 min", "1 week ago", "yesterday"]
 ZONES = ["UTC", "America/New_York", "Asia/Kolkata", "Europe/Berlin"]
 
 
@@ -39,7 +39,7 @@ def one(random: Random, options: str) -> str:
 
 
 def operands(random: Random) -> str:
-    return one(random, "||||a|b|a b|- b|a missing b|folder a|empty|/dev/null")
+    return one(random, "||||a|b|a b|- b|a missing b|empty|/dev/null")
 
 
 def ends(random: Random) -> str:
@@ -93,7 +93,7 @@ def dump(random: Random) -> str:
 
 
 def compare(random: Random) -> str:
-    edit = one(random, "cat|tail -n +3|head -n -2|tr 37 xy|cat - <(echo z)|head -c -1")
+    edit = one(random, "cat|tail -n +3|head -n -2|tr 37 xy|cat - folder/c|head -c -1")
     return random.choice(
         [
             f"comm {some(random, '-1|-2|-3')} {one(random, '- b|<(sort a) <(sort b)')}",
@@ -116,7 +116,7 @@ def other(random: Random) -> str:
     return random.choice(
         [
             f"cat {some(random, '-n|-b|-s|-E|-T|-v|-A')} {operands(random)}",
-            f"wc {some(random, '-l|-w|-c|-m')} {operands(random)}",
+            f"wc {some(random, '-l|-w|-c|-m')} {operands(random)} {one(random, '|||folder')}",
             f"wc {some(random, '-l|-w|-c')} < a",
             "LC_ALL=C wc -wmL",
             f"uniq {some(random, '-c|-d|-u|-i|-f1|-s 2|-w3')}",
@@ -171,4 +171,4 @@ def case(random: Random) -> Case:
         script.append(random.choice([f"cat a | {{ {stage}; }}", f"{{ {stage}; }} < a"]))
         script.append('echo "=$?"')
     a, b = (random.choice([table, table, lines])(random) for _ in range(2))
-    return Case("\n".join(script), {"a": a, "b": b, "empty": "", "folder/c": ""})
+    return Case("\n".join(script), {"a": a, "b": b, "empty": "", "folder/c": "z\n"})

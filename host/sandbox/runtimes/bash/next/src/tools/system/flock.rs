@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::wait::duration;
-use crate::io::{Lock, describe};
+use crate::io::{Access, Lock, describe};
 use crate::process::{Outcome, Process};
 use crate::task;
 use crate::tools::args::{Args, failed, lacks};
@@ -47,10 +47,15 @@ pub async fn run(process: &mut Process) -> Outcome {
         [file, argv @ ..] => (file, argv.to_vec()),
     };
     process.failure = NO_INPUT;
-    match take(&process.path(file)?, kind == "x", patience).await {
-        Ok(Some(_lock)) => Ok(process.heritage.clone().run(argv).await),
-        Ok(None) => Ok(conflict),
-        Err(error) => Err(failed(format_args!("cannot open lock file {file}: {}", describe(&error)))),
+    let path = process.path(file)?;
+    if !path.exists() {
+        process
+            .open(file, Access::Append)
+            .map_err(|error| failed(format_args!("cannot open lock file {file}: {}", describe(&error))))?;
+    }
+    match take(&path, kind == "x", patience).await? {
+        Some(_lock) => Ok(process.heritage.clone().run(argv).await),
+        None => Ok(conflict),
     }
 }
 

@@ -36,7 +36,13 @@ pub async fn run(process: &mut Process) -> Outcome {
         let (word, ends_line) = match words.next().await {
             Ok(Some(word)) => word,
             Ok(None) => break,
-            Err(stop) => return batch.run_pending().await.and(Err(stop)),
+            Err(stop) => {
+                if most_lines.is_none() {
+                    batch.run_pending().await?;
+                }
+                process.failure = batch.code.max(1);
+                return Err(stop);
+            }
         };
         lines += usize::from(ends_line);
         match marker {

@@ -38,6 +38,9 @@ pub async fn run(process: &mut Process) -> Outcome {
     let has_titles = args.last_of(&["q", "v"]).map_or(args.operands.len() > 1, |name| name == "v");
     let (mut inputs, mut gap) = (Inputs::new(&args.operands), "");
     while let Some(input) = inputs.next(process).await {
+        if input.is_folder && !is_head && (unit == "c" || !is_from_end) {
+            return Err(lacks("a folder"));
+        }
         let (out, stream) = (&mut process.out, &input.stream);
         if has_titles {
             let title = if input.name == "-" { "standard input" } else { input.name };
