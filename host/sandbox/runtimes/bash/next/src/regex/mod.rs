@@ -18,7 +18,7 @@ use std::ops::Range;
 use self::alphabet::Alphabet;
 use self::automata::Automata;
 pub use self::search::Search;
-use self::tree::Tree;
+use self::tree::{Node, Tree};
 use crate::process::Stop;
 
 #[derive(Clone, Copy)]
@@ -107,6 +107,11 @@ impl Regex {
     /// How many groups it has, without the whole.
     pub fn groups(&self) -> usize {
         self.tree.groups
+    }
+
+    /// Whether it might have an empty match that is at no end of a line.
+    pub fn can_be_empty_inside(&self) -> bool {
+        self.tree.root.can_be_empty_if(&Node::is_word_edge)
     }
 
     /// Readies a text for any number of searches. Only one can be in use at a time.

@@ -39,11 +39,17 @@ impl Node {
     }
 
     pub fn can_be_empty(&self) -> bool {
+        self.can_be_empty_if(&|_| true)
+    }
+
+    /// Whether it can be empty where only the assertions that pass the test hold.
+    pub fn can_be_empty_if(&self, holds: &impl Fn(&Self) -> bool) -> bool {
         match self {
             Self::Literal(_) | Self::Set(_) => false,
+            Self::Look(_) => holds(self),
             Self::Repeat { min: 0, .. } => true,
-            Self::Either(nodes) => nodes.iter().any(Self::can_be_empty),
-            _ => self.children().iter().all(Self::can_be_empty),
+            Self::Either(nodes) => nodes.iter().any(|node| node.can_be_empty_if(holds)),
+            _ => self.children().iter().all(|node| node.can_be_empty_if(holds)),
         }
     }
 

@@ -4,9 +4,12 @@ mod args;
 mod bytes;
 mod files;
 mod inputs;
+mod sed;
 mod system;
 mod text;
 mod jq;
+mod cat;
+mod grep;
 
 use crate::process::{Outcome, Process};
 use crate::task::Boxed;
@@ -22,6 +25,10 @@ const TOOLS: &[(&str, Tool)] = tools! {
     "sh" => crate::shell::run,
 
     // Those with a language of their own.
+    "sed" => sed::run,
+    "grep" => grep::run,
+    "egrep" => grep::run,
+    "fgrep" => grep::run,
 
     "jq" => jq::run,
 
