@@ -1,15 +1,15 @@
 //! Utilities that run as tasks of the shell's own instance, and so start at no cost.
 
 mod args;
+mod awk;
 mod bytes;
 mod files;
+mod grep;
 mod inputs;
+mod jq;
 mod sed;
 mod system;
 mod text;
-mod jq;
-mod cat;
-mod grep;
 
 use crate::process::{Outcome, Process};
 use crate::task::Boxed;
@@ -25,6 +25,8 @@ const TOOLS: &[(&str, Tool)] = tools! {
     "sh" => crate::shell::run,
 
     // Those with a language of their own.
+    "awk" => awk::run,
+    "gawk" => awk::run,
     "sed" => sed::run,
     "grep" => grep::run,
     "egrep" => grep::run,

@@ -6,7 +6,10 @@ use crate::process::Stop;
 
 pub enum Address {
     Line(u64),
-    Every { first: u64, step: u64 },
+    Every {
+        first: u64,
+        step: u64,
+    },
     Last,
     Match(Pattern),
     /// `+N`, which ends a range.

@@ -51,7 +51,12 @@ enum Flow {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(process: &'a mut Process, options: &'a Options, script: &'a Script, inputs: Vec<String>) -> Result<Self, Stop> {
+    pub fn new(
+        process: &'a mut Process,
+        options: &'a Options,
+        script: &'a Script,
+        inputs: Vec<String>,
+    ) -> Result<Self, Stop> {
         let mut outputs = Vec::new();
         for name in &script.outputs {
             let stream = match &**name {
@@ -59,7 +64,9 @@ impl<'a> Machine<'a> {
                 "/dev/stderr" => process.heritage.descriptors.get(2),
                 _ => process.open(name, Access::Write),
             };
-            outputs.push(Output::new(Sink::Stream(Writer::new(Some(stream.map_err(|error| cannot_open(name, &error))?)))));
+            outputs.push(Output::new(Sink::Stream(Writer::new(Some(
+                stream.map_err(|error| cannot_open(name, &error))?,
+            )))));
         }
         let space = Space { text: Vec::new(), is_terminated: true };
         Ok(Self {
@@ -92,7 +99,9 @@ impl<'a> Machine<'a> {
             let mut index = 0;
             while let Some(command) = self.script.commands.get(index) {
                 let flow = match &command.action {
-                    action if self.is_addressed(index).await? != command.selection.is_negated => self.act(action, index).await?,
+                    action if self.is_addressed(index).await? != command.selection.is_negated => {
+                        self.act(action, index).await?
+                    }
                     Action::Block(end) => Flow::Jump(*end),
                     _ => Flow::Next,
                 };
@@ -121,7 +130,8 @@ impl<'a> Machine<'a> {
         self.has_replaced = false;
         let has_line = self.files.read(self.process, &mut self.space).await?;
         if has_line && self.files.line_number == 1 {
-            self.ranges = self.script.commands.iter().map(|command| command.selection.initial_range()).collect();
+            self.ranges =
+                self.script.commands.iter().map(|command| command.selection.initial_range()).collect();
             self.hold.text.clear();
             self.line_sources.clear();
         }
@@ -173,10 +183,16 @@ impl<'a> Machine<'a> {
             Action::PrintFirstLine => self.print(None, true).await?,
             Action::Write(file) => self.print(Some(*file), false).await?,
             Action::WriteFirstLine(file) => self.print(Some(*file), true).await?,
-            Action::PrintNumber => self.print_text(format!("{}\n", self.files.line_number).as_bytes()).await?,
+            Action::PrintNumber => {
+                self.print_text(format!("{}\n", self.files.line_number).as_bytes()).await?
+            }
             Action::PrintFileName => self.print_text(format!("{}\n", self.files.name).as_bytes()).await?,
-            Action::List { width } => self.files.output.text(&text::list(&self.space.text, *width, terminator), terminator).await?,
-            Action::Quit { .. } if self.options.is_unbuffered => return Err(Stop::Lacks("quitting with -u".into())),
+            Action::List { width } => {
+                self.files.output.text(&text::list(&self.space.text, *width, terminator), terminator).await?
+            }
+            Action::Quit { .. } if self.options.is_unbuffered => {
+                return Err(Stop::Lacks("quitting with -u".into()));
+            }
             Action::Quit { code, prints } => {
                 if *prints {
                     self.print_unless_quiet().await?;
@@ -229,7 +245,9 @@ impl<'a> Machine<'a> {
         if regex.groups() < substitution.replacement.highest_group() {
             return Err(Stop::Lacks("a reference to a group that the last pattern lacks".into()));
         }
-        let Some(text) = substitution.apply(&regex, &self.space.text, self.options.utf8)? else { return Ok(()) };
+        let Some(text) = substitution.apply(&regex, &self.space.text, self.options.utf8)? else {
+            return Ok(());
+        };
         (self.space.text, self.has_replaced) = (text, true);
         if substitution.prints {
             self.print(None, false).await?;
@@ -247,7 +265,9 @@ impl<'a> Machine<'a> {
         // `P` ends its line even if the input did not.
         let is_terminated = *is_terminated || end.is_some() || only_first_line && file.is_none();
         let text = &text[..end.unwrap_or(text.len())];
-        let Some(file) = file else { return Ok(self.files.output.line(text, is_terminated, terminator).await?) };
+        let Some(file) = file else {
+            return Ok(self.files.output.line(text, is_terminated, terminator).await?);
+        };
         if self.script.outputs[file] == "/dev/stdout" {
             self.files.output.sink.flush().await?;
         }
@@ -272,7 +292,9 @@ impl<'a> Machine<'a> {
                 Appended::Text(text) => output.text(&text, terminator).await?,
                 Appended::File(name) => {
                     output.text(b"", terminator).await?;
-                    let Ok(mut reader) = self.process.open(name, Access::Read).map(Reader::new) else { continue };
+                    let Ok(mut reader) = self.process.open(name, Access::Read).map(Reader::new) else {
+                        continue;
+                    };
                     while let Some(chunk) = reader.chunk().await? {
                         output.text(chunk, terminator).await?;
                     }

@@ -164,7 +164,11 @@ impl<'a> Files<'a> {
     }
 
     async fn open(&mut self, process: &mut Process, name: &str) -> Result<Option<Reader>, Stop> {
-        let opened = if self.options.in_place.is_some() { process.open(name, Access::Read) } else { process.input(name) };
+        let opened = if self.options.in_place.is_some() {
+            process.open(name, Access::Read)
+        } else {
+            process.input(name)
+        };
         match opened {
             Ok(stream) if !stream.path().is_some_and(|path| path.is_dir()) => Ok(Some(Reader::new(stream))),
             Err(error) if error.kind() != io::ErrorKind::IsADirectory => {
@@ -200,7 +204,8 @@ impl<'a> Files<'a> {
     pub fn close(&mut self) -> io::Result<()> {
         self.reader.take().map(Reader::rewind);
         if self.options.in_place.is_some()
-            && let Sink::Edit(edit) = std::mem::replace(&mut self.output.sink, Sink::Stream(Writer::new(None)))
+            && let Sink::Edit(edit) =
+                std::mem::replace(&mut self.output.sink, Sink::Stream(Writer::new(None)))
         {
             edit.commit()?;
         }

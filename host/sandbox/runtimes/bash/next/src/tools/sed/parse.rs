@@ -30,7 +30,15 @@ fn failed<T>(message: impl std::fmt::Display) -> Result<T, Stop> {
 
 pub fn parse(pieces: &[Vec<u8>], options: &Options) -> Result<Script, Stop> {
     let (open_blocks, labels, jumps) = Default::default();
-    let mut parser = Parser { rest: &[], options, script: Script::default(), open_blocks, labels, jumps, unfinished: None };
+    let mut parser = Parser {
+        rest: &[],
+        options,
+        script: Script::default(),
+        open_blocks,
+        labels,
+        jumps,
+        unfinished: None,
+    };
     for piece in pieces {
         parser.rest = piece;
         if let Some(start) = parser.unfinished.take() {
@@ -119,7 +127,9 @@ impl<'a> Parser<'a> {
     }
 
     fn selection(&mut self) -> Result<Selection, Stop> {
-        let Some(first) = self.address()? else { return Ok(Selection { is_negated: self.eat(b'!'), ..Selection::default() }) };
+        let Some(first) = self.address()? else {
+            return Ok(Selection { is_negated: self.eat(b'!'), ..Selection::default() });
+        };
         let last = match self.eat(b',') {
             true if self.eat(b'+') => Some(Address::After(self.number().unwrap_or(0))),
             true if self.eat(b'~') => Some(Address::Multiple(self.number().unwrap_or(0))),
@@ -147,7 +157,9 @@ impl<'a> Parser<'a> {
             return Ok(None);
         }
         let delimiter = self.delimiter()?;
-        let Some(source) = self.delimited(delimiter, true) else { return failed("unterminated address regex") };
+        let Some(source) = self.delimited(delimiter, true) else {
+            return failed("unterminated address regex");
+        };
         let flags = self.take(|byte| b"IM \t".contains(&byte));
         Ok(Some(Address::Match(self.pattern(&source, flags.contains(&b'I'), flags.contains(&b'M'))?)))
     }
@@ -183,9 +195,15 @@ impl<'a> Parser<'a> {
 
     fn pattern(&self, source: &[u8], ignore_case: bool, multiline: bool) -> Result<Pattern, Stop> {
         if source.is_empty() {
-            return if ignore_case || multiline { failed("cannot specify modifiers on empty regexp") } else { Ok(None) };
+            return if ignore_case || multiline {
+                failed("cannot specify modifiers on empty regexp")
+            } else {
+                Ok(None)
+            };
         }
-        if multiline && (self.options.terminator == 0 || source.contains_str(r"\`") || source.contains_str(r"\'")) {
+        if multiline
+            && (self.options.terminator == 0 || source.contains_str(r"\`") || source.contains_str(r"\'"))
+        {
             return Err(Stop::Lacks("the flag M with -z, or with the ends of the text".into()));
         }
         let syntax = Syntax::Sed { extended: self.options.is_extended, multiline };
@@ -209,7 +227,11 @@ impl<'a> Parser<'a> {
             b'b' | b't' | b'T' => {
                 let label = self.label();
                 self.jumps.push((label, index));
-                if letter == b'b' { Action::Jump(0) } else { Action::JumpIf { has_replaced: letter == b't', target: 0 } }
+                if letter == b'b' {
+                    Action::Jump(0)
+                } else {
+                    Action::JumpIf { has_replaced: letter == b't', target: 0 }
+                }
             }
             b'a' => Action::Append(Vec::new()),
             b'i' => Action::Insert(Vec::new()),
@@ -298,8 +320,10 @@ impl<'a> Parser<'a> {
             source.extend(if byte == b'\\' { self.next() } else { None });
         }
         source.push(b'\n');
-        if let Some(Command { action: Action::Append(text) | Action::Insert(text) | Action::Change(text), .. }) =
-            self.script.commands.last_mut()
+        if let Some(Command {
+            action: Action::Append(text) | Action::Insert(text) | Action::Change(text),
+            ..
+        }) = self.script.commands.last_mut()
         {
             *text = text::unescape(&source, false)?;
         }
@@ -315,7 +339,9 @@ impl<'a> Parser<'a> {
     fn translation(&mut self) -> Result<Action, Stop> {
         let (from, to) = self.two_parts('y')?;
         let characters = |source: &[u8]| -> Result<Vec<Vec<u8>>, Stop> {
-            Ok(locale::characters(&text::unescape(source, false)?, self.options.utf8).map(Vec::from).collect())
+            Ok(locale::characters(&text::unescape(source, false)?, self.options.utf8)
+                .map(Vec::from)
+                .collect())
         };
         let (from, to) = (characters(&from)?, characters(&to)?);
         if from.len() != to.len() {
@@ -353,7 +379,10 @@ impl<'a> Parser<'a> {
         let pattern = self.pattern(&source, ignore_case, multiline)?;
         let replacement = Replacement::parse(&replacement)?;
         if pattern.as_ref().is_some_and(|regex| regex.groups() < replacement.highest_group()) {
-            return failed(format_args!("invalid reference \\{} on `s' command's RHS", replacement.highest_group()));
+            return failed(format_args!(
+                "invalid reference \\{} on `s' command's RHS",
+                replacement.highest_group()
+            ));
         }
         Ok(Substitution { pattern, replacement, first: first.unwrap_or(1), is_global, prints, output })
     }

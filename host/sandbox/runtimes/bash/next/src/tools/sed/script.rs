@@ -27,7 +27,10 @@ pub enum Action {
     Block(usize),
     Jump(usize),
     /// `t` or `T`.
-    JumpIf { has_replaced: bool, target: usize },
+    JumpIf {
+        has_replaced: bool,
+        target: usize,
+    },
     /// Each text ends with a newline, or is empty.
     Append(Vec<u8>),
     Insert(Vec<u8>),
@@ -46,8 +49,13 @@ pub enum Action {
     PrintFirstLine,
     PrintNumber,
     PrintFileName,
-    List { width: usize },
-    Quit { code: u8, prints: bool },
+    List {
+        width: usize,
+    },
+    Quit {
+        code: u8,
+        prints: bool,
+    },
     ReadFile(String),
     ReadLine(String),
     Write(usize),

@@ -22,9 +22,13 @@ enum Part {
     Byte(u8),
     Group(usize),
     /// `\U`, `\L` or `\E`.
-    Case { upper: Option<bool> },
+    Case {
+        upper: Option<bool>,
+    },
     /// `\u` or `\l`.
-    Initial { upper: bool },
+    Initial {
+        upper: bool,
+    },
 }
 
 impl Replacement {
@@ -46,7 +50,10 @@ impl Replacement {
                 _ => Part::Byte(byte),
             });
         }
-        if parts.windows(2).any(|pair| matches!(pair, [Part::Initial { .. }, Part::Case { .. } | Part::Initial { .. }])) {
+        if parts
+            .windows(2)
+            .any(|pair| matches!(pair, [Part::Initial { .. }, Part::Case { .. } | Part::Initial { .. }]))
+        {
             return Err(Stop::Lacks(r"a change of case right after \u or \l".into()));
         }
         Ok(Self(parts))
@@ -56,7 +63,12 @@ impl Replacement {
         self.0.iter().map(|part| if let Part::Group(number) = part { *number } else { 0 }).max().unwrap_or(0)
     }
 
-    fn expand<'a>(&self, group: impl Fn(usize) -> &'a [u8], utf8: bool, out: &mut Vec<u8>) -> Result<(), Stop> {
+    fn expand<'a>(
+        &self,
+        group: impl Fn(usize) -> &'a [u8],
+        utf8: bool,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Stop> {
         let (mut case, mut initial) = (None, None);
         for run in self.0.chunk_by(|one, other| matches!((one, other), (Part::Byte(_), Part::Byte(_)))) {
             let start = out.len();
@@ -73,8 +85,12 @@ impl Replacement {
             }
             for bytes in locale::characters(&out.split_off(start), utf8) {
                 match (locale::first(bytes, utf8).0, initial.take().or(case)) {
-                    (Some(char), Some(upper)) => out.extend(locale::in_case(char, upper).encode_utf8(&mut [0; 4]).bytes()),
-                    (None, Some(_)) => return Err(Stop::Lacks("the case of a byte that is no character".into())),
+                    (Some(char), Some(upper)) => {
+                        out.extend(locale::in_case(char, upper).encode_utf8(&mut [0; 4]).bytes())
+                    }
+                    (None, Some(_)) => {
+                        return Err(Stop::Lacks("the case of a byte that is no character".into()));
+                    }
                     (_, None) => out.extend(bytes),
                 }
             }
