@@ -46,6 +46,11 @@ fn lacks(what: impl std::fmt::Display) {
     system::lacks(&system::Need::Feature(what.to_string()));
 }
 
+/// As [`lacks`], before a script starts. If the host can run it on the real interpreter, this does not return.
+fn unfit(what: impl std::fmt::Display) {
+    system::unfit(&what.to_string());
+}
+
 /// The standard library seeds this keyed hash from the host's random numbers.
 fn random() -> u64 {
     RandomState::new().hash_one(0)

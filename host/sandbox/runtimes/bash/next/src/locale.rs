@@ -103,3 +103,14 @@ impl Category {
         ranges.get(ranges.partition_point(|range| range.end() < c)).is_some_and(|range| range.start() <= c)
     }
 }
+
+pub fn text_in_case(text: &[u8], upper: bool, utf8: bool) -> Vec<u8> {
+    let mut changed = Vec::with_capacity(text.len());
+    for bytes in characters(text, utf8) {
+        match first(bytes, utf8).0 {
+            Some(c) => changed.extend(in_case(c, upper).encode_utf8(&mut [0; 4]).as_bytes()),
+            None => changed.extend(bytes),
+        }
+    }
+    changed
+}

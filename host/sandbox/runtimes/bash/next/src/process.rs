@@ -85,6 +85,12 @@ impl Process {
         parser
     }
 
+    /// Closes its own hold on every descriptor but standard error, which it may need for a [`Stop`].
+    pub fn release_descriptors(&mut self) {
+        self.out = Writer::new(None);
+        self.heritage.descriptors = self.heritage.descriptors.only(2);
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.heritage.env.iter().find(|(known, _)| known == name).map(|(_, value)| &**value)
     }

@@ -39,6 +39,10 @@ impl Descriptors {
         }
     }
 
+    pub fn only(&self, number: u32) -> Self {
+        Self(self.get(number).into_iter().map(|stream| (number, stream)).collect())
+    }
+
     pub fn is_open(&self, number: u32) -> bool {
         self.0.contains_key(&number)
     }

@@ -23,6 +23,15 @@ macro_rules! tools {
 const TOOLS: &[(&str, Tool)] = tools! {
     "bash" => crate::shell::run,
     "sh" => crate::shell::run,
+    "[" => crate::shell::run_builtin,
+    "echo" => crate::shell::run_builtin,
+    "false" => crate::shell::run_builtin,
+    "kill" => crate::shell::run_builtin,
+    "printf" => crate::shell::run_builtin,
+    "pwd" => crate::shell::run_builtin,
+    "test" => crate::shell::run_builtin,
+    "true" => crate::shell::run_builtin,
+    "which" => crate::shell::run_builtin,
 
     // Those with a language of their own.
     "awk" => awk::run,
