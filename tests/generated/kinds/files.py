@@ -35,8 +35,12 @@ def find(random: Random) -> str:
     def test() -> str:
         return one(random, TESTS).strip()
 
-    shape = random.choice([test(), f"{test()} {test()}", rf"\( {test()} -o {test()} \)", f"{test()} -o {test()}"])
-    start = one(random, ".|.|.|src|src/|./src empty|missing src|-L .|folder-link|-H folder-link|a.txt|''|-E .")
+    shape = random.choice(
+        [test(), f"{test()} {test()}", rf"\( {test()} -o {test()} \)", f"{test()} -o {test()}"]
+    )
+    start = one(
+        random, ".|.|.|src|src/|./src empty|missing src|-L .|folder-link|-H folder-link|a.txt|''|-E ."
+    )
     depth = some(random, "-maxdepth 2|-mindepth 1")
     if random.random() < 0.15:
         return f"find {one(random, '.|src')} {depth} {shape} -delete"

@@ -62,7 +62,9 @@ def case(random: Random) -> Case:
     extras = {"file_path": "src/é.py", "edits": [{"new": "a\tb"}, {"new": None}], "options": {"force": False}}
     tool_input.update({key: value for key, value in extras.items() if random.random() < 0.5})
     count = 3000 if random.random() < 0.03 else random.randrange(1, 6)
-    rows = [{"type": one(random, "user|assistant"), "n": n, "text": command(random)[:200]} for n in range(count)]
+    rows = [
+        {"type": one(random, "user|assistant"), "n": n, "text": command(random)[:200]} for n in range(count)
+    ]
     files = {"t.jsonl": "".join(json.dumps(row) + "\n" for row in rows), "f.jq": "# a comment\n.n + 1\n"}
     calls = "".join(f'{call(random)}\necho "=$?"\n' for _ in range(3))
     return Case(f"event=$(cat)\n{calls}", files, tool_input)

@@ -26,7 +26,9 @@ def table(random: Random) -> str:
     gap = random.choice([" ", " ", "  ", "\t", ":", ","])
     count = 9000 if random.random() < 0.02 else random.randrange(12)
     rows = [gap.join(random.choices(WORDS, k=random.randrange(4))) for _ in range(count)]
-    return "".join(random.choice(["", "", "", " "]) + row + "\n" for row in rows) + random.choice(["", "", "z"])
+    return "".join(random.choice(["", "", "", " "]) + row + "\n" for row in rows) + random.choice(
+        ["", "", "z"]
+    )
 
 
 def some(random: Random, options: str) -> str:
@@ -55,7 +57,9 @@ def tr(random: Random) -> str:
     target = quote(one(random, r"_|\n| |xy|[x*]|A-C[y*2]z"))
     forms = [f"-d -- {first}", f"-cd -- {first}", f"-s -- {first}", f"-ds -- {first} {second}"]
     forms += [f"{some(random, '-c|-s|-t')} -- {first} {target}"] * 3
-    return "tr " + random.choice([*forms, "'[:upper:]' '[:lower:]'", "a-z A-Z", "z-a x", "a"])
+    return "tr " + random.choice(
+        [*forms, "'[:upper:]' '[:lower:]'", "'[:upper:] _' '[:lower:]-'", "a-z A-Z", "z-a x", "a"]
+    )
 
 
 def cut(random: Random) -> str:
@@ -150,7 +154,7 @@ def source(random: Random) -> str:
     bounds = one(random, "5|0|3 12|10 -3 1|-2 2|08 11|1 0 3|''|20000")
     return random.choice(
         [
-            f"seq {one(random, '||-w|-s,|-f %03g|-f x%.1fy')} {bounds}",
+            f"seq {one(random, '||-w|-s,|-s -1|-f %03g|-f x%.1fy')} {bounds}",
             f"seq {one(random, '0 0.1 1|1 .5 3.25|0.10 0.05 0.3|2.5')}",
             f"yes {one(random, '|a b')} | head -n {one(random, '3|90000')}",
             f"numfmt --to={one(random, 'si|iec|iec-i')} {int(10 ** random.uniform(0, 13))} 1023 10239 999999",

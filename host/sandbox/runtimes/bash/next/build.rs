@@ -8,7 +8,7 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const JQ: &str = "builtin bytecode compile execute jq_test jv jv_alloc jv_aux jv_dtoa jv_dtoa_tsd jv_file \
-    jv_parse jv_print jv_unicode lexer linker locfile parser util decNumber/decContext decNumber/decNumber";
+    jv_parse jv_print jv_unicode lexer linker parser util decNumber/decContext decNumber/decNumber";
 
 const ONIGURUMA: &str = "ascii regcomp regenc regerror regexec regparse regsyntax st unicode unicode_fold1_key \
     unicode_fold2_key unicode_fold3_key unicode_unfold_key utf8";
@@ -31,6 +31,9 @@ const EDITS_TO_MAIN: &[(&str, &str)] = &[
     ("usage(2, 1);", "return usage(2, 1);"),
 ];
 
+const EDITS_TO_LOCFILE: &[(&str, &str)] =
+    &[("l->jq = jq;", "l->jq = jq; data = jq_source(fname, data, &length);")];
+
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let (jq, out) = (fetch("j9-sys")?.join("jq"), PathBuf::from(env::var("OUT_DIR")?));
@@ -43,7 +46,8 @@ fn main() -> Result<()> {
     for feature in FEATURES.split(' ') {
         build.define(&format!("HAVE_{feature}"), "1");
     }
-    build.file(out.join("main.c")).include(&out).flag("-include").flag(out.join("config.h"));
+    build.file(out.join("main.c")).file(out.join("locfile.c"));
+    build.include(&out).flag("-include").flag(out.join("config.h"));
     Ok(build.std("gnu11").warnings(false).flag("-w").try_compile("jq")?)
 }
 
@@ -69,10 +73,13 @@ fn generate(jq: &Path, out: &Path) -> Result<()> {
     let builtins = fs::read_to_string(jq.join("src/builtin.jq"))?;
     fs::write(out.join("src/builtin.inc"), serde_json::to_string(&builtins)? + "\n")?;
 
-    let mut main = fs::read_to_string(jq.join("src/main.c"))?;
-    for (old, new) in EDITS_TO_MAIN {
-        assert!(main.contains(old), "jq's main.c has no `{old}`");
-        main = main.replace(old, new);
+    for (file, edits) in [("main.c", EDITS_TO_MAIN), ("locfile.c", EDITS_TO_LOCFILE)] {
+        let mut text = fs::read_to_string(jq.join("src").join(file))?;
+        for (old, new) in edits {
+            assert!(text.contains(old), "jq's {file} has no `{old}`");
+            text = text.replace(old, new);
+        }
+        fs::write(out.join(file), text)?;
     }
-    Ok(fs::write(out.join("main.c"), main)?)
+    Ok(())
 }

@@ -36,6 +36,9 @@
 #define gamma lgamma
 #define drem remainder
 
+// This is in `builtins.rs`.
+const char *jq_source(const char *name, const char *text, int *length);
+
 // These are in `clock.rs`.
 struct tm *jq_localtime(const time_t *seconds, struct tm *fields);
 size_t jq_strftime(char *text, size_t size, const char *format, const struct tm *fields);

@@ -1,5 +1,6 @@
 //! jq itself, which `build.rs` compiles.
 
+mod builtins;
 mod clock;
 
 use std::ffi::{CString, c_char, c_int, c_void};

@@ -5,8 +5,10 @@ use std::io::{self, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::remove::remove;
-use super::{cannot, for_each, join, kind_of, make_link, metadata, names, on_disk, quoted, resolve};
-use crate::io::files::{self, Kind};
+use super::{
+    cannot, for_each, for_each_entry, join, kind_of, make_link, metadata, names, on_disk, quoted, resolve,
+};
+use crate::io::files::Kind;
 use crate::io::{Access, CHUNK, Reader};
 use crate::process::{Outcome, Process, Stop};
 use crate::tools::args::{Args, failed, lacks};
@@ -150,16 +152,10 @@ impl Copier<'_> {
             }
             Kind::Link | Kind::Other => return Err(lacks("such a file")),
         }
-        let mut outcome = Ok(());
         if kind == Kind::Folder {
-            for (entry, _) in files::entries(&from)? {
-                match self.copy(process, &join(source, &entry), &join(target, &entry)) {
-                    Err(stop @ Stop::Lacks(_)) => return Err(stop),
-                    copied => outcome = outcome.and(copied),
-                }
-            }
+            for_each_entry(&from, |entry, _| self.copy(process, &join(source, entry), &join(target, entry)))?;
         }
-        outcome
+        Ok(())
     }
 
     fn copy_file(&self, from: &Path, to: &Path, original: &Metadata) -> io::Result<()> {

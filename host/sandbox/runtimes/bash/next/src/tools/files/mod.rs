@@ -15,7 +15,7 @@ use std::path::Path;
 
 use super::args::{failed, lacks};
 use crate::io::describe;
-use crate::io::files::Kind;
+use crate::io::files::{self, Kind};
 use crate::process::{Outcome, Process, Stop};
 
 /// Does something to each operand, and goes on after one that fails.
@@ -36,6 +36,18 @@ async fn for_each(
         }
     }
     Ok(code)
+}
+
+/// Does something to each entry of a folder, and goes on after one that fails.
+fn for_each_entry(folder: &Path, mut act: impl FnMut(&str, Kind) -> Result<(), Stop>) -> Result<(), Stop> {
+    let mut outcome = Ok(());
+    for (name, kind) in files::entries(folder)? {
+        match act(&name, kind) {
+            failure @ Err(Stop::Failed(_)) => outcome = outcome.and(failure),
+            other => other?,
+        }
+    }
+    outcome
 }
 
 /// Words an error as `cannot remove 'name': reason`.

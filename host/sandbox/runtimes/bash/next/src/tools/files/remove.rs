@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::ErrorKind;
 
-use super::{cannot, for_each, join, kind_of, names, quoted};
-use crate::io::files::{self, Kind};
+use super::{cannot, for_each, for_each_entry, join, kind_of, names, quoted};
+use crate::io::files::Kind;
 use crate::process::{Outcome, Process, Stop};
 use crate::tools::args::{Args, failed, lacks};
 
@@ -45,11 +45,7 @@ pub fn remove(
 ) -> Result<(), Stop> {
     let (path, cannot) = (process.path(name)?, cannot("remove", name));
     if kind == Kind::Folder && descends {
-        let mut outcome = Ok(());
-        for (entry, kind) in files::entries(&path).map_err(cannot)? {
-            outcome = outcome.and(remove(process, &join(name, &entry), kind, descends, is_verbose));
-        }
-        outcome?;
+        for_each_entry(&path, |entry, kind| remove(process, &join(name, entry), kind, descends, is_verbose))?;
     }
     if kind == Kind::Folder { fs::remove_dir(path) } else { fs::remove_file(path) }.map_err(cannot)?;
     if is_verbose {

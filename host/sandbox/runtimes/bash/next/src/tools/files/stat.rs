@@ -10,10 +10,13 @@ use crate::format::Spec;
 use crate::io::files::{self, Kind};
 use crate::process::{Outcome, Process, Stop};
 use crate::tools::args::{Args, escape, failed, lacks};
-use crate::tools::system::date;
+use crate::tools::system::{date, identity};
 
 pub async fn run(process: &mut Process) -> Outcome {
-    let args = Args::parse(process, "c|format= printf= L|dereference f|file-system t|terse !%")?;
+    let args = Args::parse(process, "c|format= printf= L|dereference f|file-system t|terse version !%")?;
+    if args.has("version") {
+        return identity::version(process);
+    }
     if args.has("f") {
         // To GNU's, the format in BSD's `stat -f %m FILE` is a missing file. It goes on to describe the
         // disk of FILE, which is not known here, and which no script that tries this wants.

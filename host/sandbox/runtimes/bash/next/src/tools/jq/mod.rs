@@ -1,5 +1,5 @@
 //! A shortcut for `jq -r '.a.b // empty'`, which is how nearly every hook reads its event.
-//! jq proper compiles its builtins on each run, which takes longer than the rest of a guard.
+//! jq proper needs an instance of its own, and has to compile the filter.
 
 mod value;
 

@@ -48,6 +48,12 @@ pub async fn run(process: &mut Process) -> Outcome {
     Ok((process.name == "tty").into())
 }
 
+/// `--version`, by which a portable script tells GNU's utilities from BSD's.
+pub fn version(process: &mut Process) -> Outcome {
+    process.out.push(format!("{} (GNU coreutils) 9.1\n", process.name));
+    Ok(0)
+}
+
 fn uuid() -> String {
     let with_version = crate::random() & !0xf000 | 0x4000;
     let with_variant = crate::random() >> 2 | 1 << 63;

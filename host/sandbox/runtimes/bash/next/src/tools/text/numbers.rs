@@ -8,8 +8,10 @@ use crate::tools::args::{Args, failed, lacks};
 pub async fn seq(process: &mut Process) -> Outcome {
     // A negative number is an operand.
     let is_negative = |arg: &String| matches!(arg.as_bytes(), [b'-', b'0'..=b'9' | b'.', ..]);
-    let numbers =
-        process.args.split_off(process.args.iter().position(is_negative).unwrap_or(process.args.len()));
+    let is_value =
+        |at: usize| at > 0 && matches!(&*process.args[at - 1], "-s" | "-f" | "--separator" | "--format");
+    let start = (0..process.args.len()).find(|&at| is_negative(&process.args[at]) && !is_value(at));
+    let numbers = process.args.split_off(start.unwrap_or(process.args.len()));
     let mut args = Args::parse(process, "+ s|separator= w|equal-width f|format=")?;
     args.operands.extend(numbers);
     let (first, step, last) = match &args.operands[..] {

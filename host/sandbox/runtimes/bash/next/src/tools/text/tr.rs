@@ -107,8 +107,9 @@ impl<'a> Set<'a> {
         let is_aligned = |&(at, name): &(usize, &[u8])| {
             is_case(name) && first.classes.iter().any(|&(start, name)| start == at && is_case(name))
         };
-        let is_simple = !args.has("c") && self.filler.is_none() && missing == 0;
-        if !self.classes.is_empty() && !(is_simple && self.classes.iter().all(is_aligned)) {
+        let ends_in_class = self.classes.last().is_some_and(|(at, _)| at + 26 == self.bytes.len());
+        let is_odd = args.has("c") || self.filler.is_some() || ends_in_class && missing > 0;
+        if self.classes.iter().any(|class| is_odd || !is_aligned(class)) {
             return Err(lacks("such classes in the second set"));
         }
         let end = self.bytes.last().filter(|_| !args.has("t")).map(|&byte| (self.bytes.len(), byte));

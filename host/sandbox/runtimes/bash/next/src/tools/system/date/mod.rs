@@ -13,8 +13,12 @@ use crate::time;
 use crate::tools::args::{Args, failed, lacks};
 
 pub async fn run(process: &mut Process) -> Outcome {
-    let known = "d|date= r|reference= u|utc|universal I|iso-8601? R|rfc-email|rfc-2822 rfc-3339= !jnv";
+    let known =
+        "d|date= r|reference= u|utc|universal I|iso-8601? R|rfc-email|rfc-2822 rfc-3339= version !jnv";
     let args = Args::parse(process, known)?;
+    if args.has("version") {
+        return super::identity::version(process);
+    }
     let format = format(&args)?;
     let zone = if args.has("u") { Some("UTC0") } else { process.variable("TZ") };
     let instant = match (args.value("d"), args.value("r")) {
