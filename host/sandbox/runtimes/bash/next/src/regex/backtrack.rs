@@ -76,10 +76,9 @@ impl<'a> Attempt<'a> {
             let rounds = if width == 0 { min } else { (0..max).take_while(fits).count() as u32 };
             return (min..=rounds).rev().for_each(|rounds| rest(self, at + rounds as usize * width));
         }
+        // Anything wider goes round once at most.
         if max > 0 {
-            self.node(body, at, &mut |attempt, end| {
-                attempt.repeat(body, min.saturating_sub(1), max - 1, end, rest)
-            });
+            self.node(body, at, rest);
         }
         if min == 0 {
             rest(self, at);

@@ -7,6 +7,7 @@ use super::set::{Class, STRAY, Set, Unit};
 use super::{Error, Syntax, invalid, unsupported};
 use crate::locale;
 
+pub const BARE_CLASS: &str = "character class syntax is [[:space:]], not [:space:]";
 const UNMATCHED: &str = "Unmatched [, [^, [:, [., or [=";
 
 enum Element {
@@ -51,7 +52,7 @@ impl Parser<'_> {
             && has_only_units
             && matches!(self.syntax(), Syntax::Grep(..) | Syntax::Sed { .. })
         {
-            return invalid("character class syntax is [[:space:]], not [:space:]");
+            return invalid(BARE_CLASS);
         }
         Ok(set)
     }

@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use self::alphabet::Alphabet;
 use self::automata::Automata;
-pub use self::bracket::escape;
+pub use self::bracket::{BARE_CLASS, escape};
 pub use self::search::Search;
 use self::tree::{Node, Tree};
 use crate::process::Stop;

@@ -135,7 +135,7 @@ impl<'a> Search<'a> {
     }
 
     fn backtrack(&mut self, from: usize) -> Result<Option<Captures>, Error> {
-        if self.loosened.is_some() || self.tree.root.has(&Node::is_empty_loop) {
+        if self.loosened.is_some() || self.tree.root.has(&Node::is_wide_loop) {
             return unsupported("back-references in so intricate a pattern");
         }
         // The automata rule out most texts, but to ask them at each position would be quadratic.

@@ -57,6 +57,11 @@ impl Node {
         matches!(self, Self::Look(look) if !matches!(look, Look::Start | Look::End | Look::StartLF | Look::EndLF))
     }
 
+    /// Whether it is a loop around more than a character or a back-reference, which backtracking could take for ever over.
+    pub fn is_wide_loop(&self) -> bool {
+        matches!(self, Self::Repeat { body, max: None | Some(2..), .. } if !body.children().is_empty())
+    }
+
     /// Whether it is a loop around a group that can be empty, whose captures follow no rule in glibc.
     pub fn is_empty_loop(&self) -> bool {
         let Self::Repeat { body, max, .. } = self else { return false };

@@ -2,7 +2,9 @@
 
 mod args;
 mod awk;
+mod bc;
 mod bytes;
+mod expr;
 mod files;
 mod grep;
 mod inputs;
@@ -34,9 +36,12 @@ const TOOLS: &[(&str, Tool)] = tools! {
     "which" => crate::shell::run_builtin,
 
     // Those with a language of their own.
+    "bc" => bc::run,
+    "expr" => expr::run,
     "awk" => awk::run,
     "gawk" => awk::run,
     "sed" => sed::run,
+    "rg" => grep::rg::run,
     "grep" => grep::run,
     "egrep" => grep::run,
     "fgrep" => grep::run,

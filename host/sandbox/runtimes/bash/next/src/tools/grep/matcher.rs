@@ -9,6 +9,7 @@ use crate::regex::Regex;
 pub enum Matcher {
     Posix(Box<Regex>),
     Perl(Perl),
+    Rust(regex_automata::meta::Regex),
 }
 
 impl Matcher {
@@ -16,6 +17,7 @@ impl Matcher {
         match self {
             Self::Posix(regex) => Ok(regex.is_match(line)?),
             Self::Perl(perl) => perl.is_match(line),
+            Self::Rust(regex) => Ok(regex.is_match(line)),
         }
     }
 
@@ -33,6 +35,10 @@ impl Matcher {
                 Ok(())
             }
             Self::Perl(perl) => perl.each(line, found),
+            Self::Rust(regex) => {
+                regex.find_iter(line).for_each(|span| found(span.range()));
+                Ok(())
+            }
         }
     }
 }

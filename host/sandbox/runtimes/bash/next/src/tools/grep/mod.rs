@@ -3,14 +3,14 @@
 mod matcher;
 mod options;
 mod perl;
+pub mod rg;
 mod scan;
 
 use std::io;
 use std::path::Path;
 
-pub use self::matcher::Matcher;
 use self::options::{Folders, Options};
-pub use self::scan::{Binary, Report, Scanner, Settings};
+use self::scan::{Report, Scanner, Settings};
 use crate::io::files::{self, Kind};
 use crate::process::{Outcome, Process, Stop};
 

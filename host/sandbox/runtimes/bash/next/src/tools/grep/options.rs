@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 use lexopt::prelude::*;
 
+use super::matcher::Matcher;
 use super::perl::Perl;
-use super::{Binary, Matcher, Report, Settings};
+use super::scan::{Binary, Report, Settings};
 use crate::pattern::{self, Pattern};
 use crate::process::{Process, Stop};
 use crate::regex::{self, Extent, Flavor, Regex, Syntax};

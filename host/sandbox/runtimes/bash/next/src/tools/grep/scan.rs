@@ -6,7 +6,7 @@ use std::io;
 use bstr::ByteSlice;
 use memchr::{memchr, memchr2, memrchr};
 
-use super::Matcher;
+use super::matcher::Matcher;
 use crate::io::{CHUNK, Stream, Writer};
 use crate::process::Stop;
 
@@ -28,6 +28,8 @@ pub enum Binary {
     Withhold,
     Skip,
     Text,
+    /// Voids the run.
+    Refuse,
 }
 
 #[derive(Clone)]
@@ -137,6 +139,9 @@ impl Scanner {
                 && !scan.is_binary
                 && memchr(0, &buffer[known..]).is_some()
             {
+                if binary == Binary::Refuse {
+                    return Err(Stop::Lacks("a binary file".into()));
+                }
                 if !is_first && scan.depends_on_reads(&buffer)? {
                     return Err(Stop::Lacks("a match before a NUL that is far into a file".into()));
                 }

@@ -12,6 +12,7 @@ use lexopt::prelude::*;
 
 use self::execute::Machine;
 use crate::process::{Outcome, Process, Stop};
+use crate::regex;
 
 #[derive(Default)]
 struct Options {
@@ -61,7 +62,12 @@ pub async fn run(process: &mut Process) -> Outcome {
         pieces.push(files.remove(0).into_bytes());
     }
     options.is_quiet |= pieces[0] == b"#n" || pieces[0].starts_with(b"#n\n");
-    let script = parse::parse(&pieces, &options)?;
+    let script = parse::parse(&pieces, &options).inspect_err(|stop| {
+        // sed finds these two once it has read the script.
+        if matches!(stop, Stop::Failed(why) if why.starts_with(parse::NO_LABEL) || why == regex::BARE_CLASS) {
+            process.failure = 4;
+        }
+    })?;
 
     process.failure = 4;
     if files.is_empty() {

@@ -12,6 +12,8 @@ use crate::locale;
 use crate::process::Stop;
 use crate::regex::{self, Regex, Syntax};
 
+pub const NO_LABEL: &str = "can't find label for jump to";
+
 struct Parser<'a> {
     rest: &'a [u8],
     options: &'a Options,
@@ -59,7 +61,7 @@ pub fn parse(pieces: &[Vec<u8>], options: &Options) -> Result<Script, Stop> {
     for (label, index) in jumps {
         let place = labels.iter().rfind(|(known, _)| *known == label).map(|(_, place)| *place);
         let Some(place) = place.or(label.is_empty().then_some(end)) else {
-            return Err(Stop::Failed(format!("can't find label for jump to `{}'", label.as_bstr())));
+            return Err(Stop::Failed(format!("{NO_LABEL} `{}'", label.as_bstr())));
         };
         if let Action::Jump(target) | Action::JumpIf { target, .. } = &mut script.commands[index].action {
             *target = place;
