@@ -25,6 +25,9 @@ GUARDS = [
     r"\bcafé\b",
     r"[^[:print:]]",
     r"\w+",
+    r"(.*)( |$)",
+    r"(^|\s)+(rm|git)",
+    r"([a-c ]+)(b|\b)",
 ]
 WORDS = ["a", "b", "ab", "abc", "c", "x", "A", "B", "git", "rm", "0", "42", "_", "é", "É", "日", "→"]
 MARKS = [" ", " ", "-", ".", ",", ":", "=", "*", "[", "]", "\\", "&", ";", "|", "(", "\t", "+"]
@@ -58,6 +61,10 @@ class Patterns:
             return self.random.choice(GUARDS)
         return self._operator("|").join(self._anchored() for _ in range(self.random.choice([1, 1, 1, 2, 3])))
 
+    def run(self) -> str:
+        """A pattern with no branches and no anchors, in which even mawk finds the longest match."""
+        return self._atom(2) + self.random.choice(["", "+"]) + self.random.choice(["", "", "", "b"])
+
     def _operator(self, mark: str) -> str:
         return mark if self.extended else "\\" + mark
 
@@ -86,7 +93,7 @@ class Patterns:
 
     def _atom(self, depth: int) -> str:
         roll = self.random.random()
-        if roll < 0.2 and depth < 2:
+        if roll < 0.2 and depth < 2 * self.gnu:
             branches = [self._branch(depth + 1) for _ in range(self.random.choice([1, 2, 2, 3]))]
             return self._operator("(") + self._operator("|").join(branches) + self._operator(")")
         if roll < 0.45:

@@ -10,6 +10,7 @@ IDIOMS = [
     "!seen[$1]++",
     "NR == 2, NR == 4 { print NR \": \" $0 }",
     "/a/, /b/",
+    '{ gsub(/^[ \\t]+|[ \\t]+$/, ""); gsub(/(a|ab)(c|bx)?/, "<&>"); print }',
     "{ n[$1]++ } END { for (k in n) print k, n[k] | \"sort\" }",
     "{ all = all $0 \"|\" } END { print length(all), substr(all, 5, 40) }",
     "FNR == NR { a[$1]; next } $1 in a { print FILENAME, FNR }",
@@ -43,6 +44,9 @@ class Programs:
     def regex(self) -> str:
         return f"/{Patterns(self.random, gnu=False).make()}/"
 
+    def run(self) -> str:
+        return f"/{Patterns(self.random, gnu=False).run()}/"
+
     def number(self, depth: int) -> str:
         if depth == 0:
             return self.random.choice(["NR", "NF", "FNR", "n", "1", "2", "7", "0.5", "length($0)", "length"]) + " + 0"
@@ -55,8 +59,8 @@ class Programs:
                 f"int({one})",
                 f"length({string})",
                 f'index({string}, "a")',
-                f"match({string}, {self.regex()})",
-                f"split({string}, parts{self.random.choice(['', ', ' + self.regex(), ', FS'])})",
+                f"match({string}, {self.run()})",
+                f"split({string}, parts{self.random.choice(['', ', ' + self.run(), ', FS'])})",
                 f"({self.condition(depth - 1)})",
             ]
         )
@@ -100,8 +104,8 @@ class Programs:
             f"n {self.random.choice(['=', '+=', '-='])} ({self.number(1)}) % 50",
             f"s = substr({self.string(1)}, 1, 50)",
             f"${self.random.randrange(4)} = substr({self.string(1)}, 1, 50); print NF, $0",
-            f"k = {self.random.choice(['sub', 'gsub'])}({self.regex()}, {replacement}); print k, $0, NF",
-            f"t = $1; gsub({self.regex()}, {replacement}, t); print t",
+            f"k = {self.random.choice(['sub', 'gsub'])}({self.run()}, {replacement}); print k, $0, NF",
+            f"t = $1; gsub({self.run()}, {replacement}, t); print t",
             "n++",
         ]
         if depth > 0:

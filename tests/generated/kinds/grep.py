@@ -43,7 +43,7 @@ def _patterns(random: Random) -> str:
 
 def _command(random: Random) -> str:
     output = random.choice(OUTPUTS)
-    extras = [extra for extra in random.sample(EXTRAS, random.choice([0, 0, 1, 1, 2]))]
+    extras = random.sample(EXTRAS, random.choice([0, 0, 1, 1, 2]))
     patterns = _patterns(random)
     if "-w" in patterns and "-x" in extras:
         extras.remove("-x")

@@ -4,10 +4,12 @@
 //! character is one byte (see [`alphabet`]). So no automaton holds a table of Unicode's.
 
 mod alphabet;
+mod anchors;
 mod automata;
 mod backtrack;
 mod bracket;
 mod parse;
+mod repetition;
 mod search;
 mod set;
 mod tree;

@@ -49,7 +49,11 @@ impl<'a> Search<'a> {
         if machinery.alphabet.size() != size {
             (machinery.automata, machinery.loose_automata) = (None, None);
         }
-        let loosened = tree.loosened.as_ref().filter(|_| text.contains(&b'\n'));
+        let loosened = tree
+            .loosened
+            .as_ref()
+            .filter(|loosened| !loosened.needs_newline || text.contains(&b'\n'))
+            .map(|loosened| &loosened.root);
         Ok(Self { tree, machinery, text, narrow, units: Vec::new(), loosened, mark: Mark::default() })
     }
 
@@ -119,7 +123,22 @@ impl<'a> Search<'a> {
         if self.tree.root.has(&Node::is_empty_loop) {
             return unsupported("the capture of a repeated group that can be empty");
         }
-        self.machinery.exact(self.tree)?.captures(&self.narrow, span, self.tree.groups)
+        let automata = self.machinery.exact(self.tree)?;
+        // glibc would rather not end on an anchor. None holds between a character and another of its kind.
+        if self.tree.root.has_optional_anchor() && !span.is_empty() {
+            let base = span.start.saturating_sub(1);
+            let last = self.narrow[span.end - 1];
+            let text = [&self.narrow[base..span.end], &[if last == b'\n' { b' ' } else { last }]].concat();
+            let found = automata.captures(&text, span.start - base..span.end - base, self.tree.groups)?;
+            let found: Captures = found
+                .into_iter()
+                .map(|group| group.map(|group| group.start + base..group.end + base))
+                .collect();
+            if found[0].as_ref() == Some(&span) {
+                return Ok(found);
+            }
+        }
+        automata.captures(&self.narrow, span, self.tree.groups)
     }
 
     /// Fails if the loosened pattern finds something else.
@@ -130,7 +149,7 @@ impl<'a> Search<'a> {
         if automata.find(&self.narrow, from)?.as_ref() == span {
             Ok(())
         } else {
-            unsupported("an anchor beside a newline that the pattern matches")
+            unsupported("an anchor that glibc may overlook")
         }
     }
 

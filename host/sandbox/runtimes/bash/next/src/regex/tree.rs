@@ -1,7 +1,8 @@
-//! A parsed pattern, and where glibc strays from what it means.
+//! A parsed pattern.
 
 use regex_syntax::hir::Look;
 
+use super::anchors::Loosened;
 use super::set::{self, STRAY, Set, Unit};
 use super::{Extent, Options, Syntax};
 use crate::locale;
@@ -53,6 +54,14 @@ impl Node {
         }
     }
 
+    pub fn is_look(&self) -> bool {
+        matches!(self, Self::Look(_))
+    }
+
+    pub fn has_optional_anchor(&self) -> bool {
+        self.has(&|node| matches!(node, Self::Either(_) | Self::Repeat { .. }) && node.has(&Self::is_look))
+    }
+
     pub fn is_word_edge(&self) -> bool {
         matches!(self, Self::Look(look) if !matches!(look, Look::Start | Look::End | Look::StartLF | Look::EndLF))
     }
@@ -79,9 +88,7 @@ pub struct Tree {
     pub has_back_references: bool,
     /// grep picks lines with one matcher and finds the matches in them with another, which reads this otherwise.
     pub is_disputed: bool,
-    /// glibc at times lets `^` follow a newline that the pattern has matched, and `$` precede one.
-    /// If that can happen, this is the pattern in which it always does. An answer that both give is right.
-    pub loosened: Option<Node>,
+    pub loosened: Option<Loosened>,
 }
 
 impl Tree {
@@ -99,44 +106,6 @@ impl Tree {
         match char::from_u32(unit) {
             Some(char) => locale::is_word(char),
             None => is_latin && locale::is_word(char::from((unit - STRAY) as u8)),
-        }
-    }
-
-    pub fn loosen(&self) -> Option<Node> {
-        let mut root = self.root.clone();
-        let mut has_changed = false;
-        for anchor in [Look::Start, Look::End] {
-            self.loosen_anchor(&mut root, anchor, false, &mut has_changed);
-        }
-        has_changed.then_some(root)
-    }
-
-    /// Walks away from the end of the text that `anchor` stands for, and says whether a newline may have come last.
-    fn loosen_anchor(&self, node: &mut Node, anchor: Look, at_newline: bool, has_changed: &mut bool) -> bool {
-        let mut walk =
-            |at_newline, node: &mut Node| self.loosen_anchor(node, anchor, at_newline, has_changed);
-        match node {
-            Node::Literal(unit) => *unit == '\n'.into(),
-            Node::Set(index) => self.set_contains(*index, '\n'.into()),
-            Node::BackReference(_) => true,
-            Node::Group(_, body) => walk(at_newline, body),
-            Node::Repeat { body, .. } => {
-                let after_one = walk(at_newline, body);
-                if after_one && !at_newline {
-                    walk(true, body);
-                }
-                after_one || at_newline
-            }
-            Node::Sequence(nodes) if anchor == Look::Start => nodes.iter_mut().fold(at_newline, walk),
-            Node::Sequence(nodes) => nodes.iter_mut().rfold(at_newline, walk),
-            Node::Either(nodes) => nodes.iter_mut().fold(false, |any, node| walk(at_newline, node) | any),
-            Node::Look(look) => {
-                if at_newline && *look == anchor {
-                    *look = if anchor == Look::Start { Look::StartLF } else { Look::EndLF };
-                    *has_changed = true;
-                }
-                at_newline
-            }
         }
     }
 }

@@ -8,6 +8,7 @@ use super::value::{Array, Key, Text, Value};
 use super::{builtins, lacks, lexer};
 use crate::format::Spec;
 use crate::process::Stop;
+use crate::system;
 
 macro_rules! specials {
     ($($name:ident)*) => {
@@ -125,7 +126,15 @@ impl Machine<'_> {
     pub fn target(&mut self, place: Place) -> Result<Target, Stop> {
         Ok(match place {
             Place::Variable(variable) => Target::Variable(variable),
-            Place::Element(variable) => Target::Element(self.array(variable)?, self.pop_key()),
+            Place::Element(variable) => {
+                let (array, key) = (self.array(variable)?, self.pop_key());
+                if let (Variable::Global(ENVIRON), Key::Text(name)) = (variable, &key)
+                    && !array.borrow().contains_key(&key)
+                {
+                    system::lacks(&system::Need::Variable(String::from_utf8_lossy(name).into()));
+                }
+                Target::Element(array, key)
+            }
             Place::Field => Target::Field(count(&self.pop())?),
         })
     }

@@ -64,7 +64,7 @@ pub async fn run(process: &mut Process) -> Outcome {
     options.is_quiet |= pieces[0] == b"#n" || pieces[0].starts_with(b"#n\n");
     let script = parse::parse(&pieces, &options).inspect_err(|stop| {
         // sed finds these two once it has read the script.
-        if matches!(stop, Stop::Failed(why) if why.starts_with(parse::NO_LABEL) || why == regex::BARE_CLASS) {
+        if matches!(stop, Stop::Failed(why) if why.starts_with(parse::NO_LABEL) || why.ends_with(regex::BARE_CLASS)) {
             process.failure = 4;
         }
     })?;
