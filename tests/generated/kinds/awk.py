@@ -8,30 +8,31 @@ from ._patterns import Patterns, text
 
 IDIOMS = [
     "!seen[$1]++",
-    "NR == 2, NR == 4 { print NR \": \" $0 }",
+    'NR == 2, NR == 4 { print NR ": " $0 }',
     "/a/, /b/",
+    '{ printf "%.1f\\n", -(NF - 1) }',
     '{ gsub(/^[ \\t]+|[ \\t]+$/, ""); gsub(/(a|ab)(c|bx)?/, "<&>"); print }',
-    "{ n[$1]++ } END { for (k in n) print k, n[k] | \"sort\" }",
-    "{ all = all $0 \"|\" } END { print length(all), substr(all, 5, 40) }",
+    '{ n[$1]++ } END { for (k in n) print k, n[k] | "sort" }',
+    '{ all = all $0 "|" } END { print length(all), substr(all, 5, 40) }',
     "FNR == NR { a[$1]; next } $1 in a { print FILENAME, FNR }",
-    "{ for (i = NF; i > 0; i--) printf \"%s%s\", $i, (i > 1 ? OFS : ORS) }",
-    "BEGIN { OFS = \"-\" } { $1 = $1; print; $(NF + 2) = \"x\"; print NF, $0 }",
+    '{ for (i = NF; i > 0; i--) printf "%s%s", $i, (i > 1 ? OFS : ORS) }',
+    'BEGIN { OFS = "-" } { $1 = $1; print; $(NF + 2) = "x"; print NF, $0 }',
     "NF > 1 { NF = 2; print }",
-    "BEGIN { RS = \"\" } { print NR, $1, NF }",
-    "BEGIN { RS = \"[;|]+\" } { print NR, $1 }",
-    "/b/ { if ((getline line) > 0) print NR, line; else print \"none\" }",
-    "BEGIN { while ((getline line < \"b.txt\") > 0) n++; print n + 0, (getline line < \"absent\") }",
-    "BEGIN { c = \"echo a b; echo c\"; while ((c | getline) > 0) print $1, NF; print close(c) }",
-    "NR == 1 { print \"first\"; print system(\"echo second; exit 3\") }",
-    "{ print $1 > \"out\" } END { close(\"out\"); while ((getline x < \"out\") > 0) n++; print n }",
-    "/git/ { exit 2 } END { print \"end\", NR }",
+    'BEGIN { RS = "" } { print NR, $1, NF }',
+    'BEGIN { RS = "[;|]+" } { print NR, $1 }',
+    '/b/ { if ((getline line) > 0) print NR, line; else print "none" }',
+    'BEGIN { while ((getline line < "b.txt") > 0) n++; print n + 0, (getline line < "absent") }',
+    'BEGIN { c = "echo a b; echo c"; while ((c | getline) > 0) print $1, NF; print close(c) }',
+    'NR == 1 { print "first"; print system("echo second; exit 3") }',
+    '{ print $1 > "out" } END { close("out"); while ((getline x < "out") > 0) n++; print n }',
+    '/git/ { exit 2 } END { print "end", NR }',
     "function f(n) { return n < 2 ? n : f(n - 1) + f(n - 2) } { print f(NF % 9) }",
     "function fill(a, n,  i) { for (i = 0; i < n; i++) a[i, n] = i } { fill(t, NF); print ((1, 2) in t) }",
     "{ s = $0; while (match(s, /[a-z]+/)) { print substr(s, RSTART, RLENGTH); s = substr(s, RSTART + RLENGTH) } }",
-    "{ i = 0; do { if (++i == 2) continue; if (i > 4) break; printf \"%d \", i } while (i < NF); print \"\" }",
-    "{ gsub(/\"/, \"\\\\\\\"\"); gsub(/\\t/, \"\\\\t\"); printf \"%s\\\\n\", $0 }",
-    "BEGIN { print ENVIRON[\"HOME\"] != \"\", ARGC, v }",
-    "BEGIN { CONVFMT = \"%.2f\"; OFMT = \"%.3f\"; x = 1 / 3; print x, x \"\", 2 ^ 10, -7 % 3, 1e3 }",
+    '{ i = 0; do { if (++i == 2) continue; if (i > 4) break; printf "%d ", i } while (i < NF); print "" }',
+    '{ gsub(/"/, "\\\\\\""); gsub(/\\t/, "\\\\t"); printf "%s\\\\n", $0 }',
+    'BEGIN { print ENVIRON["HOME"] != "", ARGC, v }',
+    'BEGIN { CONVFMT = "%.2f"; OFMT = "%.3f"; x = 1 / 3; print x, x "", 2 ^ 10, -7 % 3, 1e3 }',
     "{ delete a[NR - 1]; a[NR] } END { for (k in a) print k; delete a; print (NR in a) }",
 ]
 NUMBERS = "1 10 9 -3.5 007 +2 1e2 .5 3x 0 0.0 abc"
@@ -49,7 +50,10 @@ class Programs:
 
     def number(self, depth: int) -> str:
         if depth == 0:
-            return self.random.choice(["NR", "NF", "FNR", "n", "1", "2", "7", "0.5", "length($0)", "length"]) + " + 0"
+            return (
+                self.random.choice(["NR", "NF", "FNR", "n", "1", "2", "7", "0.5", "length($0)", "length"])
+                + " + 0"
+            )
         one, other, string = self.number(depth - 1), self.number(depth - 1), self.string(depth - 1)
         return self.random.choice(
             [
@@ -92,7 +96,9 @@ class Programs:
             f"NF > 1 && $1 {comparison} {self.random.choice(['$2', '9'])}",
         ]
         if depth > 0:
-            choices.append(f"{self.condition(depth - 1)} {self.random.choice(['&&', '||'])} {self.condition(0)}")
+            choices.append(
+                f"{self.condition(depth - 1)} {self.random.choice(['&&', '||'])} {self.condition(0)}"
+            )
         return self.random.choice(choices)
 
     def statement(self, depth: int) -> str:

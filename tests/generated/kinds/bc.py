@@ -26,5 +26,7 @@ def case(random: Random) -> Case:
     lines = []
     for _ in range(6):
         start = random.choice(["", "", "scale=2; ", "scale = 5;", f"x = {_expression(random, 1)}; "])
-        lines.append(f"echo '{start}{_expression(random, random.randint(1, 3))}' | bc {random.choice(['', '-l'])}")
+        lines.append(
+            f"echo '{start}{_expression(random, random.randint(1, 3))}' | bc {random.choice(['', '-l'])}"
+        )
     return Case("\n".join(lines))

@@ -29,4 +29,6 @@ def _expression(random: Random, depth: int) -> list[str]:
 
 
 def case(random: Random) -> Case:
-    return Case("\n".join(f"expr {join(_expression(random, random.randint(1, 2)))}; echo $?" for _ in range(6)))
+    return Case(
+        "\n".join(f"expr {join(_expression(random, random.randint(1, 2)))}; echo $?" for _ in range(6))
+    )

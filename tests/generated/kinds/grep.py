@@ -20,10 +20,34 @@ PERL = [
     r"\bx*",
     r"(?s)a.*?b$",
 ]
-OUTPUTS = ["", "", "", "-o", "-o", "-on", "-ob", "-c", "-q", "-l", "-L", "-n", "-Hn", "-h", "-lZ", "-b", "-cH"]
+OUTPUTS = [
+    "",
+    "",
+    "",
+    "-o",
+    "-o",
+    "-on",
+    "-ob",
+    "-c",
+    "-q",
+    "-l",
+    "-L",
+    "-n",
+    "-Hn",
+    "-h",
+    "-lZ",
+    "-b",
+    "-cH",
+]
 EXTRAS = ["-i", "-i", "-v", "-v", "-x", "-m1", "--max-count 2", "-m0", "-s", "--color=never", "--label=in"]
 CONTEXTS = ["-A1", "-B2", "-C 1", "-1", "-A0", "-A2 --no-group-separator", "-B1 --group-separator=="]
-FILTERS = ["", "--include='*.py'", "--exclude='*.txt'", "--exclude-dir=sub", "--include='[ab]*' --exclude=b.py"]
+FILTERS = [
+    "",
+    "--include='*.py'",
+    "--exclude='*.txt'",
+    "--exclude-dir=sub",
+    "--include='[ab]*' --exclude=b.py",
+]
 
 
 def _patterns(random: Random) -> str:
@@ -38,7 +62,8 @@ def _patterns(random: Random) -> str:
     if roll < 0.38:
         return f"-wE {quote(random.choice([*WORDS, '[a-c]+', 'a|ab', '[0-9]+', 'a.']))}"
     maker = Patterns(random, extended=roll < 0.8)
-    return "-E " * maker.extended + " ".join(f"-e {quote(maker.make())}" for _ in range(random.choice([1, 1, 1, 2])))
+    patterns = [maker.make() for _ in range(random.choice([1, 1, 1, 2]))]
+    return "-E " * maker.extended + " ".join(f"-e {quote(pattern)}" for pattern in patterns)
 
 
 def _command(random: Random) -> str:

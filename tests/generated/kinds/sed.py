@@ -6,9 +6,30 @@ from shlex import quote
 from . import Case
 from ._patterns import Patterns, text
 
-REPLACEMENTS = ["", "X", "<&>", "\\&", "\\n", "\\t&\\\\", "é", "\\U&\\E!", "\\u&", "\\L\\u&", "\\x41", "a\\/b"]
+REPLACEMENTS = [
+    "",
+    "X",
+    "<&>",
+    "\\&",
+    "\\n",
+    "\\t&\\\\",
+    "é",
+    "\\U&\\E!",
+    "\\u&",
+    "\\L\\u&",
+    "\\x41",
+    "a\\/b",
+]
 SIMPLE = [*"pppddgGhHxnNPzl=F", "l 12", "q", "q5", "Q", "y/abé/É\\nx/", "w /dev/stdout", "w out", "W out"]
-TEXTS = ["a added", "i\\\n  kept\\\nmore", "c changed\\tline", "a\\  spaced", "r b.txt", "R b.txt", "r absent"]
+TEXTS = [
+    "a added",
+    "i\\\n  kept\\\nmore",
+    "c changed\\tline",
+    "a\\  spaced",
+    "r b.txt",
+    "R b.txt",
+    "r absent",
+]
 IDIOMS = [
     "s/^[[:space:]]*//; s/[[:space:]]*$//",
     ":a;N;$!ba;s/\\n/\\\\n/g",
@@ -35,7 +56,9 @@ IDIOMS = [
 def _substitution(random: Random, patterns: Patterns) -> str:
     pattern = patterns.make()
     has_group = ("(" if patterns.extended else "\\(") in pattern
-    replacement = random.choice(["[\\1]", "\\1", "\\2-\\1"] if has_group and random.random() < 0.7 else REPLACEMENTS)
+    replacement = random.choice(
+        ["[\\1]", "\\1", "\\2-\\1"] if has_group and random.random() < 0.7 else REPLACEMENTS
+    )
     return f"s/{pattern}/{replacement}/{random.choice(['', '', 'g', 'g', 'g', '2', '2g', 'p', 'gI', 'gp'])}"
 
 
@@ -43,7 +66,9 @@ def _address(random: Random, patterns: Patterns) -> str:
     def one() -> str:
         return random.choice(["1", "2", "3", "5", "$", "2~3", "/a/", "/B/I", "/^$/", f"/{patterns.make()}/"])
 
-    address = random.choice([one(), one(), f"{one()},{one()}", f"{one()},{random.choice(['+1', '+0', '~2'])}"])
+    address = random.choice(
+        [one(), one(), f"{one()},{one()}", f"{one()},{random.choice(['+1', '+0', '~2'])}"]
+    )
     return address + random.choice(["", "", "", "!", " ! "])
 
 

@@ -28,10 +28,10 @@ struct Mark {
     offset: usize,
 }
 
-fn built<'a>(
-    slot: &'a mut Option<Automata>,
+fn built(
+    slot: &mut Option<Automata>,
     build: impl FnOnce() -> Result<Automata, Error>,
-) -> Result<&'a mut Automata, Error> {
+) -> Result<&mut Automata, Error> {
     match slot {
         Some(automata) => Ok(automata),
         None => Ok(slot.insert(build()?)),

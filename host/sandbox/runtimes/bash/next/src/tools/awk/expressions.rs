@@ -217,7 +217,10 @@ impl Compiler<'_> {
     fn unary(&mut self) -> Parsed {
         match self.operator(&["!", "-", "+"]) {
             Some(b'!') => Ok(then(self.unary()?.code()?, Op::Not)),
-            Some(sign) => Ok(then([constant(0), self.unary()?.code()?].concat(), Op::Arithmetic(sign))),
+            Some(sign) => {
+                let factor = constant(Value::Number(if sign == b'+' { 1.0 } else { -1.0 }));
+                Ok(then([factor, self.unary()?.code()?].concat(), Op::Arithmetic(b'*')))
+            }
             None => {
                 let base = self.assignment()?;
                 self.arithmetic(&["^"], base, Self::unary)

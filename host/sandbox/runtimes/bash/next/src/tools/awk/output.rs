@@ -64,7 +64,7 @@ impl Machine<'_> {
         let values = if count == 0 { vec![self.whole_record()] } else { self.pop_many(count) };
         let text = if has_format { self.format(&values)? } else { self.line(values) };
         match name.zip(to) {
-            Some((name, to)) if to == Redirection::Command || *name != b"/dev/stdout" => {
+            Some((name, to)) if to == Redirection::Command || !matches!(&name[..], b"/dev/stdout" | b"-") => {
                 let is_eager = *name == b"/dev/stderr";
                 let writer = self.sink(name, to).await?;
                 writer.write(text).await.or_else(unread)?;

@@ -104,6 +104,10 @@ fn replace(
         && let Some(span) = search.find(from)?
     {
         from = if span.is_empty() { search.after(span.end) } else { span.end };
+        // The awks go on by one byte, and so cut the character in two.
+        if from > span.end + 1 && only.is_none() && !parts.is_empty() && regex.can_be_empty_inside() {
+            return lacks("an empty match inside a character");
+        }
         if last_end.replace(span.end) == Some(span.end) {
             continue;
         }

@@ -43,7 +43,7 @@ impl From<Text> for Key {
 impl From<Key> for Value {
     fn from(key: Key) -> Self {
         match key {
-            Key::Whole(number) => Self::text(number.to_string()),
+            Key::Whole(number) => Self::input(number.to_string()),
             Key::Text(text) => Self::Text(text),
         }
     }
@@ -61,8 +61,13 @@ impl From<usize> for Value {
     }
 }
 
-/// The decimal number that `text` starts with, and its length, or zeros.
+/// The number that `text` starts with, and its length, or zeros.
 pub fn leading_number(text: &[u8]) -> (f64, usize) {
+    if let [b'+' | b'-', b'i' | b'I' | b'n' | b'N', _, _] = text
+        && let Ok(number) = text.to_str_lossy().parse()
+    {
+        return (number, text.len());
+    }
     let sign = |at: usize| at + usize::from(matches!(text.get(at), Some(b'+' | b'-')));
     let digits = |at: usize| at + text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let mut end = digits(sign(0));

@@ -66,8 +66,8 @@ impl Machine<'_> {
         ] {
             self.globals[index] = Value::text(text);
         }
-        for (index, number) in [(NR, 0.0), (FNR, 0.0), (RSTART, 0.0), (RLENGTH, -1.0)] {
-            self.globals[index] = Value::Number(number);
+        for index in [NR, FNR, RSTART, RLENGTH] {
+            self.globals[index] = 0.into();
         }
         self.globals[ARGC] = (operands.len() + 1).into();
         let arguments = [self.process.name.to_owned()].into_iter().chain(operands).map(Value::input);

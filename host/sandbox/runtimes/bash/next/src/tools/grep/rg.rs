@@ -100,7 +100,9 @@ impl Options {
                 Long("no-messages") => own.is_silent = true,
                 Long("no-heading" | "hidden" | "no-ignore") => {}
                 Long("color") => {
-                    _ = parser.value()?.parse_with(|when| (when == "never").then_some(()).ok_or("colours"))?
+                    if parser.value()? != "never" {
+                        return Err(Stop::Lacks("colours".into()));
+                    }
                 }
                 Value(file) => own.files.push(file.string()?),
                 _ => return Err(arg.unexpected().into()),

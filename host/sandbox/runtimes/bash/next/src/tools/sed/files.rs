@@ -202,7 +202,9 @@ impl<'a> Files<'a> {
 
     /// Ends the input at hand, and the edit of it.
     pub fn close(&mut self) -> io::Result<()> {
-        self.reader.take().map(Reader::rewind);
+        if let Some(reader) = self.reader.take() {
+            reader.rewind();
+        }
         if self.options.in_place.is_some()
             && let Sink::Edit(edit) =
                 std::mem::replace(&mut self.output.sink, Sink::Stream(Writer::new(None)))
