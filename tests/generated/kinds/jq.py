@@ -5,36 +5,74 @@ from random import Random
 from shlex import quote
 
 from . import Case, command
-from .text import one, some
+from .text import line_of, one, some
 
-PATHS = """.tool_input.command .tool_input.file_path .tool_name .tool_input.edits .tool_input.options .missing.a
-.tool_input.options.force .tool_input.count .tool_input""".split()
+FIELDS = ["command", "file_path", "edits", "options", "options.force", "count"]
+PATHS = [".tool_name", ".missing.a", ".tool_input", *(f".tool_input.{field}" for field in FIELDS)]
 DEFAULTS = ["empty", '""', '"none"', '"a // b"', '"é"', "false", "0", "[]", "{}", "null", *PATHS]
-ON_TEXT = r"""length; ascii_downcase; split(" ") | first; test("rm\\s+-[rf]+"); test("^GIT"; "i"); .[0:12]; @sh
-@base64 | @base64d; @json; gsub("\\s+"; " "); sub("^ +"; ""); ltrimstr("git "); startswith("git"); explode | add
-[scan("[a-z]+")] | unique; capture("(?<verb>\\w+) (?<rest>.*)"); contains("push"); "[\(.)]"; {reason: .}; [.] | @tsv
-[match("\\p{L}+"; "g").string] | join(","); utf8bytelength; tojson | fromjson; try tonumber catch "no"; . + $word"""
-ON_EVENT = r""".tool_input | keys; .tool_input | to_entries | map(.key); [.tool_input | paths] | length
-.tool_input.edits[]?.new; .tool_input | del(.command); .tool_input.count * 1.5 | floor; .tool_input | has("x")
-.tool_input | with_entries(select(.value | type == "string")); .tool_input | [.. | numbers]; .missing[0:5]
-.tool_input.options += {a: [1, {}]} | .tool_input.options; env.MODE, $ENV.MODE; .tool_name | error; .tool_name.a
-.tool_input.count * 86400 | todate, strftime("%a %e %b %H:%M"), (gmtime | mktime); reduce range(5) as $i (0; . + $i)
-"2024-03-05T10:00:00Z" | fromdate; 1719792000 | strflocaltime("%F %T"); "x" | halt_error(3); .tool_input.count | sqrt
-if .tool_name == "Bash" then "yes" else empty end; {decision: "block", reason: $word}; .["""
-ON_LOG = """-r .type; -c 'select(.type == "user") | .n'; -s 'map(.n) | add'; -sc 'group_by(.type) | map(length)'
--rn '[inputs.text] | last'; -R length; -Rs 'split("\\n") | length'; -sr 'sort_by(-.n)[0].text'; -c --stream ."""
-
-
-def pick(random: Random, table: str, divider: str = "; ") -> str:
-    """One of the entries, where a divider inside brackets belongs to its entry."""
-    entries: list[str] = []
-    for line in table.splitlines():
-        for part in line.split(divider):
-            if entries and entries[-1].count("(") > entries[-1].count(")"):
-                entries[-1] += divider + part
-            else:
-                entries.append(part)
-    return random.choice(entries)
+ON_TEXT = r"""
+length
+ascii_downcase
+split(" ") | first
+test("rm\\s+-[rf]+")
+test("^GIT"; "i")
+.[0:12]
+@sh
+@base64 | @base64d
+@json
+gsub("\\s+"; " ")
+sub("^ +"; "")
+ltrimstr("git ")
+startswith("git")
+explode | add
+[scan("[a-z]+")] | unique
+capture("(?<verb>\\w+) (?<rest>.*)")
+contains("push")
+"[\(.)]"
+{reason: .}
+[.] | @tsv
+[match("\\p{L}+"; "g").string] | join(",")
+utf8bytelength
+tojson | fromjson
+try tonumber catch "no"
+. + $word
+"""
+ON_EVENT = r"""
+.tool_input | keys
+.tool_input | to_entries | map(.key)
+[.tool_input | paths] | length
+.tool_input.edits[]?.new
+.tool_input | del(.command)
+.tool_input.count * 1.5 | floor
+.tool_input | has("x")
+.tool_input | with_entries(select(.value | type == "string"))
+.tool_input | [.. | numbers]
+.missing[0:5]
+.tool_input.options += {a: [1, {}]} | .tool_input.options
+env.MODE, $ENV.MODE
+.tool_name | error
+.tool_name.a
+.tool_input.count * 86400 | todate, strftime("%a %e %b %H:%M"), (gmtime | mktime)
+reduce range(5) as $i (0; . + $i)
+"2024-03-05T10:00:00Z" | fromdate
+1719792000 | strflocaltime("%F %T")
+"x" | halt_error(3)
+.tool_input.count | sqrt
+if .tool_name == "Bash" then "yes" else empty end
+{decision: "block", reason: $word}
+.[
+"""
+ON_LOG = r"""
+-r .type
+-c 'select(.type == "user") | .n'
+-s 'map(.n) | add'
+-sc 'group_by(.type) | map(length)'
+-rn '[inputs.text] | last'
+-R length
+-Rs 'split("\n") | length'
+-sr 'sort_by(-.n)[0].text'
+-c --stream .
+"""
 
 
 def call(random: Random) -> str:
@@ -42,15 +80,15 @@ def call(random: Random) -> str:
     if "--tab" in options:
         options = options.replace("-c", "")
     field = " // ".join([random.choice(PATHS), *random.choices(DEFAULTS, k=random.randrange(3))])
-    text = f".tool_input.command | {pick(random, ON_TEXT)}"
+    text = f".tool_input.command | {line_of(random, ON_TEXT)}"
     return random.choice(
         [
             f'jq {options} {quote(field)} <<< "$event"',
             f'echo "$event" | jq {options} {some(random, "-e")} {quote(field)}',
             f'echo "$event$event" | jq {options} {quote(field)}',
             f'jq {options} --arg word "a b" {quote(text)} <<< "$event"',
-            f'MODE=x TZ=Asia/Tokyo jq {options} --arg word é {quote(pick(random, ON_EVENT))} <<< "$event"',
-            f"jq {pick(random, ON_LOG)} {one(random, 't.jsonl|t.jsonl|< t.jsonl|<(tail -n 2 t.jsonl)')}",
+            f'MODE=x TZ=Asia/Tokyo jq {options} --arg word é {quote(line_of(random, ON_EVENT))} <<< "$event"',
+            f"jq {line_of(random, ON_LOG)} {one(random, 't.jsonl|t.jsonl|< t.jsonl|<(tail -n 2 t.jsonl)')}",
             f"jq {one(random, '-f f.jq t.jsonl|. missing|. /dev/null|--no-such-option|-n --argjson a x 1')}",
             f"echo {quote(one(random, '|{|nonsense|[1]|null'))} | jq -r .a || echo failed",
         ]

@@ -6,17 +6,40 @@ from shlex import quote
 
 from . import Case, lines
 
-WORDS = """a b B ab Ab foo foo 0 1 2 10 -1 -0 1.5 .5 1.50 007 2K 1M 3k 1e3 v1.10.2 v1.9 1.0~rc1 a.tar.gz a1.txt
-a10.txt .env . x:y é $A ${B} $1 it's""".split()
-SETS = r"a-z A-Z [:upper:] [:lower:] [:space:] [:alnum:]_- [:digit:] [:punct:] \n \r\n \0 abc [a-c] -. é / \\ \t\040"
-FORMATS = """%F %T %s %Y-%m-%dT%H:%M:%SZ %Y%m%d_%H%M%S %a,%e.%b %A%B %j%U%W%V%G%g %u%w%C%y %I%l%k%p%P %z%:z%Z
-%-d/%-m %_H%^a %3N%N %c %D%R%r%x%X %%%n%t %5d%q""".split()
-DATES = [
-    "@0", "@1700000000", "@1719792000.123456", "@-86400", "2024-02-29", "2024-01-31 23:59:59", "2023/7/4 8:05",
-    "2024-06-01T12:00:00Z", "2024-06-01T12:00:00.250Z", "2024-12-30T01:02:03+05:30", "2021-01-03 10:00:00 -0800",
-    "Tue Mar 5 10:00:00 UTC 2024", "Tue, 05 Mar 2024 10:00:00 +0100", "Jan 5, 2024", "31 January 2024",
-    "2024-03-09 12:00", "2024-01-31 10:00 UTC", "20240131", "2023-02-29", "2024-01-01 25:00", "null",
-]  # fmt: skip
+WORDS = r"""
+a b B ab Ab foo foo 0 1 2 10 -1 -0 1.5 .5 1.50 007 2K 1M 3k 1e3 v1.10.2 v1.9 1.0~rc1 a.tar.gz a1.txt a10.txt
+.env . x:y é $A ${B} $1 x\ it's
+"""
+SETS = r"""
+a-z A-Z [:upper:] [:lower:] [:space:] [:alnum:]_- [:digit:] [:punct:] \n \r\n \0 abc [a-c] -. é / \\ \t\040
+"""
+FORMATS = r"""
+%F %T %s %Y-%m-%dT%H:%M:%SZ %Y%m%d_%H%M%S %a,%e.%b %A%B %j%U%W%V%G%g %u%w%C%y %I%l%k%p%P %z%:z%Z %-d/%-m
+%_H%^a %3N%N %c %D%R%r%x%X %%%n%t %5d%q
+"""
+DATES = r"""
+@0
+@1700000000
+@1719792000.123456
+@-86400
+2024-02-29
+2024-01-31 23:59:59
+2023/7/4 8:05
+2024-06-01T12:00:00Z
+2024-06-01T12:00:00.250Z
+2024-12-30T01:02:03+05:30
+2021-01-03 10:00:00 -0800
+Tue Mar 5 10:00:00 UTC 2024
+Tue, 05 Mar 2024 10:00:00 +0100
+Jan 5, 2024
+31 January 2024
+2024-03-09 12:00
+2024-01-31 10:00 UTC
+20240131
+2023-02-29
+2024-01-01 25:00
+null
+"""
 SHIFTS = ["+1 day", "3 days ago", "-2 hours", "next month", "last year", "90 min", "1 week ago", "yesterday"]
 ZONES = ["UTC", "America/New_York", "Asia/Kolkata", "Europe/Berlin"]
 
@@ -25,7 +48,7 @@ def table(random: Random) -> str:
     """Rows of a few short fields, many of them alike."""
     gap = random.choice([" ", " ", "  ", "\t", ":", ","])
     count = 9000 if random.random() < 0.02 else random.randrange(12)
-    rows = [gap.join(random.choices(WORDS, k=random.randrange(4))) for _ in range(count)]
+    rows = [gap.join(random.choices(WORDS.split(), k=random.randrange(4))) for _ in range(count)]
     return "".join(random.choice(["", "", "", " "]) + row + "\n" for row in rows) + random.choice(
         ["", "", "z"]
     )
@@ -38,6 +61,10 @@ def some(random: Random, options: str) -> str:
 
 def one(random: Random, options: str) -> str:
     return random.choice(options.split("|"))
+
+
+def line_of(random: Random, lines: str) -> str:
+    return random.choice(lines.strip().splitlines())
 
 
 def operands(random: Random) -> str:
@@ -81,6 +108,7 @@ def sort(random: Random) -> str:
 
 
 def dump(random: Random) -> str:
+    damage = one(random, "cat|tr -d =|head -c 7|cat - a|tr A =")
     kind = one(random, "|-c|-tx1|-tu4|-td2|-x|-b|-tu1|-tx8|-i")
     return random.choice(
         [
@@ -88,9 +116,10 @@ def dump(random: Random) -> str:
             f"xxd {some(random, '-p|-u|-l 21|-c 7')}",
             "xxd -p | xxd -r -p",
             f"base64 {one(random, '|-w0|-w 10|-D')}",
-            f"base64 | {one(random, 'cat|tr -d =|head -c 7|cat - a|tr A =')} | base64 -d {some(random, '-i')}",
-            f"{one(random, 'md5sum|sha1sum|sha256sum|sha512sum -b|shasum|shasum -a 256')} {operands(random)}",
+            f"base64 | {damage} | base64 -d {some(random, '-i')}",
+            f"{one(random, 'md5sum|sha1sum|sha256sum|sha512sum -b|shasum -a 256')} {operands(random)}",
             f"cksum {one(random, '|a b')}",
+            "shasum a",
             f"head -c {random.randrange(60)} | iconv -f UTF-8 -t utf8 {some(random, '-c')}",
         ]
     )
@@ -140,12 +169,12 @@ def other(random: Random) -> str:
 
 
 def date(random: Random) -> str:
-    text = random.choice(DATES)
+    text = line_of(random, DATES)
     if text[0] != "@" and text not in ("null", "20240131") and random.random() < 0.5:
         text += " " + random.choice(SHIFTS)
     shown = one(random, "|-I|-Iseconds|-R|--rfc-3339=ns|-v-1d|-j")
     if random.random() < 0.7:
-        shown = quote("+" + " ".join(random.choices(FORMATS, k=2)))
+        shown = quote("+" + " ".join(random.choices(FORMATS.split(), k=2)))
     return f"TZ={random.choice(ZONES)} date {some(random, '-u')} -d {quote(text)} {shown}"
 
 

@@ -24,8 +24,9 @@ pub async fn run(process: &mut Process) -> Outcome {
     {
         return Err(lacks("these options together"));
     }
+    let input = inputs::required(process, args.value("a").unwrap_or("-")).await;
     let mut words = Words {
-        reader: Reader::new(inputs::required(process, args.value("a").unwrap_or("-")).await?),
+        reader: Reader::new(input.map_err(|_| lacks("an input that cannot be read"))?),
         delimiter: delimiter(&args)?,
         splits_at_blanks: marker.is_none(),
         chunk: Vec::new().into_iter(),
@@ -203,11 +204,15 @@ impl Words {
     }
 
     async fn unquote(&mut self) -> Result<Option<(Vec<u8>, bool)>, Stop> {
-        let (mut word, mut has_begun) = (Vec::new(), false);
+        let (mut word, mut last) = (Vec::new(), None);
         while let Some(byte) = self.byte().await? {
             match byte {
-                b' ' | b'\t'..=b'\r' if !has_begun => continue,
-                b'\n' => return Ok(Some((word, true))),
+                b' ' | b'\t'..=b'\r' if last.is_none() => continue,
+                // A blank at the end continues a line, even if it is escaped.
+                b'\n' => {
+                    let is_continued = last == Some(b'\\') && matches!(word.last(), Some(b' ' | b'\t'));
+                    return Ok(Some((word, !is_continued)));
+                }
                 b' ' | b'\t' if self.splits_at_blanks => return Ok(Some((word, false))),
                 b'\\' => word.extend(self.byte().await?),
                 b'\'' | b'"' => loop {
@@ -222,7 +227,7 @@ impl Words {
                 },
                 _ => word.push(byte),
             }
-            has_begun = true;
+            last = Some(byte);
         }
         Ok((!word.is_empty()).then_some((word, true)))
     }

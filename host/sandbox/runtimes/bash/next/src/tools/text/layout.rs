@@ -66,6 +66,9 @@ pub async fn fold(process: &mut Process) -> Outcome {
 
 pub async fn expand(process: &mut Process) -> Outcome {
     let args = Args::parse(process, "t|tabs=")?;
+    if args.options.len() > 1 {
+        return Err(lacks("a list of tab stops"));
+    }
     let width = args.positive("t")?.unwrap_or(8);
     let (mut inputs, mut column) = (Inputs::new(&args.operands), 0_usize);
     while let Some(mut reader) = inputs.next_reader(process).await {
