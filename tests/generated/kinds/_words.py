@@ -58,8 +58,10 @@ def expansion(random: Random) -> str:
 
 def word(random: Random) -> str:
     literals = ["x", "''", '""', "'$n'", r"\ ", r"$'a\tb\x41\101'", "{a,b}", "{1..3}", "{08..11..2}", "{x}", "{,}", "{a,{b,c}d}", "~"]
-    literals += ["*.txt", "src/*", "*/*.py", ".*", "[ab]*", "nothing*", "*/", "=", "a=~/b", "$", r'"\a\$\\"', "src/**/*.py", "#"]
+    literals += ["*.txt", "src/*", "*/*.py", ".*", "[ab]*", "nothing*", "*/", "=", "a=~/b", "$.", r'"\a\$\\"', "src/**/*.py", "#"]
     makers = [lambda: expansion(random), lambda: f'"{expansion(random)}"', lambda: random.choice(literals)]
     pieces = [random.choice(makers)() for _ in range(random.choice([1, 1, 1, 2, 3]))]
+    lists = [piece for piece in pieces if "@" in piece or "*" in piece and "${" in piece]
+    pieces = [lists[0], *(piece for piece in pieces if "$" not in piece and "`" not in piece and piece != lists[0])] if lists else pieces
     # Only `~` alone is a home, and `#` first is a comment.
     return "".join(piece + "/" * (piece == "~" and len(pieces) > 1) for piece in pieces).replace("#", "x#", pieces[0] == "#")

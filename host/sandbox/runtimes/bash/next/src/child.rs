@@ -12,7 +12,7 @@ use crate::{Command, task};
 const TURN_MS: u32 = 20;
 
 pub async fn run(mut argv: Vec<String>, heritage: Heritage) -> u8 {
-    let Heritage { env, cwd, descriptors } = heritage;
+    let Heritage { env, cwd, descriptors, origin } = heritage;
     let name = argv[0].clone();
     let run = async {
         let _copies = Copies::make(&mut argv[1..], &descriptors).await?;
@@ -30,7 +30,7 @@ pub async fn run(mut argv: Vec<String>, heritage: Heritage) -> u8 {
         },
     };
     if let Ok(stderr) = descriptors.get(2) {
-        let _ = stderr.write(format!("bash: {name}: {reason}\n").as_bytes()).await;
+        let _ = stderr.write(format!("{origin}: {name}: {reason}\n").as_bytes()).await;
     }
     code
 }

@@ -34,8 +34,8 @@ impl Guest for Runtime {
             return program(command);
         }
         let Command { argv, env, cwd } = command;
-        let descriptors = Descriptors::standard();
-        task::run(Heritage { env: env.into(), cwd: Path::new(&cwd).into(), descriptors }.run(argv))
+        let (descriptors, origin) = (Descriptors::standard(), "bash".into());
+        task::run(Heritage { env: env.into(), cwd: Path::new(&cwd).into(), descriptors, origin }.run(argv))
     }
 }
 

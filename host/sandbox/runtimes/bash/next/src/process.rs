@@ -18,6 +18,8 @@ pub struct Heritage {
     pub env: Rc<Vec<(String, String)>>,
     pub cwd: Rc<Path>,
     pub descriptors: Descriptors,
+    /// How a message begins, if a program cannot be started.
+    pub origin: Rc<str>,
 }
 
 impl Heritage {

@@ -114,7 +114,7 @@ fn read_options<'a>(mut args: &'a [String], options: &mut Options) -> Result<(bo
 }
 
 impl Shell {
-    fn new(name: &str, Heritage { env, cwd, descriptors }: &Heritage) -> Self {
+    fn new(name: &str, Heritage { env, cwd, descriptors, .. }: &Heritage) -> Self {
         let id = new_id();
         let mut shell = Self {
             variables: Variables::new(),

@@ -197,9 +197,12 @@ impl Shell {
         }
     }
 
+    fn position(&self) -> String {
+        format!("{}: line {}", self.source().as_bstr(), self.line)
+    }
+
     async fn warn(&self, message: impl Display) {
-        self.print_error(format!("{}: line {}: {message}\n", self.source().as_bstr(), self.line).into())
-            .await;
+        self.print_error(format!("{}: {message}\n", self.position()).into()).await;
     }
 
     /// Prints the message of an error, and turns one that goes no further into a status.

@@ -131,7 +131,8 @@ pub async fn hash(shell: &mut Shell, call: Call) -> Flow {
     }
     for name in call.parse("r")?.operands {
         let name = as_string(name)?;
-        shell.meaning(name).ok_or_else(|| Jump::Failed(format!("hash: {name}: not found")))?;
+        let meaning = shell.meaning(name).filter(|meaning| !matches!(meaning, Meaning::Keyword));
+        meaning.ok_or_else(|| Jump::Failed(format!("hash: {name}: not found")))?;
     }
     Ok(0)
 }

@@ -171,8 +171,10 @@ impl<'a> Printer<'a> {
             0
         };
         let is_exact = value.fract() == 0.0 && value.abs() < 9e15 || !value.is_finite();
-        if text.contains(['x', 'X']) || !is_exact && integral + spec.precision.unwrap_or(6) > 13 {
-            return Err(lacking("`printf` with so many digits"));
+        if text[read.len()..].starts_with(['x', 'X']) && read.ends_with('0')
+            || !is_exact && integral + spec.precision.unwrap_or(6) > 13
+        {
+            return Err(lacking("`printf` of a hexadecimal float, or of so many digits"));
         }
         Ok(value * (1.0 + long_double_side(read) * 4.0 * f64::EPSILON))
     }

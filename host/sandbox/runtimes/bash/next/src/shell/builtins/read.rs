@@ -142,7 +142,8 @@ pub async fn read(shell: &mut Shell, call: Call) -> Flow {
     let parsed = call.parse("a:d:en:N:p:rst:u:")?;
     let ((stream, delimiter), is_raw, is_exact) =
         (source(shell, &parsed)?, parsed.has(b'r'), parsed.has(b'N'));
-    let count = parsed.count(if is_exact { b'N' } else { b'n' })?;
+    let counted = parsed.options.iter().rfind(|(letter, _)| b"nN".contains(letter));
+    let count = counted.map_or(Ok(None), |(letter, _)| parsed.count(*letter))?;
     let seconds = parsed
         .get(b't')
         .map(|seconds| Duration::try_from_secs_f64(seconds.to_str().ok()?.parse().ok()?).ok());

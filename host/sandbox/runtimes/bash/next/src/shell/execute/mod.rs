@@ -106,7 +106,10 @@ impl Shell {
         let (mut shell, chain) = (self.subshell(), chain.clone());
         shell.descriptors.set(0, Some(Stream::null()));
         self.start_job(shell.id, true, async move {
-            let flow = shell.chain(&chain).await;
+            let flow = match &chain.pipelines[..] {
+                [(_, only)] if !only.is_negated => shell.pipeline(only).await.map(|(status, _)| status),
+                _ => shell.chain(&chain).await,
+            };
             shell.finish(flow).await
         });
         0
@@ -118,36 +121,55 @@ impl Shell {
             if at > 0 && *needs_success != (self.status == 0) || self.options.has(Flag::NoExec) {
                 continue;
             }
-            self.is_tested = was_tested || at + 1 < chain.pipelines.len() || pipeline.is_negated;
-            let flow = self.pipeline(pipeline).await;
+            // A `!` shields what is inside from a trap only together with `set -e`.
+            let is_shielded = pipeline.is_negated && self.options.has(Flag::ErrExit);
+            self.is_tested = was_tested || at + 1 < chain.pipelines.len() || is_shielded;
+            let flow = self.judge(pipeline).await;
             self.is_tested = was_tested;
-            self.status = if pipeline.is_negated { (flow? == 0).into() } else { flow? };
+            self.status = match flow {
+                Err(Jump::Break(_) | Jump::Continue(_)) if pipeline.is_negated => {
+                    self.settle(Err(lacking("leaving a loop from inside `!`"))).await?
+                }
+                flow if pipeline.is_negated => (flow? == 0).into(),
+                flow => flow?,
+            };
         }
         Ok(self.status)
     }
 
-    async fn pipeline(&mut self, pipeline: &Pipeline) -> Flow {
-        let started = pipeline.is_timed.then(Instant::now);
+    /// Runs a pipeline, and does what a trap or `set -e` asks for if it fails.
+    async fn judge(&mut self, pipeline: &Pipeline) -> Flow {
         // A trap that the command itself sets is too late for it.
         let is_trapped = self.traps.contains_key("ERR");
-        let (status, is_judged) = match &pipeline.commands[..] {
-            [command] => self.command(command).await?,
-            commands => (Box::pin(self.stages(commands)).await?, true),
-        };
-        if let Some(started) = started {
-            Box::pin(self.print_time(started)).await?;
-        }
-        if status != 0 && is_judged && !self.is_tested {
+        let (status, is_own) = self.pipeline(pipeline).await?;
+        if status != 0 && is_own && !self.is_tested && !pipeline.is_negated {
             self.status = status;
             if is_trapped {
                 self.line = pipeline.commands.last().map_or(self.line, |command| command.line);
                 Box::pin(self.run_trap("ERR")).await?;
             }
             if self.options.has(Flag::ErrExit) {
+                // Unlike after `exit`, the last trap of the main shell sees no function's variables.
+                while self.depth == 0 && self.variables.innermost_depth() > 0 {
+                    self.variables.leave();
+                }
                 return Err(Jump::Exit(status));
             }
         }
         Ok(status)
+    }
+
+    /// As [`Self::command`].
+    async fn pipeline(&mut self, pipeline: &Pipeline) -> Flow<(u8, bool)> {
+        let started = pipeline.is_timed.then(Instant::now);
+        let result = match &pipeline.commands[..] {
+            [command] => self.command(command).await?,
+            commands => (Box::pin(self.stages(commands)).await?, true),
+        };
+        if let Some(started) = started {
+            Box::pin(self.print_time(started)).await?;
+        }
+        Ok(result)
     }
 
     async fn print_time(&self, started: Instant) -> Flow<()> {
@@ -223,6 +245,10 @@ impl Shell {
                 },
             };
             let flow = self.settle(flow).await;
+            if let Err(jump @ Jump::Exit(_)) = flow {
+                // The last trap runs with the redirections of the place where the shell ended.
+                return Err(jump);
+            }
             let opened = self.substitutions.drain(substitutions..).map(|number| (number, None));
             for (number, stream) in undo.into_iter().rev().chain(opened) {
                 self.descriptors.set(number, stream);

@@ -18,6 +18,17 @@ impl Shell {
         Ok(())
     }
 
+    /// bash has forked by now, so nothing that expanding them does reaches the shell.
+    pub(super) async fn redirect_for_program(&mut self, redirects: &[Redirect], undo: &mut Undo) -> Flow<()> {
+        let variables = self.variables.clone();
+        let flow = self.redirect_all(redirects, undo).await;
+        self.variables = variables;
+        flow.map_err(|jump| match jump {
+            Jump::Abandoned(message) | Jump::Fatal(message) => Jump::Failed(message),
+            _ => jump,
+        })
+    }
+
     pub async fn redirect(
         &mut self,
         Redirect { descriptor, action }: &Redirect,
@@ -34,7 +45,7 @@ impl Shell {
                 Some(self.overwrite(&name)?)
             }
             Action::Document(text) => {
-                Some(Stream::text(self.expand(text.get().unwrap_or(&Word::default())).await?))
+                Some(Stream::text(self.expand_document(text.get().unwrap_or(&Word::default())).await?))
             }
             Action::String(word) => {
                 let mut text = self.expand(word).await?;

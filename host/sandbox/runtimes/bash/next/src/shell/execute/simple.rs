@@ -49,7 +49,9 @@ impl Shell {
             self.start(call, redirects, undo).await
         })
         .await;
-        self.variables.leave();
+        if !matches!(flow, Err(Jump::Exit(_))) {
+            self.variables.leave();
+        }
         flow
     }
 
@@ -58,11 +60,15 @@ impl Shell {
             Box::pin(self.trace(bstr::join(" ", call.args.iter().map(|arg| quoted_for_trace(arg))))).await;
         }
         let last = Rc::new(call.args.last().cloned().unwrap_or_default());
-        self.redirect_all(redirects, undo).await?;
+        let function = call.args[0].to_str().ok().and_then(|name| self.functions.get(name)).cloned();
+        if function.is_some() || redirects.is_empty() || builtins::find(&call.args[0]).is_some() {
+            self.redirect_all(redirects, undo).await?;
+        } else {
+            self.redirect_for_program(redirects, undo).await?;
+        }
         if call.args == [b"exec"] {
             undo.clear();
         }
-        let function = call.args[0].to_str().ok().and_then(|name| self.functions.get(name)).cloned();
         let flow = match function {
             Some(function) => Box::pin(self.call_function(function, call.args)).await,
             None => self.call(call).await,
@@ -159,6 +165,7 @@ impl Shell {
 
         let flow = self.command(&function.body).await.map(|(status, _)| status);
         let flow = self.returned(flow).await;
+        self.loops = loops;
         // A trap on the exit sees the function's variables.
         if matches!(flow, Err(Jump::Exit(_))) {
             return flow;
@@ -167,7 +174,7 @@ impl Shell {
         for (signal, code) in set_aside {
             Rc::make_mut(&mut self.traps).entry(signal).or_insert(code);
         }
-        (self.arguments, self.loops) = (arguments, loops);
+        self.arguments = arguments;
         self.variables.leave();
         self.line = self.frames.pop().map_or(self.line, |frame| frame.line);
         flow
@@ -209,9 +216,8 @@ impl Shell {
                 format!("() {}", as_string(function.body.text.bytes())?),
             ));
         }
-        Ok(Heritage { env: env.into(), cwd: self.cwd.clone(), descriptors: self.descriptors.clone() }
-            .run(argv)
-            .await)
+        let (cwd, descriptors) = (self.cwd.clone(), self.descriptors.clone());
+        Ok(Heritage { env: env.into(), cwd, descriptors, origin: self.position().into() }.run(argv).await)
     }
 }
 

@@ -67,6 +67,8 @@ impl Separators {
 pub struct Fields {
     /// With none, all goes into one field.
     pub separators: Option<Separators>,
+    /// Whether it is a here-document, or the replacement of `${x/…/…}`.
+    pub is_inner: bool,
     done: Vec<Field>,
     current: Field,
     /// Whether `current` counts even if it is empty.

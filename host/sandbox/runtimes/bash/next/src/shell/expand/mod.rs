@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 pub use self::fields::Separators;
 use self::fields::{Field, Fields};
 use super::options::Flag;
-use super::syntax::{self, Bytes, Element, Part, Word};
+use super::syntax::{self, Bytes, Element, Operation, Part, Word};
 use super::variables::text;
 use super::{Flow, Jump, Shell, lacking};
 use crate::task::Boxed;
@@ -21,6 +21,8 @@ use crate::task::Boxed;
 #[derive(Clone, Copy, PartialEq)]
 enum Setting {
     Word,
+    /// One that looks like an assignment has its `~` treated as in one.
+    Argument,
     /// A `~` counts after a colon too.
     Assigned,
     /// That of an unquoted `${x:-word}`, which is split like the value that it stands in for.
@@ -36,6 +38,17 @@ impl Shell {
 
     pub async fn expand_assigned(&mut self, word: &Word) -> Flow<Bytes> {
         Ok(self.field(word, Setting::Assigned).await?.text)
+    }
+
+    pub async fn expand_document(&mut self, word: &Word) -> Flow<Bytes> {
+        Ok(self.inner_field(word).await?.text)
+    }
+
+    async fn inner_field(&mut self, word: &Word) -> Flow<Field> {
+        let mut fields = Fields::default();
+        fields.is_inner = true;
+        self.parts(&word.parts, Setting::Word, &mut fields).await?;
+        Ok(fields.into_one())
     }
 
     pub async fn expand_pattern(&mut self, word: &Word) -> Flow<Bytes> {
@@ -75,23 +88,27 @@ impl Shell {
 
     /// Adds all that a word comes to as an argument.
     pub async fn expand_into(&mut self, word: &Word, out: &mut Vec<Bytes>) -> Flow<()> {
+        self.multiply(word, Setting::Argument, out).await
+    }
+
+    async fn multiply(&mut self, word: &Word, setting: Setting, out: &mut Vec<Bytes>) -> Flow<()> {
         let Some(source) = word.braces.as_ref().filter(|_| self.options.has(Flag::BraceExpand)) else {
-            return self.split(word, out).await;
+            return self.split(word, setting, out).await;
         };
         for source in braces::expand(source)? {
             let word = syntax::word(&source).ok_or_else(|| lacking("braces that make no word"))?;
-            self.split(&word, out).await?;
+            self.split(&word, Setting::Word, out).await?;
         }
         Ok(())
     }
 
-    async fn split(&mut self, word: &Word, out: &mut Vec<Bytes>) -> Flow<()> {
+    async fn split(&mut self, word: &Word, setting: Setting, out: &mut Vec<Bytes>) -> Flow<()> {
         if let Some(text) = word.bare().filter(|text| text.find_byteset("~*?[(").is_none() || *text == b"[") {
             out.push(text.into());
             return Ok(());
         }
         let mut fields = Fields::split_by(self.separators());
-        self.parts(&word.parts, Setting::Word, &mut fields).await?;
+        self.parts(&word.parts, setting, &mut fields).await?;
         for field in fields.into_all() {
             let is_glob = field.may_be_glob() && !self.options.has(Flag::NoGlob);
             match is_glob.then(|| self.glob(&field.pattern())).transpose()?.flatten() {
@@ -120,7 +137,7 @@ impl Shell {
             }
             match key.is_some() || is_table {
                 true => values.push(self.expand_assigned(value).await?),
-                false => self.expand_into(value, &mut values).await?,
+                false => self.multiply(value, Setting::Word, &mut values).await?,
             }
             expanded.extend(values.into_iter().map(|value| Element {
                 key: subscript.take(),
@@ -146,6 +163,9 @@ impl Shell {
     ) -> Boxed<'a, Flow<bool>> {
         Box::pin(async move {
             let (is_quoted, mut had_empty_list) = (setting == Setting::Quoted, false);
+            if !is_quoted && is_garbled(parts) {
+                return Err(lacking("a changed list beside an unquoted expansion").abandon());
+            }
             for (at, part) in parts.iter().enumerate() {
                 match part {
                     Part::Bare(text) if !is_quoted => {
@@ -192,10 +212,9 @@ impl Shell {
             Setting::Operand => fields.push(text, false),
             _ => fields.push_bare(text),
         };
-        // An argument that looks like an assignment is treated as one.
         let value_start = Some(syntax::name_length(text))
             .filter(|length| {
-                is_first && setting == Setting::Word && *length > 0 && text.get(*length) == Some(&b'=')
+                is_first && setting == Setting::Argument && *length > 0 && text.get(*length) == Some(&b'=')
             })
             .map(|length| length + 1);
         let has_colons = setting == Setting::Assigned || value_start.is_some();
@@ -221,6 +240,23 @@ impl Shell {
         push(fields, &text[done..]);
         Ok(())
     }
+}
+
+/// bash loses track of quotes in a word that has both something like `${a[@]#x}` and an unquoted expansion.
+fn is_garbled(parts: &[Part]) -> bool {
+    fn changes_list(part: &Part) -> bool {
+        match part {
+            Part::DoubleQuoted(parts) => parts.iter().any(changes_list),
+            Part::Parameter(parameter) => {
+                !matches!(parameter.operation, Operation::Value | Operation::Length)
+                    && parameter.reference.whole().is_some()
+            }
+            _ => false,
+        }
+    }
+    let Some(list) = parts.iter().position(changes_list) else { return false };
+    let is_unquoted = |part: &Part| matches!(part, Part::Parameter(_) | Part::Command(_));
+    parts.iter().enumerate().any(|(at, part)| at != list && is_unquoted(part))
 }
 
 /// Whether a regex that is being written is inside `[…]`, where a backslash would be a member.

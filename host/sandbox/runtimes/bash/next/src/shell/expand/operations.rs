@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::Setting;
 use super::fields::Field;
 use super::parameters::Found;
 use crate::locale;
@@ -45,7 +44,7 @@ impl Shell {
             }
             Operation::Replace { scope, pattern, replacement } => {
                 let pattern = self.pattern(pattern, Some(Flag::NoCaseMatch)).await?;
-                let replacement = self.field(replacement, Setting::Word).await?;
+                let replacement = self.inner_field(replacement).await?;
                 let between = between_matches(&replacement, self.options.has(Flag::PatSubReplacement));
                 found.map(|text| replace(text, &pattern, *scope, &between, utf8))
             }
@@ -117,6 +116,9 @@ impl Shell {
         match length.map(usize::try_from) {
             Some(Ok(length)) => items.truncate(length),
             Some(Err(_)) if length < Some(0) && !items.is_empty() => return Err(negative_length()),
+            Some(Err(_)) if length < Some(0) => {
+                return Err(lacking("a negative length of no items").abandon());
+            }
             _ => {}
         }
         Ok(Found::Many(items, sign))

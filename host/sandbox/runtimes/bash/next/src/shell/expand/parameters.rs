@@ -8,7 +8,7 @@ use crate::locale;
 use crate::shell::options::Flag;
 use crate::shell::syntax::{self, Operation, Parameter, Reference, Word};
 use crate::shell::variables::{Text, text};
-use crate::shell::{Flow, Jump, Shell};
+use crate::shell::{Flow, Jump, Shell, lacking};
 
 pub(super) enum Found {
     Nothing,
@@ -36,7 +36,38 @@ impl Shell {
             }
             _ => Box::pin(self.operated(parameter, is_quoted, fields)).await?,
         };
+        if let Found::Many(items, sign) = &found
+            && items.len() > 1
+            && !self.joins_by_rule(
+                items,
+                *sign,
+                matches!(parameter.operation, Operation::Value),
+                is_quoted,
+                fields,
+            )
+        {
+            return Err(lacking("a list in this place, with an empty item or a changed `IFS`").abandon());
+        }
         Ok(self.add(found, is_quoted, fields))
+    }
+
+    /// Whether bash would join these items as its manual says. In the other cases it follows no rule.
+    fn joins_by_rule(
+        &self,
+        items: &[Text],
+        sign: u8,
+        is_plain: bool,
+        is_quoted: bool,
+        fields: &Fields,
+    ) -> bool {
+        let is_split = fields.separators.is_some();
+        match self.separators().first() {
+            _ if fields.is_inner && items.iter().any(|item| item.is_empty()) => false,
+            b" " => true,
+            _ if fields.is_inner => is_plain && sign == b'@',
+            b"\n" | b"\t" if is_split => true,
+            _ => is_plain || is_quoted && (is_split || sign == b'*'),
+        }
     }
 
     fn add(&self, found: Found, is_quoted: bool, fields: &mut Fields) -> bool {
