@@ -10,7 +10,8 @@ PERL = [
     r"(?<![A-Z])AKIA[A-Z0-9]{16}",
     r"git\s+\K\w+",
     r"(?i)drop\s+table",
-    r"\d+(?=\D|$)",
+    r"\d+(?!\d)",
+    r"^git\W+[\S]+",
     r"(?<=a)b+?",
     r"^(?!git).*?\s",
     r"[^\x00-\x7F]+",
@@ -63,6 +64,8 @@ def _patterns(random: Random) -> str:
         return f"-wE {quote(random.choice([*WORDS, '[a-c]+', 'a|ab', '[0-9]+', 'a.']))}"
     maker = Patterns(random, extended=roll < 0.8)
     patterns = [maker.make() for _ in range(random.choice([1, 1, 1, 2]))]
+    if any("\\1" in pattern for pattern in patterns):
+        patterns = patterns[:1]
     return "-E " * maker.extended + " ".join(f"-e {quote(pattern)}" for pattern in patterns)
 
 

@@ -120,8 +120,8 @@ impl<'a> Search<'a> {
         if self.tree.groups == 0 {
             return Ok(vec![Some(span)]);
         }
-        if self.tree.root.has(&Node::is_empty_loop) {
-            return unsupported("the capture of a repeated group that can be empty");
+        if self.tree.root.has(&Node::is_erratic_loop) {
+            return unsupported("the capture of a repeated group that can be empty or has an anchor");
         }
         let automata = self.machinery.exact(self.tree)?;
         // glibc would rather not end on an anchor. None holds between a character and another of its kind.

@@ -71,12 +71,10 @@ impl Node {
         matches!(self, Self::Repeat { body, max: None | Some(2..), .. } if !body.children().is_empty())
     }
 
-    /// Whether it is a loop around a group that can be empty, whose captures follow no rule in glibc.
-    pub fn is_empty_loop(&self) -> bool {
-        let Self::Repeat { body, max, .. } = self else { return false };
-        max.is_none_or(|max| max > 1)
-            && body.can_be_empty()
-            && body.has(&|node| matches!(node, Self::Group(..)))
+    /// Whether it is a loop whose captures follow no rule in glibc.
+    pub fn is_erratic_loop(&self) -> bool {
+        let repeats_nothing = |node: &Self| matches!(node, Self::Repeat { body, .. } if !body.children().is_empty() && body.can_be_empty());
+        self.is_wide_loop() && (self.has(&repeats_nothing) || self.has(&Self::is_look))
     }
 }
 

@@ -34,7 +34,7 @@ impl Matcher {
                 }
                 Ok(())
             }
-            Self::Perl(perl) => perl.each(line, found),
+            Self::Perl(perl) => perl.matches(line).map(|spans| spans.into_iter().for_each(found)),
             Self::Rust(regex) => {
                 regex.find_iter(line).for_each(|span| found(span.range()));
                 Ok(())

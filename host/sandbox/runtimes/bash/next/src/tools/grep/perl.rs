@@ -14,6 +14,8 @@ pub struct Perl {
     code: *mut sys::pcre2_code_8,
     data: *mut sys::pcre2_match_data_8,
     utf8: bool,
+    /// As grep uses PCRE2 10.42, `\D`, `\S` and `\W` match only ASCII. This is the pattern with that fault.
+    faulty: Option<Box<Self>>,
 }
 
 /// What lies between the bytes of a line that are no characters, which nothing matches.
@@ -32,11 +34,44 @@ fn has_new_count(pattern: &[u8]) -> bool {
     })
 }
 
+/// The pattern, with `\D`, `\S` and `\W` kept to ASCII where they are not in brackets.
+fn with_fault(mut rest: &[u8]) -> Vec<u8> {
+    let (mut faulty, mut in_brackets) = (Vec::new(), false);
+    while !rest.is_empty() {
+        let length = match rest {
+            [b'\\', b'Q', ..] => rest.find(r"\E").unwrap_or(rest.len()),
+            [b'[', b':', ..] if in_brackets => rest.find(":]").map_or(1, |at| at + 2),
+            [b'[', b'^', b']', ..] if !in_brackets => 3,
+            [b'[', b']', ..] if !in_brackets => 2,
+            [b'\\', _, ..] => 2,
+            _ => 1,
+        };
+        let token = rest.split_off(..length).unwrap_or_default();
+        in_brackets = token[0] == b'[' || in_brackets && token != b"]";
+        match token {
+            br"\D" | br"\S" | br"\W" if !in_brackets => {
+                faulty.extend([br"(?:(?=[\x00-\x7F])", token, b")"].concat())
+            }
+            _ => faulty.extend(token),
+        }
+    }
+    faulty
+}
+
 impl Perl {
     pub fn new(pattern: &[u8], extent: Extent, ignore_case: bool, utf8: bool) -> Result<Self, Stop> {
         if has_new_count(pattern) {
             return Err(Stop::Lacks("a count that versions of PCRE2 read differently".into()));
         }
+        let mut perl = Self::compile(pattern, extent, ignore_case, utf8)?;
+        let faulty = with_fault(pattern);
+        if utf8 && faulty != pattern {
+            perl.faulty = Some(Box::new(Self::compile(&faulty, extent, ignore_case, utf8)?));
+        }
+        Ok(perl)
+    }
+
+    fn compile(pattern: &[u8], extent: Extent, ignore_case: bool, utf8: bool) -> Result<Self, Stop> {
         let wrapped = [br"(?<!\w)(?:", pattern, br")(?!\w)"].concat();
         let pattern = if extent == Extent::Word { &wrapped } else { pattern };
         let flags =
@@ -67,10 +102,28 @@ impl Perl {
         }
         // SAFETY: a null context is the default one.
         let data = unsafe { sys::pcre2_match_data_create_8(1, null_mut()) };
-        Ok(Self { code, data, utf8 })
+        Ok(Self { code, data, utf8, faulty: None })
     }
 
     pub fn is_match(&self, line: &[u8]) -> Result<bool, Stop> {
+        self.agreed(line, Self::has_match)
+    }
+
+    pub fn matches(&self, line: &[u8]) -> Result<Vec<Range<usize>>, Stop> {
+        self.agreed(line, Self::all_matches)
+    }
+
+    fn agreed<T: PartialEq>(&self, line: &[u8], ask: fn(&Self, &[u8]) -> Result<T, Stop>) -> Result<T, Stop> {
+        let answer = ask(self, line)?;
+        match &self.faulty {
+            Some(faulty) if !line.is_ascii() && ask(faulty, line)? != answer => {
+                Err(Stop::Lacks(r"\D, \S or \W beyond ASCII, where versions of PCRE2 differ".into()))
+            }
+            _ => Ok(answer),
+        }
+    }
+
+    fn has_match(&self, line: &[u8]) -> Result<bool, Stop> {
         for stretch in self.stretches(line) {
             if self.find(&stretch, 0)?.is_some() {
                 return Ok(true);
@@ -79,7 +132,8 @@ impl Perl {
         Ok(false)
     }
 
-    pub fn each(&self, line: &[u8], mut found: impl FnMut(Range<usize>)) -> Result<(), Stop> {
+    fn all_matches(&self, line: &[u8]) -> Result<Vec<Range<usize>>, Stop> {
+        let mut spans = Vec::new();
         for stretch in self.stretches(line) {
             let mut from = 0;
             while from < stretch.text.len()
@@ -89,11 +143,11 @@ impl Perl {
                 if span.is_empty() {
                     from += locale::first(&stretch.text[from..], self.utf8).1;
                 } else {
-                    found(stretch.offset + span.start..stretch.offset + span.end);
+                    spans.push(stretch.offset + span.start..stretch.offset + span.end);
                 }
             }
         }
-        Ok(())
+        Ok(spans)
     }
 
     fn stretches<'a>(&self, line: &'a [u8]) -> Vec<Stretch<'a>> {

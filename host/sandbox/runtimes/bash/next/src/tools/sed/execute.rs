@@ -262,8 +262,7 @@ impl<'a> Machine<'a> {
     async fn print(&mut self, file: Option<usize>, only_first_line: bool) -> Result<(), Stop> {
         let (Space { text, is_terminated }, terminator) = (&self.space, self.options.terminator);
         let end = if only_first_line { text.find_byte(terminator) } else { None };
-        // `P` ends its line even if the input did not.
-        let is_terminated = *is_terminated || end.is_some() || only_first_line && file.is_none();
+        let is_terminated = *is_terminated || end.is_some();
         let text = &text[..end.unwrap_or(text.len())];
         let Some(file) = file else {
             return Ok(self.files.output.line(text, is_terminated, terminator).await?);
