@@ -178,12 +178,13 @@ pub async fn mv(process: &mut Process) -> Outcome {
     )?;
     for_each_pair(process, &args, true, |process, source, target| {
         on_disk(process, source).and(on_disk(process, target))?;
+        let exists = |name: &str| process.path(name).and_then(fs::symlink_metadata).is_ok();
+        if args.last_of(&["f", "n"]) == Some("n") && exists(target) && exists(source.trim_end_matches('/')) {
+            return Ok(());
+        }
         let (from, to) = (process.path(source).map_err(cannot("stat", source))?, process.path(target)?);
         let original = fs::symlink_metadata(&from).map_err(cannot("stat", source))?;
         if let Ok(existing) = fs::symlink_metadata(&to) {
-            if args.last_of(&["f", "n"]) == Some("n") {
-                return Ok(());
-            }
             let place_of_target = place(&to)?;
             if place(&from)? == place_of_target
                 || original.is_symlink() && resolve::lenient(&from)? == place_of_target
