@@ -51,6 +51,8 @@ def expansion(random: Random) -> str:
     change = operation(random)
     if name == "m[@]" and change[:2] not in (":-", ":+") and change.startswith(":"):
         change = ""
+    if name in LISTS and change.endswith(":-1"):
+        change = ":1"
     others = ["${#" + name.lstrip("!") + "}", "${!a[@]}", "${!m[@]}", "${!sparse[*]}", "$@", "$*", "$#", "$?", "${u:=set}"]
     others += [f"$(({number(random)}))", "$(echo $s)", '$(printf "%s\\n\\n" "$c")', "`echo \\$n`", "$(<a.txt)", "$(exit 3)"]
     return "${" + name + change + "}" if random.random() < 0.7 else random.choice(others)

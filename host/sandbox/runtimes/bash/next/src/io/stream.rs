@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -176,7 +176,13 @@ impl Stream {
             Kind::Null | Kind::Zeros | Kind::Random => Ok(()),
             Kind::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
             Kind::Stderr => io::stderr().write_all(bytes),
-            Kind::File { file, .. } => (&*file).write_all(bytes),
+            Kind::File { file, .. } => {
+                let (mut file, unread) = (file, self.0.ahead.take().len());
+                if unread > 0 {
+                    file.seek_relative(-(unread as i64))?;
+                }
+                file.write_all(bytes)
+            }
             Kind::Sink(pipe) => pipe.write(bytes).await,
             Kind::Text | Kind::Stdin | Kind::Source(_) => Err(bad_descriptor()),
         }

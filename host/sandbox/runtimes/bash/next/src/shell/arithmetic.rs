@@ -252,7 +252,10 @@ impl<'a> Reader<'a> {
             {
                 return Err(lacking("quotes or `$` in a subscript in arithmetic"));
             }
-            Some(subscript) => Some(self.shell.key(name, subscript.into())?),
+            Some(subscript) => Some(self.shell.key(name, subscript.into()).map_err(|jump| match jump {
+                Jump::Failed(_) => lacking("a bad subscript in arithmetic"),
+                _ => jump,
+            })?),
             None => None,
         };
         Ok(Some(Place { key, ..self.shell.place_of(name)? }))

@@ -105,6 +105,7 @@ async fn variable(
         .filter(|_| value.is_some())
         .map_or((target, false), |target| (target, true));
     let reference = syntax::reference(target).filter(|_| syntax::name_length(target) > 0);
+    let reference = reference.filter(|reference| makes_locals || reference.subscript.is_none());
     let reference = reference.ok_or_else(|| Jump::not_a_name(argument))?;
 
     let depth = if makes_locals && !attributes.has(b'g') { shell.variables.local_depth() } else { 0 };
@@ -115,7 +116,7 @@ async fn variable(
     } else {
         shell.place_of(&reference.name)?.name
     };
-    if value.is_some() || is_new_local {
+    if value.is_some() || is_new_local || name == "SHELLOPTS" {
         shell.check_writable(name)?;
     }
     if is_new_local {
@@ -152,6 +153,8 @@ async fn variable(
 
 /// Gives a variable its attributes, but for `-r`. The error names a change of kind that cannot be.
 fn shape(variable: &mut Variable, attributes: &Attributes) -> Result<(), &'static str> {
+    variable.is_hollow |=
+        matches!(variable.value, Value::Unset) && (attributes.has(b'a') || attributes.has(b'A'));
     match &variable.value {
         Value::Array(_) if attributes.has(b'A') => return Err("indexed to associative"),
         Value::Table(_) if attributes.has(b'a') => return Err("associative to indexed"),
@@ -190,6 +193,7 @@ async fn show(shell: &Shell, name: &[u8]) -> Flow {
     let letters: String = flags.into_iter().filter_map(|(letter, is_on)| is_on.then_some(letter)).collect();
     let mut line = format!("declare -{letters:-<1} {name}").into_bytes();
     match value {
+        _ if variable.is_hollow => {}
         Value::Unset => {}
         Value::Scalar(text) => line.extend([b"=", &escapes::double_quoted(text)[..]].concat()),
         _ => {

@@ -1,5 +1,6 @@
 //! The builtins that run other code, or leave it.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -62,6 +63,7 @@ pub async fn source(shell: &mut Shell, call: Call) -> Flow {
         return Err(Jump::Misused(format!("{}: filename argument required", call.name())));
     };
     let name = as_string(file)?;
+    let name = &shell.search_path(name, Path::is_file).unwrap_or_else(|_| name.into());
     let code = match shell.load(name).await {
         Ok(code) => code,
         Err(error) if shell.options.has(Flag::Sh) => {

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use super::{Call, integer};
-use crate::shell::syntax::Bytes;
-use crate::shell::{Flow, Jump, Shell, as_string};
+use crate::shell::syntax::{Bytes, as_name};
+use crate::shell::{Flow, Jump, Shell};
 
 pub async fn getopts(shell: &mut Shell, call: Call) -> Flow {
     let [known, name, given @ ..] = call.operands() else {
@@ -56,5 +56,5 @@ pub async fn getopts(shell: &mut Shell, call: Call) -> Flow {
         Some(value) => shell.set("OPTARG", value)?,
         None => shell.unset(shell.place_of("OPTARG")?)?,
     }
-    shell.set(as_string(name)?, [found]).map(|()| status)
+    shell.set(as_name(name).ok_or_else(|| Jump::not_a_name(name))?, [found]).map(|()| status)
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::{Call, integer};
-use crate::shell::{FIRST_ID, Flow, Jump, Shell, escapes, lacking};
+use crate::shell::{FIRST_ID, Flow, Jump, Shell, lacking};
 use crate::task::{self, Task};
 
 /// By their numbers.
@@ -59,8 +59,8 @@ async fn show_traps(shell: &Shell, names: &[Vec<u8>]) -> Flow {
         let prefix = if (1..=LAST_REAL).contains(&number) { "SIG" } else { "" };
         shell
             .print(format!(
-                "trap -- {} {prefix}{}\n",
-                escapes::single_quoted(code).as_bstr(),
+                "trap -- '{}' {prefix}{}\n",
+                code.replace("'", r"'\''").as_bstr(),
                 SIGNALS[number]
             ))
             .await?;
@@ -158,13 +158,14 @@ pub async fn kill(shell: &mut Shell, call: Call) -> Flow {
     let number = number.filter(|number| *number <= TERM).ok_or_else(|| call.lacking())?;
     let mut status = if ids.is_empty() { 2 } else { 0 };
     for id in ids {
-        let is_own = [shell.id, shell.main_id, FIRST_ID].iter().any(|own| integer(id) == Some((*own).into()));
-        match shell.job(id)?.map(|job| &job.task).filter(|task| task.code().is_none()) {
+        let is_own = [shell.id, shell.main_id, FIRST_ID].map(|own| Some(own.into())).contains(&integer(id));
+        match shell.job(id)?.map(|job| &job.task) {
+            Some(task) if task.code().is_some() => status = 1,
             Some(task) if number > 0 => task.end(128 + number as u8),
             Some(_) => {}
             None if is_own && number == 0 => {}
             // What is not made up may be a real process.
-            None if is_own || integer(id).is_some_and(|id| id < FIRST_ID.into()) => {
+            None if number > 0 || integer(id).is_some_and(|id| id < FIRST_ID.into()) => {
                 return Err(lacking("signalling a process"));
             }
             None => {

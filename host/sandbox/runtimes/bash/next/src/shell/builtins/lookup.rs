@@ -18,41 +18,46 @@ enum Meaning {
 }
 
 impl Shell {
-    /// What to have started for a name: a file in a folder that the script has put on `PATH`, or else the name.
-    pub fn program_for(&self, name: &str) -> Option<String> {
+    /// The first file of this name that `fits`, in the folders that the script has put before the system's on `PATH`.
+    /// The error says whether the system's come next.
+    pub(super) fn search_path(&self, name: &str, fits: fn(&Path) -> bool) -> Result<String, bool> {
         let path = self.variables.plain("PATH").unwrap_or(&self.given_path);
         if name.contains('/') || path == *self.given_path {
-            return Some(name.into());
+            return Err(true);
         }
-        let home = self.variables.plain("HOME").map(|home| Path::new(home.to_str().unwrap_or_default()));
-        let project = self
-            .variables
-            .plain("CLAUDE_PROJECT_DIR")
-            .map(|project| Path::new(project.to_str().unwrap_or_default()));
-        // Others are out of sight, and looking there would only be reported.
-        let is_near = |folder: &Path| {
-            project.is_some_and(|project| folder.starts_with(project))
-                || folder.starts_with("/tmp") && !home.is_some_and(|home| folder.starts_with(home))
+        let is_under = |file: &Path, variable| {
+            self.variables.plain(variable).is_some_and(|folder| file.starts_with(&*folder.to_str_lossy()))
         };
-        for folder in path.to_str().ok()?.split(':') {
-            let file = self.cwd.join(folder).join(name);
+        for folder in path.to_str_lossy().split(':') {
+            let file = Path::new(if folder.is_empty() { "." } else { folder }).join(name);
+            let full = self.cwd.join(&file);
+            // The rest of the home is out of sight, and looking there would only be reported.
+            let is_in_sight = is_under(&full, "CLAUDE_PROJECT_DIR")
+                || is_under(&full, "CLAUDE_PLUGIN_ROOT")
+                || !is_under(&full, "HOME");
             if matches!(folder, "/bin" | "/usr/bin") {
-                return Some(name.into());
-            } else if is_near(&file) && is_executable(&file) {
-                return Some(
-                    Path::new(if folder.is_empty() { "." } else { folder }).join(name).display().to_string(),
-                );
+                return Err(true);
+            } else if is_in_sight && !full.starts_with("/usr") && !full.starts_with("/opt") && fits(&full) {
+                return Ok(file.display().to_string());
             }
         }
-        None
+        Err(false)
+    }
+
+    /// What to have started for a name.
+    pub fn program_for(&self, name: &str) -> Option<String> {
+        self.search_path(name, is_executable).map_or_else(|is_systems| is_systems.then(|| name.into()), Some)
     }
 
     fn locate(&self, name: &str) -> Option<String> {
         let program = self.program_for(name).filter(|program| !program.is_empty())?;
-        match program.contains('/') {
-            true => system::which(&self.cwd.join(&program).to_string_lossy()).map(|_| program),
-            false => system::which(&program),
+        if !program.contains('/') {
+            return system::which(&program);
         }
+        let path = self.cwd.join(&program);
+        system::which(&path.to_string_lossy())
+            .filter(|_| path.starts_with("/usr") || !path.is_dir())
+            .map(|_| program)
     }
 
     fn meaning(&self, name: &str) -> Option<Meaning> {
@@ -83,6 +88,10 @@ fn is_executable(path: &Path) -> bool {
 pub async fn command(shell: &mut Shell, call: Call) -> Flow {
     let (parsed, mut status) = (call.parse("pvV")?, 1);
     match parsed.operands {
+        _ if parsed.has(b'p') && shell.variables.plain("PATH") != Some(&shell.given_path) => {
+            return Err(call.lacking());
+        }
+        [exec] if exec == b"exec" && parsed.options.is_empty() => return Err(call.lacking()),
         [] => return Ok(0),
         [name, ..] if call.name() == "builtin" && find(name).is_none() => {
             return Err(Jump::Failed(format!("builtin: {}: not a shell builtin", name.as_bstr())));

@@ -56,7 +56,7 @@ impl Shell {
         }
     }
 
-    pub async fn run_alone(mut self, list: &List) -> u8 {
+    async fn run_alone(mut self, list: &List) -> u8 {
         let flow = self.list(list).await;
         self.finish(flow).await
     }

@@ -8,7 +8,7 @@ use super::redirect::Undo;
 use crate::process::Heritage;
 use crate::shell::builtins::{self, Call};
 use crate::shell::options::Flag;
-use crate::shell::syntax::{Argument, Assigned, Assignment, Bytes, Redirect};
+use crate::shell::syntax::{Argument, Assigned, Assignment, Bytes, Descriptor, Redirect};
 use crate::shell::variables::{Place, Value, Variable};
 use crate::shell::{Flow, Frame, Function, Jump, Shell, as_string, escapes};
 
@@ -36,7 +36,10 @@ impl Shell {
             }
             self.redirect_all(redirects, undo).await?;
             self.last_argument = Rc::default();
-            return Ok(self.substitution_status.unwrap_or(0));
+            // To redirect the input of nothing bash forks, and the status is that child's.
+            let is_forked =
+                redirects.iter().any(|redirect| matches!(redirect.descriptor, Descriptor::Number(0)));
+            return Ok(self.substitution_status.filter(|_| !is_forked).unwrap_or(0));
         } else if assignments.is_empty() {
             return self.start(call, redirects, undo).await;
         }

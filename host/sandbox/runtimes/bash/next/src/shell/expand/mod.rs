@@ -135,9 +135,10 @@ impl Shell {
             if let Some(key) = key {
                 subscript = Some(self.expand(key).await?);
             }
-            match key.is_some() || is_table {
-                true => values.push(self.expand_assigned(value).await?),
-                false => self.multiply(value, Setting::Word, &mut values).await?,
+            match (is_table, key) {
+                (true, _) => values.push(self.field(value, Setting::Quoted).await?.text),
+                (false, Some(_)) => values.push(self.expand_assigned(value).await?),
+                (false, None) => self.multiply(value, Setting::Word, &mut values).await?,
             }
             expanded.extend(values.into_iter().map(|value| Element {
                 key: subscript.take(),

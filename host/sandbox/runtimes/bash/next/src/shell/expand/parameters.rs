@@ -7,7 +7,7 @@ use super::fields::Fields;
 use crate::locale;
 use crate::shell::options::Flag;
 use crate::shell::syntax::{self, Operation, Parameter, Reference, Word};
-use crate::shell::variables::{Text, text};
+use crate::shell::variables::{Text, Value, text};
 use crate::shell::{Flow, Jump, Shell, lacking};
 
 pub(super) enum Found {
@@ -158,8 +158,11 @@ impl Shell {
             let is_there = match &found {
                 Found::Nothing => false,
                 Found::One(text) => !(*counts_empty && text.is_empty()),
-                Found::Many(items, _) => {
-                    !(items.is_empty() || *counts_empty && items.len() == 1 && items[0].is_empty())
+                Found::Many(items, sign) => {
+                    let has_gaps =
+                        items.len() > 1 && !(*sign == b'*' && is_quoted && self.separators().text.is_empty());
+                    !(items.is_empty()
+                        || *counts_empty && !has_gaps && items.iter().all(|item| item.is_empty()))
                 }
             };
             return match (is_there, sign) {
@@ -178,7 +181,9 @@ impl Shell {
         Ok(Some(match (operation, reference.whole()) {
             (Operation::Names(sign), _) => {
                 let visible =
-                    self.variables.visible().into_iter().filter(|(_, variable)| variable.value.len() > 0);
+                    self.variables.visible().into_iter().filter(|(_, variable)| {
+                        !variable.is_hollow && !matches!(variable.value, Value::Unset)
+                    });
                 let names = visible.map(|(name, _)| name).filter(|name| name.starts_with(&reference.name));
                 Found::Many(names.map(text).collect(), *sign)
             }
@@ -188,7 +193,11 @@ impl Shell {
             }
             (Operation::Length, Some(_)) => {
                 let value = self.value(&reference.name)?;
-                if !value.is_array() && self.options.has(Flag::NoUnset) {
+                let is_hollow = self
+                    .variables
+                    .get(self.referent(&reference.name)?)
+                    .is_some_and(|variable| variable.is_hollow);
+                if (is_hollow || !value.is_array()) && self.options.has(Flag::NoUnset) {
                     return Err(self.rejection(Jump::Failed(format!("{}: unbound variable", reference.name))));
                 }
                 Found::One(text(value.len()))

@@ -17,13 +17,7 @@ impl Shell {
         shell
             .options
             .set(Flag::ErrExit, self.options.has(Flag::ErrExit) && self.options.has(Flag::InheritErrExit));
-        let task = Task::spawn(async move {
-            let flow = match only_input(&list) {
-                Some(redirect) => shell.copy(redirect).await,
-                None => shell.list(&list).await,
-            };
-            shell.finish(flow).await
-        });
+        let task = Task::spawn(async move { shell.substitute(&list).await });
         let mut output = source.read_all().await.map_err(|error| Jump::about("read error", &error))?;
         self.status = task.wait().await;
         self.substitution_status = Some(self.status);
@@ -33,6 +27,14 @@ impl Shell {
         }
         output.truncate(output.iter().rposition(|byte| *byte != b'\n').map_or(0, |last| last + 1));
         Ok(output)
+    }
+
+    async fn substitute(mut self, list: &List) -> u8 {
+        let flow = match only_input(list) {
+            Some(redirect) => self.copy(redirect).await,
+            None => self.list(list).await,
+        };
+        self.finish(flow).await
     }
 
     async fn copy(&mut self, redirect: &Redirect) -> Flow {
@@ -47,7 +49,7 @@ impl Shell {
         let (own, theirs) = if is_written { (sink, source) } else { (source, sink) };
         let (mut shell, list) = (self.subshell(), list.clone());
         shell.descriptors.set((!is_written).into(), Some(theirs));
-        self.start_job(shell.id, false, async move { shell.run_alone(&list).await });
+        self.start_job(shell.id, false, async move { shell.substitute(&list).await });
         let number =
             (10..64).rev().chain(64..).find(|number| !self.descriptors.is_open(*number)).unwrap_or_default();
         self.descriptors.set(number, Some(own));

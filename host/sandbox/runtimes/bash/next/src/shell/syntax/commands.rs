@@ -133,6 +133,9 @@ impl Parser {
             self.at = start;
             return Ok(None);
         };
+        if subscript.as_ref().is_some_and(|subscript| subscript.parts.is_empty()) {
+            return Err(Error::Unsupported("an empty subscript"));
+        }
         let value = match self.sees("(") {
             true => Assigned::Array(self.array()?),
             false => Assigned::Word(Word::of(self.parts(Context::Bare)?)),

@@ -2,7 +2,7 @@
 
 use super::tree::*;
 use super::words::Context;
-use super::{Parsed, Parser, name_length};
+use super::{Error, Parsed, Parser, name_length};
 use crate::pattern::Extent;
 
 impl Parser {
@@ -59,6 +59,9 @@ impl Parser {
             [b'}', ..] if is_indirect && reference.subscript.is_some() && reference.whole().is_some() => {
                 Some(Operation::Keys)
             }
+            _ if is_indirect && reference.whole().is_some() => {
+                return Err(Error::Unsupported("an operation on the keys of an array"));
+            }
             _ => self.operation(in_quotes)?,
         };
         let is_indirect = is_indirect && !matches!(operation, Some(Operation::Names(_) | Operation::Keys));
@@ -72,12 +75,20 @@ impl Parser {
                 let counts_empty = self.eat(":");
                 self.at += 1;
                 let context = if in_quotes { Context::QuotedOperand } else { Context::Operand(b"}") };
-                Operation::Default { sign, counts_empty, word: Word::of(self.parts(context)?) }
+                let word = Word::of(self.parts(context)?);
+                // They stay in the text, but bash pairs them while it looks for the brace.
+                if count(&word, b'\'') % 2 == 1 {
+                    return Err(Error::Unsupported("a lone `'` in a default value"));
+                }
+                Operation::Default { sign, counts_empty, word }
             }
             [b':', b'}', ..] => return Ok(None),
             [b':', ..] => {
                 self.at += 1;
                 let offset = Word::of(self.parts(Context::Arithmetic(b":}"))?);
+                if count(&offset, b'?') > 0 && self.sees(":") {
+                    return Err(Error::Unsupported("`?:` in the offset of a slice"));
+                }
                 let length = self.eat(":").then(|| self.parts(Context::Arithmetic(b"}"))).transpose()?;
                 Operation::Slice { offset, length: length.map(Word::of) }
             }
@@ -121,4 +132,11 @@ impl Parser {
     fn operand_until(&mut self, ends: &'static [u8]) -> Parsed<Word> {
         self.parts(Context::Operand(ends)).map(Word::of)
     }
+}
+
+/// How often a byte is in the bare text of a word.
+fn count(word: &Word, byte: u8) -> usize {
+    let bare =
+        word.parts.iter().filter_map(|part| if let Part::Bare(text) = part { Some(text) } else { None });
+    bare.flatten().filter(|own| **own == byte).count()
 }

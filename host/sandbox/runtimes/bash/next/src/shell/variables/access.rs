@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::{Key, Text, Value, text};
+use super::{Key, Text, Value, Variable, text};
 use crate::shell::options::Flag;
 use crate::shell::syntax::{self, Bytes, Element, Reference};
 use crate::shell::{Flow, Jump, Shell, lacking};
@@ -14,8 +14,16 @@ use crate::system::{self, Need};
 /// What bash has and this shell does not, or acts on and this shell would not.
 const UNKNOWN: &[&str] =
     &["BASHOPTS", "BASH_ALIASES", "BASH_ARGC", "BASH_ARGV", "BASH_CMDS", "GROUPS", "SHELLOPTS"];
-const UNHEEDED: &[&str] =
-    &["BASH_COMPAT", "BASH_ENV", "BASH_XTRACEFD", "FUNCNEST", "GLOBIGNORE", "POSIXLY_CORRECT", "RANDOM"];
+const UNHEEDED: &[&str] = &[
+    "BASH_COMPAT",
+    "BASH_ENV",
+    "BASH_XTRACEFD",
+    "FUNCNEST",
+    "GLOBIGNORE",
+    "POSIXLY_CORRECT",
+    "RANDOM",
+    "SHELLOPTS",
+];
 
 thread_local! {
     /// The variables that the host has been asked about.
@@ -174,6 +182,7 @@ impl Shell {
             _ => {}
         }
         let variable = self.variables.entry(&place.name);
+        variable.is_hollow = false;
         variable.is_exported |= self.options.has(Flag::AllExport);
         let slot = variable.value.slot(place.key);
         if appends {
@@ -197,14 +206,19 @@ impl Shell {
     ) -> Flow<()> {
         let name = &self.place_of(name)?.name;
         self.check_writable(name)?;
-        let value = &mut self.variables.entry(name).value;
+        let Variable { value, is_hollow, .. } = self.variables.entry(name);
+        *is_hollow = false;
         let is_table = matches!(value, Value::Table(_));
         match appends {
             true => value.make_array(),
             false => *value = if is_table { Value::Table(Rc::default()) } else { Value::list([]) },
         }
         let (mut next, mut elements) = (value.end(), elements.into_iter());
+        let mut has_keys = None;
         while let Some(Element { key, appends, mut value }) = elements.next() {
+            if is_table && *has_keys.get_or_insert(key.is_some()) != key.is_some() {
+                return Err(lacking("an associative array with keys on only some of its values"));
+            }
             let key = match key {
                 Some(subscript) => self.key(name, subscript)?,
                 // Keys and values take turns.

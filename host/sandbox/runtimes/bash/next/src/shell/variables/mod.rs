@@ -13,6 +13,8 @@ pub use self::value::{Key, Text, Value, text};
 #[derive(Clone, Default)]
 pub struct Variable {
     pub value: Value,
+    /// Whether it is an array that has been declared, and never assigned.
+    pub is_hollow: bool,
     pub is_exported: bool,
     pub is_readonly: bool,
     pub is_integer: bool,
