@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 
 use super::{cannot, for_each, for_each_entry, join, kind_of, names, quoted};
-use crate::io::files::Kind;
+use crate::io::files::{self, Kind};
 use crate::process::{Outcome, Process, Stop};
 use crate::tools::args::{Args, failed, lacks};
 
@@ -66,10 +66,7 @@ pub async fn rmdir(process: &mut Process) -> Outcome {
                 return Err(failed(format_args!("failed to remove '{name}': Invalid argument")));
             }
             match process.path(name).and_then(fs::remove_dir) {
-                Err(error)
-                    if error.kind() == ErrorKind::DirectoryNotEmpty
-                        && args.has("ignore-fail-on-non-empty") =>
-                {
+                Err(_) if args.has("ignore-fail-on-non-empty") && is_filled(process, name) => {
                     return Ok(());
                 }
                 removed => removed.map_err(cannot("remove", name))?,
@@ -81,6 +78,12 @@ pub async fn rmdir(process: &mut Process) -> Outcome {
         }
     })
     .await
+}
+
+/// On WASI, the error for a folder that is not empty has no kind.
+fn is_filled(process: &Process, name: &str) -> bool {
+    let Ok(path) = process.path(name.trim_end_matches('/')) else { return false };
+    !path.is_symlink() && files::entries(&path).is_ok_and(|entries| !entries.is_empty())
 }
 
 pub async fn unlink(process: &mut Process) -> Outcome {
