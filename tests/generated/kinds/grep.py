@@ -61,7 +61,7 @@ def _patterns(random: Random) -> str:
     if roll < 0.32:
         return random.choice(["-f words", "-Ff words", "-wFf words", "-f /dev/null", "-f absent"])
     if roll < 0.38:
-        return f"-wE {quote(random.choice([*WORDS, '[a-c]+', 'a|ab', '[0-9]+', 'a.']))}"
+        return f"-wE {quote(random.choice([*WORDS[:-1], '[a-c]+', 'a|ab', '[0-9]+', 'a.']))}"
     maker = Patterns(random, extended=roll < 0.8)
     patterns = [maker.make() for _ in range(random.choice([1, 1, 1, 2]))]
     if any("\\1" in pattern for pattern in patterns):
@@ -97,5 +97,5 @@ def _command(random: Random) -> str:
 def case(random: Random) -> Case:
     files = {name: text(random) for name in ["a.txt", "src/b.py", "src/sub/c.py", "src/sub/d.txt"]}
     files["binary"] = "abc\0git a\nb\0\n"
-    files["words"] = "\n".join(random.sample(WORDS, 3)) + random.choice(["\n", ""])
+    files["words"] = "\n".join(random.sample(WORDS[:-1], 3)) + random.choice(["\n", ""])
     return Case("\n".join(f"{_command(random)}; echo $?" for _ in range(3)), files)

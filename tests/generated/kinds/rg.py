@@ -6,7 +6,7 @@ from shlex import quote
 from . import Case
 from ._patterns import GUARDS, WORDS, text
 
-PATTERNS = [pattern for pattern in GUARDS if "\\<" not in pattern and '\\"' not in pattern]
+PATTERNS = [pattern for pattern in GUARDS if "\\>" not in pattern and '\\"' not in pattern]
 OUTPUTS = [
     "",
     "",

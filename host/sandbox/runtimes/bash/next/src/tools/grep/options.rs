@@ -6,6 +6,7 @@ use lexopt::prelude::*;
 use super::matcher::Matcher;
 use super::perl::Perl;
 use super::scan::{Binary, Report, Settings};
+use crate::locale;
 use crate::pattern::{self, Pattern};
 use crate::process::{Process, Stop};
 use crate::regex::{self, Extent, Flavor, Regex, Syntax};
@@ -214,12 +215,28 @@ impl Options {
             && self.settings.report != Report::NameIfNone
     }
 
+    /// When grep looks for fixed texts, it takes the end of one match for the edge of a word.
+    fn has_word_that_starts_with_a_mark(&self) -> bool {
+        let is_fixed = self.language == Some(Language::Posix(Flavor::Fixed));
+        let is_operator = |pattern: &[u8]| {
+            matches!(pattern, [b'[' | b'(' | b'.' | b'^', ..] | [b'\\', b'(' | b'<' | b'a'..=b'z', ..])
+        };
+        let starts_with_mark =
+            |pattern: &[u8]| pattern.chars().next().is_some_and(|first| !locale::is_word(first));
+        self.patterns()
+            .split_str("\n")
+            .any(|pattern| starts_with_mark(pattern) && (is_fixed || !is_operator(pattern)))
+    }
+
     pub fn matcher(&self, utf8: bool) -> Result<Matcher, Stop> {
         let extent = match (self.whole_lines, self.whole_words) {
             (true, true) if self.settings.only_matches => {
                 return Err(Stop::Lacks("-o with both -w and -x".into()));
             }
             (true, _) => Extent::Line,
+            (false, true) if self.settings.only_matches && self.has_word_that_starts_with_a_mark() => {
+                return Err(Stop::Lacks("-o and -w with a text that is no word".into()));
+            }
             (false, true) => Extent::Word,
             (false, false) => Extent::Anything,
         };

@@ -137,8 +137,12 @@ impl Options {
         let written =
             |pattern: &String| if self.is_fixed { regex_syntax::escape(pattern) } else { pattern.clone() };
         let pattern = self.patterns.iter().map(written).collect::<Vec<_>>().join("|");
-        // It refuses a newline, and searches many lines at once.
-        if ["\n", r"\n", r"\A", r"\z"].iter().any(|mark| pattern.replace(r"\\", "").contains(mark)) {
+        // It refuses a newline, searches many lines at once, and takes needless escapes only from version 14 on.
+        let is_unsure =
+            |c: char| "nAz".contains(c) || !c.is_alphanumeric() && !regex_syntax::is_meta_character(c);
+        if pattern.contains('\n')
+            || pattern.replace(r"\\", "").split('\\').skip(1).any(|rest| rest.starts_with(is_unsure))
+        {
             return Err(lacks());
         }
         let mut parser = ParserBuilder::new().utf8(false).case_insensitive(self.ignores_case).build();
