@@ -119,6 +119,6 @@ fn timing((name, duration): Timing) -> String {
 
 /// With three digits, or as many as it has before the point.
 fn number(value: f64) -> String {
-    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    let decimals = [100.0, 10.0, 0.2].into_iter().filter(|bound| value < *bound).count();
     format!("{value:.decimals$}")
 }

@@ -81,9 +81,13 @@ impl World {
     pub fn install_script(&self, interpreter: &Path, script: &str) -> String {
         fs::copy(guests::repository().join("host/benches").join(script), self.project.join(script)).unwrap();
         let line = format!(r#"{} "$CLAUDE_PROJECT_DIR"/{script}"#, interpreter.display());
+        self.install_command(&line);
+        line
+    }
+
+    pub fn install_command(&self, line: &str) {
         let groups = json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": line}]}]);
         write(&self.project.join(".claude/settings.json"), settings(groups).to_string());
-        line
     }
 
     /// The text of a `PreToolUse` event.

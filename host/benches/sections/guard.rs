@@ -33,7 +33,7 @@ pub fn run(world: &World, report: &mut Report) {
     ]);
 
     let typed = ("Warm typed dispatch", denying);
-    report.add(Row::cost(typed, ("Bare Wasmtime", bare), Some(1.5)));
+    report.add(Row::cost(typed, ("Bare Wasmtime", bare), Some(1.4)));
     report.add(Row::speedup(typed, ("Extism, empty plugin", extism), Some(5.0)));
     report.add(Row::speedup(typed, ("The python3 hook", python), Some(500.0)));
     report.add(Row::cost(("The typed guard passes a command", passing), ("It denies one", denying), None));

@@ -39,7 +39,7 @@ pub fn job() {
     println!("{}", getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss());
 }
 
-fn peak_kib(world: &World, event: &str) -> u64 {
+pub fn peak_kib(world: &World, event: &str) -> u64 {
     let output = feed(job::command(JOB).env_clear().envs(world.env()), event);
     String::from_utf8_lossy(&output.stdout).trim().parse().unwrap_or_else(|_| panic!("{output:?}"))
 }

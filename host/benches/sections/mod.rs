@@ -4,7 +4,9 @@ mod callback;
 pub mod endurance;
 mod files;
 mod git;
+mod growth;
 mod guard;
+mod jobs;
 mod languages;
 pub mod large_events;
 mod sandboxes;
@@ -18,11 +20,13 @@ use crate::world::World;
 
 type Section = fn(&World, &mut Report);
 
-pub const ALL: [(&str, Section); 12] = [
+pub const ALL: [(&str, Section); 14] = [
     ("guard", guard::run),
     ("startup", startup::run),
     ("wrap", wrap::run),
     ("scripts", scripts::run),
+    ("jobs", jobs::run),
+    ("growth", growth::run),
     ("sandboxes", sandboxes::run),
     ("git", git::run),
     ("large-events", large_events::run),

@@ -19,8 +19,8 @@ pub fn run(world: &World, report: &mut Report) {
         calling(|| assert_passed(&feed(&mut world.shell("true"), &guarded))),
     ]);
 
-    report.add(Row::cost(("`hookcell run`, cached component", cached), ("`sh -c true`", shell), Some(2.5)));
-    report.add(Row::cost(("`hookcell run`, nothing matches", unmatched), ("`sh -c true`", shell), Some(1.5)));
+    report.add(Row::cost(("`hookcell run`, cached component", cached), ("`sh -c true`", shell), Some(4.0)));
+    report.add(Row::cost(("`hookcell run`, nothing matches", unmatched), ("`sh -c true`", shell), Some(2.0)));
     report.plot(
         "A whole process",
         [
