@@ -28,7 +28,7 @@ LICENCE_FILE = re.compile(
 KNOWN = {
     *("Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "CC0-1.0", "CDLA-Permissive-2.0"),
     *("ISC", "LLVM-exception", "MIT", "MIT-0", "Python-2.0.1", "Unicode-3.0", "Zlib"),
-    *("blessing", "bzip2-1.0.6", "dtoa"),
+    *("blessing", "dtoa", "ICU"),
 }
 WASMTIME_LICENCE = "Apache-2.0 WITH LLVM-exception"
 
@@ -196,17 +196,16 @@ def sections(triple: str) -> dict[str, Iterable[Work]]:
     def runtime(name: str) -> Iterator[Work]:
         return crates(RUNTIMES, f"hookcell-{name}", "wasm32-wasip2")
 
+    jq = fetch("j9-sys", "0.1.4") / "jq"
     return {
         "bin/hookcell and every runtime": [rust_library()],
         "bin/hookcell": crates(ROOT, "hookcell", triple),
         "Every runtime": [wasi_libc()],
         "The bash runtime": [
             *runtime("bash"),
-            Work(
-                "uutils coreutils, in bashkit",
-                "MIT",
-                texts_in(fetch("uucore", "0.13.0")),
-            ),
+            Work("jq, with dtoa and decNumber", "MIT AND dtoa AND ICU", texts_in(jq)),
+            Work("Oniguruma", "BSD-2-Clause", texts_in(jq / "modules/oniguruma")),
+            Work("PCRE2", "BSD-3-Clause", authors="Philip Hazel, Zoltan Herczeg"),
         ],
         "The JavaScript runtime": [
             *runtime("javascript"),

@@ -17,11 +17,16 @@ const JOBS: [(&str, usize, &str); 6] = [
     ("lines for `while read`", 3200, "i=0; while IFS= read -r line; do i=$((i + 1)); done < log-$n; echo $i"),
     ("lines for sed and awk", 3200, "sed 's/line/row/' log-$n | awk '/row/ { i++ } END { print i }'"),
     ("items in an array", 10_000, "for i in $(seq $n); do a+=($i); done; echo ${#a[@]}"),
-    ("keys in an array", 10_000, "declare -A a; for ((i = 0; i < n; i++)); do a[k$i]=$i; done; echo ${#a[@]}"),
+    (
+        "keys in an array",
+        10_000,
+        "declare -A a; for ((i = 0; i < n; i++)); do a[k$i]=$i; done; echo ${#a[@]}",
+    ),
     ("pieces of a string", 10_000, "for ((i = 0; i < n; i++)); do s+='a '; done; s=${s// /}; echo ${#s}"),
 ];
 
-const STREAMING: &str = "cat log-$n | jq -c . | grep output | python3 -c 'import sys; sum(1 for _ in sys.stdin)'";
+const STREAMING: &str =
+    "cat log-$n | jq -c . | grep output | python3 -c 'import sys; sum(1 for _ in sys.stdin)'";
 
 pub fn run(world: &World, report: &mut Report) {
     world.install_runtimes();
@@ -42,11 +47,16 @@ pub fn run(world: &World, report: &mut Report) {
                 assert_eq!((&outcome.hooks()[0].stderr, outcome.warnings()), (&answer, &[][..]));
             })
         }));
-        report.add(Row::cost((&format!("{} {what}", 10 * count), many), (&count.to_string(), few), Some(MAX_GROWTH)));
+        report.add(Row::cost(
+            (&format!("{} {what}", 10 * count), many),
+            (&count.to_string(), few),
+            Some(MAX_GROWTH),
+        ));
     }
 
     install(world, &format!("{} && echo {REASON}", counted(STREAMING)));
-    let [few, many] = [3200, 32_000].map(|count| median((0..3).map(|_| peak_kib(world, &event(count))).collect()));
+    let [few, many] =
+        [3200, 32_000].map(|count| median((0..3).map(|_| peak_kib(world, &event(count))).collect()));
     report.add(Row::ratio(
         format!("Peak memory for 50 MB through cat, jq, grep and Python: {}", memory(many)),
         format!("5 MB: {}", memory(few)),

@@ -140,7 +140,9 @@ impl Sandbox {
                 }
             };
             if is_from_first_release(&self.engine, &compiled) {
-                self.note(&format!("the {runtime} runtime is from an earlier hookcell, and has no locks, local time or network; run {INSTALL}"));
+                self.note(&format!(
+                    "the {runtime} runtime is from an earlier hookcell, and may answer wrongly; run {INSTALL}"
+                ));
             }
             let pre = link_runtime(&self.engine, compiled).map_err(unusable)?;
             // The others start in less time than it takes to hand that work to a thread.

@@ -1,28 +1,27 @@
-//! The bash runtime: [bashkit] behind the `hookcell:runtime` world.
+//! The bash runtime: a shell and the usual utilities, behind the `hookcell:runtime` world.
 //!
-//! bashkit simulates a whole machine. This layer keeps its shell and its faithful
-//! utilities, and connects them to real files, real streams and the host's programs.
+//! Everything here gives the answer that bash and the GNU tools give, or calls [`lacks`],
+//! which makes the run void. Nothing approximates.
 
-mod arguments;
-mod code;
-mod curl;
-mod dispatch;
-mod field;
-mod files;
-mod filters;
-mod flock;
-mod invocation;
-mod kit;
-mod lookup;
-mod program;
-mod read;
-mod repair;
+mod child;
+mod format;
+mod io;
+mod locale;
+mod pattern;
+mod process;
+mod programs;
+mod regex;
 mod shell;
-mod stdin;
-mod utilities;
-mod variables;
+mod task;
+mod time;
+mod tools;
 
-use hookcell::runtime::system;
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+
+use self::hookcell::runtime::system;
+use self::io::Descriptors;
+use self::process::Heritage;
 
 wit_bindgen::generate!({ path: "../wit", world: "runtime" });
 
@@ -30,12 +29,34 @@ struct Runtime;
 
 impl Guest for Runtime {
     fn run(command: Command) -> u8 {
-        if command.argv.first().is_some_and(|name| name == "curl") {
-            return curl::run(command);
+        let Some(name) = command.argv.first() else { return 1 };
+        if let Some(program) = programs::find(name) {
+            return program(command);
         }
-        let executor = tokio::runtime::Builder::new_current_thread().enable_time().build();
-        executor.expect("a timer needs nothing from the system").block_on(invocation::run(command))
+        if tools::find(name).is_none() {
+            // The host takes a builtin such as `cd` for ours too, and would only start us again.
+            eprintln!("{name}: command not found");
+            return 127;
+        }
+        let Command { argv, env, cwd } = command;
+        let (descriptors, origin) = (Descriptors::standard(), "bash".into());
+        task::run(Heritage { env: env.into(), cwd: Path::new(&cwd).into(), descriptors, origin }.run(argv))
     }
 }
 
 export!(Runtime);
+
+/// Tells the host that the real answer cannot be given, for want of `what`.
+fn lacks(what: impl std::fmt::Display) {
+    system::lacks(&system::Need::Feature(what.to_string()));
+}
+
+/// As [`lacks`], before a script starts. If the host can run it on the real interpreter, this does not return.
+fn unfit(what: impl std::fmt::Display) {
+    system::unfit(&what.to_string());
+}
+
+/// The standard library seeds this keyed hash from the host's random numbers.
+fn random() -> u64 {
+    RandomState::new().hash_one(0)
+}

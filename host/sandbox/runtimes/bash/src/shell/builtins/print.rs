@@ -184,6 +184,10 @@ impl<'a> Printer<'a> {
         let (inside, rest) =
             format.split_once_str(")T").ok_or_else(|| lacking("`printf %(` with no `)T`"))?;
         *format = rest;
+        // Only `date` has these.
+        if ["%N", "%q", "%:"].iter().any(|directive| inside.contains_str(directive)) {
+            return Err(lacking("that format of a time"));
+        }
         let seconds = match if self.rest.is_empty() { -1 } else { self.integer(false) } {
             -2 | -1 => SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs().cast_signed(),
             seconds => seconds,

@@ -13,21 +13,22 @@ use super::{FIRST_ID, Frame, Function, Shell, new_id};
 use crate::io::{Descriptors, describe, files};
 use crate::process::{Heritage, Outcome, Process, Stop};
 use crate::system::{self, Need};
+use crate::tools::{HOST_NAME, MACHINE, USER_ID};
 
-const VERSION: [&str; 6] = ["5", "2", "15", "1", "release", "x86_64-pc-linux-gnu"];
+const VERSION: [&str; 6] = ["5", "2", "15", "1", "release", "wasm32-unknown-linux-gnu"];
 /// Set unless they are inherited.
 const DEFAULTS: &[(&str, &str)] = &[
     ("BASH", "/usr/bin/bash"),
     ("BASH_VERSION", "5.2.15(1)-release"),
-    ("EUID", "1000"),
-    ("HOSTNAME", "sandbox"),
-    ("HOSTTYPE", "x86_64"),
+    ("EUID", USER_ID),
+    ("HOSTNAME", HOST_NAME),
+    ("HOSTTYPE", MACHINE),
     ("MACHTYPE", VERSION[5]),
     ("OPTERR", "1"),
     ("OSTYPE", "linux-gnu"),
     ("PATH", "/usr/local/bin:/usr/bin:/bin"),
     ("PS4", "+ "),
-    ("UID", "1000"),
+    ("UID", USER_ID),
 ];
 
 pub async fn run(process: &mut Process) -> Outcome {

@@ -3,12 +3,13 @@
 use crate::process::{Outcome, Process};
 use crate::tools::args::{Args, lacks};
 
-const USER_ID: &str = "1000";
-const HOST_NAME: &str = "localhost";
+pub const USER_ID: &str = "1000";
+pub const HOST_NAME: &str = "localhost";
+pub const MACHINE: &str = "wasm32";
 
 /// The parts of `uname -a`, by their options.
 const SYSTEM: [(&str, &str); 6] =
-    [("s", "Linux"), ("n", HOST_NAME), ("r", "6.0.0"), ("v", "#1"), ("m", "wasm32"), ("o", "GNU/Linux")];
+    [("s", "Linux"), ("n", HOST_NAME), ("r", "6.0.0"), ("v", "#1"), ("m", MACHINE), ("o", "GNU/Linux")];
 
 pub async fn run(process: &mut Process) -> Outcome {
     let known = match process.name {

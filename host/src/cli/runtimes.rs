@@ -1,7 +1,5 @@
 //! `hookcell runtimes`: building the interpreters from the sources that this program carries.
 
-mod edits;
-
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -121,9 +119,7 @@ fn check_tools(runtimes: impl Iterator<Item = Runtime>) -> Result<()> {
                 .flatten()
                 .map(|error| error.to_string()),
         );
-        missing.extend(
-            (runtime != Runtime::Bash).then(|| PYTHON.find().err()).flatten().map(|error| error.to_string()),
-        );
+        missing.extend(PYTHON.find().err().map(|error| error.to_string()));
     }
     missing.sort();
     missing.dedup();
@@ -156,15 +152,15 @@ fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
     for (name, file) in Sources::iter().filter_map(|name| Some((name.clone(), Sources::get(&name)?))) {
         tools::write_if_changed(&sources.join(name.trim_end_matches(".in")), &file.data)?;
     }
-    let (own, bin) = (sources.join(runtime.to_string()), folder.join("venv/bin"));
-    if own.join("requirements.txt").exists() {
-        let made = tools::run(PYTHON.command()?.args(["-I", "-m", "venv"]).arg(folder.join("venv")));
-        made.with_context(|| {
-            format!("Python cannot make an environment; install that with: {}", PYTHON.install)
-        })?;
-        let pip = ["install", "--disable-pip-version-check", "--requirement", "requirements.txt"];
-        tools::run(Command::new(bin.join("pip")).args(pip).current_dir(&own))?;
-    }
+    // Python is built by a tool of its own. The other two need a C compiler for WASI, which pip has too.
+    let own = if runtime == Runtime::Python { sources.join("python") } else { sources.clone() };
+    let made = tools::run(PYTHON.command()?.args(["-I", "-m", "venv"]).arg(folder.join("venv")));
+    made.with_context(|| {
+        format!("Python cannot make an environment; install that with: {}", PYTHON.install)
+    })?;
+    let bin = folder.join("venv/bin");
+    let pip = ["install", "--disable-pip-version-check", "--requirement", "requirements.txt"];
+    tools::run(Command::new(bin.join("pip")).args(pip).current_dir(&own))?;
 
     if runtime == Runtime::Python {
         let output = folder.join("python.wasm");
@@ -192,11 +188,6 @@ fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
         "--package",
         &format!("hookcell-{runtime}"),
     ]);
-    if runtime == Runtime::Bash {
-        let copy = folder.join("edited/bashkit");
-        edits::apply(&sources, "bashkit", &fs::read_to_string(own.join("bashkit.edits"))?, &copy)?;
-        cargo.args(["--config", &format!("paths = {}", serde_json::json!([copy]))]);
-    }
     cargo.current_dir(&sources).env("CARGO_TARGET_DIR", folder.join("target"));
     cargo.env("PATH", std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&path)))?);
     tools::run(

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::time::SystemTime;
 
 use super::{cannot, for_each, join, on_disk, quoted};
+use crate::io::files;
 use crate::process::{Outcome, Process, Stop};
 use crate::tools::args::{Args, failed, lacks, size};
 use crate::tools::system::date;
@@ -160,7 +161,7 @@ fn change(
     }
 }
 
-/// WASI cannot change a mode, so this only checks that the files exist.
+/// WASI cannot change a mode. That is void where it shows, which is in whether a file can be run.
 pub async fn chmod(process: &mut Process) -> Outcome {
     // A mode such as `-x` is no option.
     for arg in process.args.iter_mut().filter(|arg| matches!(arg.as_bytes(), [b'-', b'r' | b'w' | b'x', ..]))
@@ -179,7 +180,26 @@ pub async fn chmod(process: &mut Process) -> Outcome {
         return Err(lacks(format_args!("the mode `{mode}`")));
     }
     for_each(process, names, |process, name| {
-        process.path(name).and_then(fs::metadata).map(drop).map_err(cannot("access", name))
+        let path = process.path(name).map_err(cannot("access", name))?;
+        let is_file = fs::metadata(&path).map_err(cannot("access", name))?.is_file();
+        let is_kept =
+            |will_be| is_file && files::mode(&path).is_some_and(|mode| (mode & 0o100 != 0) == will_be);
+        match makes_executable(mode).filter(|_| is_file || args.has("R")) {
+            Some(will_be) if !is_kept(will_be) => Err(lacks("changing whether a file can be run")),
+            _ => Ok(()),
+        }
     })
     .await
+}
+
+/// What a mode does to the owner's `x`, if anything.
+fn makes_executable(mode: &str) -> Option<bool> {
+    if let Ok(bits) = u16::from_str_radix(mode, 8) {
+        return Some(bits & 0o100 != 0);
+    }
+    let mut owners =
+        mode.rsplit(',').filter(|clause| !clause.starts_with(['g', 'o']) || clause.contains(['u', 'a']));
+    owners
+        .find(|clause| clause.contains(['x', '=']))
+        .map(|clause| clause.contains('x') && !clause.contains('-'))
 }

@@ -84,7 +84,7 @@ impl Machine<'_> {
         Ok(match builtin {
             Builtin::Math(function) => number(function(arguments[0].number()))?,
             Builtin::Atan2 => number(arguments[0].number().atan2(arguments[1].number()))?,
-            Builtin::Case { upper } => Value::text(in_case(&text(0), upper, self.utf8)),
+            Builtin::Case { upper } => Value::text(locale::text_in_case(&text(0), upper, self.utf8)),
             Builtin::Gensub => self.gensub(arguments)?,
             Builtin::Index => {
                 let whole = text(0);
@@ -124,15 +124,4 @@ impl Machine<'_> {
             }
         })
     }
-}
-
-fn in_case(text: &[u8], upper: bool, utf8: bool) -> Vec<u8> {
-    let mut changed = Vec::with_capacity(text.len());
-    for bytes in locale::characters(text, utf8) {
-        match locale::first(bytes, utf8).0 {
-            Some(char) => changed.extend(locale::in_case(char, upper).encode_utf8(&mut [0; 4]).bytes()),
-            None => changed.extend(bytes),
-        }
-    }
-    changed
 }

@@ -13,6 +13,7 @@ mod sed;
 mod system;
 mod text;
 
+pub use self::system::identity::{HOST_NAME, MACHINE, USER_ID};
 use crate::process::{Outcome, Process};
 use crate::task::Boxed;
 
