@@ -39,8 +39,8 @@ class World:
         write(self.project, {".claude/settings.json": json.dumps(settings)})
         self.data.mkdir(parents=True)
         (self.data / "runtimes").symlink_to(runtimes)
-        pipe = subprocess.PIPE
-        self.host = subprocess.Popen([hookcell, "serve"], env=self.env, cwd=self.project, stdin=pipe, stdout=pipe)
+        serve, pipe = [hookcell, "serve", "--project", str(self.project)], subprocess.PIPE
+        self.host = subprocess.Popen(serve, env=self.env, cwd=self.project, stdin=pipe, stdout=pipe)
 
     def compare(self, case: Case, name: str) -> tuple[str, str]:
         """A verdict, and what there is to say about it."""
@@ -55,8 +55,10 @@ class World:
         got = (hook["stdout"], hook["exit_code"])
         if real is None:
             return "too slow natively", ""
-        if hook["void"]:
-            return "void", str(hook["denied"] or hook["error"])
+        # A script that fails as it does natively makes a void run too, but its answer can be compared.
+        lacks = [refusal for refusal in hook["denied"] if not refusal.endswith("is not installed")]
+        if hook["void"] and (lacks or hook["exit_code"] is None):
+            return "void", str(lacks or hook["error"])
         if got == real:
             return "same", ""
         start = max(0, len(os.path.commonprefix([real[0], got[0]])) - 40)
