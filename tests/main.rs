@@ -60,6 +60,7 @@ mod script_trust;
 mod secrets;
 mod serve;
 mod sessions;
+mod shell;
 mod support;
 mod surroundings;
 mod terminal;

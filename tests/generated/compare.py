@@ -99,7 +99,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hookcell", type=os.path.abspath, help="the program to test")
     parser.add_argument("runtimes", type=os.path.abspath, help="the folder of its installed interpreters")
-    parser.add_argument("--count", type=int, default=1500, help="how many cases of each kind")
+    parser.add_argument("--count", type=int, default=1600, help="how many cases of each kind")
     parser.add_argument("--seed", type=int, default=0, help="that of the first case")
     parser.add_argument("--kind", action="append", choices=KINDS, help="only this kind")
     args = parser.parse_args()

@@ -21,6 +21,7 @@ WHOLE = [
     "exec {fd}> log2; echo $fd >&$fd; exec {fd}>&-; cat log2",
     "(h() { local own=2; trap 'echo ${own-gone}' EXIT; set -e; false; }; h)",
     "echo $(h() { local own=2; trap 'echo ${own-gone}' EXIT; exit; }; h)",
+    "timeout 0.05 bash -c '(sleep 0.2; echo late) | cat' || echo $?",
     "cat <(echo a) <(echo b)",
     "(exit 6) & wait $! || echo $?",
     "(sleep 5 & kill $!; wait $!) || echo $?", "echo $LINENO",

@@ -4,7 +4,7 @@
 //! until the real one changes or is deleted. A marker in a second folder stands for a
 //! deletion, and one in a third says that a copy had a real file beneath it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -15,6 +15,7 @@ use std::sync::{Mutex, OnceLock};
 
 use nix::errno::Errno;
 
+use hookcell_core::grant::variables::FIXED_TMPDIR;
 use hookcell_core::grant::{Refused, lists};
 use hookcell_core::{digest, files, lock};
 
@@ -35,6 +36,8 @@ pub struct Layer {
     pub copies: PathBuf,
     /// What this call wrote or deleted, each with whether all that is in it is from this call.
     written: Mutex<BTreeMap<PathBuf, bool>>,
+    /// The folders under `/tmp` that this call has made, in which nothing can be hidden.
+    made: Mutex<BTreeSet<PathBuf>>,
     has_links: OnceLock<AtomicBool>,
     /// Whether its folder has been seen. Any call may make that at any time, so its absence is never remembered.
     exists: AtomicBool,
@@ -241,7 +244,11 @@ impl Filesystem {
             // It looked first, as `mkdir -p` does, and has lost nothing.
             self.refusals.withdraw(&Refused::Look(self.shown(place)));
         }
-        self.create_real_folder(&layer.copy_of(&place.real))
+        self.create_real_folder(&layer.copy_of(&place.real))?;
+        if place.real.starts_with(FIXED_TMPDIR) && !self.rules.is_in_home(&place.real) {
+            lock(&layer.made).insert(place.real.clone());
+        }
+        Ok(())
     }
 
     pub fn remove(&self, place: &Place, folder: bool) -> io::Result<()> {
@@ -293,10 +300,11 @@ impl Filesystem {
     /// Gives the copy of `place` its folders, and clears away one that is out of date.
     fn make_way(&self, layer: &Layer, place: &Place) -> io::Result<()> {
         let parent = Place::at(place.real.parent().ok_or(Errno::EACCES)?.to_owned());
+        let is_in_own = || parent.real.ancestors().any(|folder| lock(&layer.made).contains(folder));
         match self.existing(&parent) {
             Some(found) if !found.is_dir() => return Err(Errno::ENOTDIR.into()),
             // A folder that is hidden may well be there.
-            None if self.rules.sees(&parent.real, true) => return Err(Errno::ENOENT.into()),
+            None if self.rules.sees(&parent.real, true) || is_in_own() => return Err(Errno::ENOENT.into()),
             _ => {}
         }
         self.make_private_folders()?;

@@ -83,7 +83,8 @@ impl ComponentState {
     }
 
     fn metadata_at(&self, fd: &Fd, path: &str, flags: PathFlags) -> FsResult<Metadata> {
-        let (base, follow) = (self.folder(fd)?, flags.contains(PathFlags::SYMLINK_FOLLOW));
+        let (base, follow) =
+            (self.folder(fd)?, flags.contains(PathFlags::SYMLINK_FOLLOW) || path.ends_with('/'));
         self.with_files(false, |files| files.stat_at(base, path, follow))
     }
 

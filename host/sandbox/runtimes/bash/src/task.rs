@@ -15,6 +15,8 @@ pub type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
 thread_local! {
     static STARTED: RefCell<Vec<Boxed<'static, ()>>> = const { RefCell::new(Vec::new()) };
+    /// The groups of the task that is running.
+    static GROUPS: RefCell<Vec<Task>> = const { RefCell::new(Vec::new()) };
     static MOVED: Cell<bool> = const { Cell::new(false) };
     static ALARM: Cell<Option<Instant>> = const { Cell::new(None) };
 }
@@ -29,16 +31,33 @@ pub struct Task(Rc<Cell<Option<u8>>>);
 impl Task {
     pub fn spawn(work: impl Future<Output = u8> + 'static) -> Self {
         let task = Self::default();
-        let own = task.clone();
+        let (own, mut groups) = (task.clone(), GROUPS.with_borrow(Vec::clone));
         STARTED.with_borrow_mut(|started| {
             started.push(Box::pin(async move {
                 let mut work = pin!(work);
-                let code = poll_fn(|cx| own.code().map_or_else(|| work.as_mut().poll(cx), Poll::Ready)).await;
-                own.end(code);
+                let poll = |cx: &mut Context| {
+                    if let Some(code) = groups.iter().chain([&own]).find_map(Self::code) {
+                        return Poll::Ready(code);
+                    }
+                    GROUPS.set(std::mem::take(&mut groups));
+                    let poll = work.as_mut().poll(cx);
+                    groups = GROUPS.take();
+                    poll
+                };
+                own.end(poll_fn(poll).await);
             }));
         });
         moved();
         task
+    }
+
+    /// Runs `work` as a task, and returns it with its group. Ending the group ends all that it has started.
+    pub fn spawn_group(work: impl Future<Output = u8> + 'static) -> (Self, Self) {
+        let group = Self::default();
+        GROUPS.with_borrow_mut(|groups| groups.push(group.clone()));
+        let task = Self::spawn(work);
+        GROUPS.with_borrow_mut(Vec::pop);
+        (task, group)
     }
 
     pub fn code(&self) -> Option<u8> {

@@ -124,6 +124,7 @@ impl Shell {
             functions: Rc::default(),
             options: Options::default(),
             traps: Rc::default(),
+            promise: None,
             descriptors: descriptors.clone(),
             cwd: cwd.clone(),
             folders: Vec::new(),

@@ -40,6 +40,7 @@ struct Shell {
     options: Options,
     /// The command for each signal, by its name without `SIG`.
     traps: Rc<BTreeMap<&'static str, Text>>,
+    promise: Option<Rc<builtins::Promise>>,
     descriptors: Descriptors,
     cwd: Rc<Path>,
     /// What `pushd` has left, last first.
@@ -159,6 +160,7 @@ impl Shell {
         }
         Self {
             traps,
+            promise: None,
             id: new_id(),
             depth: self.depth + 1,
             loops: 0,

@@ -87,6 +87,7 @@ pub async fn exec(shell: &mut Shell, call: Call) -> Flow {
         return Ok(0);
     }
     shell.traps = Rc::default();
+    shell.keep_promise();
     Err(Jump::Exit(shell.run_program(argv.to_vec()).await?))
 }
 

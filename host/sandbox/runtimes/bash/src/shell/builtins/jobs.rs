@@ -25,6 +25,21 @@ fn signal(name: &[u8]) -> Option<usize> {
     })
 }
 
+/// Held by a shell with a trap that a signal would set off. A task that is killed runs no further, which is then void.
+pub struct Promise;
+
+impl Drop for Promise {
+    fn drop(&mut self) {
+        crate::lacks("a feature of bash (a trap in a process that is killed)");
+    }
+}
+
+impl Shell {
+    pub fn keep_promise(&mut self) {
+        std::mem::forget(self.promise.take());
+    }
+}
+
 pub async fn trap(shell: &mut Shell, call: Call) -> Flow {
     let parsed = call.parse("p")?;
     let (code, names) = match parsed.operands {
@@ -41,6 +56,9 @@ pub async fn trap(shell: &mut Shell, call: Call) -> Flow {
             Some(code) => Rc::make_mut(&mut shell.traps).insert(signal, code.clone().into()),
             None => Rc::make_mut(&mut shell.traps).remove(signal),
         };
+        if code.is_some() && !matches!(signal, "ERR" | "RETURN") {
+            shell.promise.get_or_insert_with(|| Rc::new(Promise));
+        }
     }
     Ok(0)
 }

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-pub use self::jobs::Job;
+pub use self::jobs::{Job, Promise};
 pub use self::lookup::which;
 use super::syntax::{Bytes, Element};
 use super::{Flow, Jump, Shell, lacking};

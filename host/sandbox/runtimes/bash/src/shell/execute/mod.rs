@@ -65,7 +65,9 @@ impl Shell {
             Err(_) => 1,
         };
         (self.trapped, self.is_tested) = (None, false);
-        match self.run_trap("EXIT").await {
+        let flow = self.run_trap("EXIT").await;
+        self.keep_promise();
+        match flow {
             Err(Jump::Exit(code)) => code,
             Err(Jump::Fatal(_)) => 1,
             _ => self.status,

@@ -17,11 +17,15 @@ pub async fn mkdir(process: &mut Process) -> Outcome {
 
 fn make_folder(process: &mut Process, name: &str, args: &Args) -> Result<(), Stop> {
     let path = process.path(name).map_err(cannot("create directory", name))?;
+    let parent = super::names::folder(name);
+    // The host takes `x/..` for a folder even if there is no `x`.
+    if args.has("p") && name.contains("/..") && parent != name {
+        make_folder(process, parent, args)?;
+    }
     let mut made = match args.has("p") && path.is_dir() {
         true => return Ok(()),
         false => fs::create_dir(&path),
     };
-    let parent = super::names::folder(name);
     if args.has("p")
         && parent != name
         && made.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)

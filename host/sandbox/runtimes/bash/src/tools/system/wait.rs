@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::process::{Outcome, Process, Stop};
-use crate::task;
+use crate::task::{self, Task};
 use crate::tools::args::{Args, failed, lacks};
 
 const TIMED_OUT: u8 = 124;
@@ -31,7 +31,11 @@ pub async fn timeout(process: &mut Process) -> Outcome {
         name => return Err(lacks(format_args!("the signal {name}"))),
     };
     let limit = Some(duration(limit)?).filter(|limit| !limit.is_zero()).unwrap_or(Duration::MAX);
-    let code = task::within(limit, process.heritage.clone().run(argv.to_vec())).await;
+    let (command, group) = Task::spawn_group(process.heritage.clone().run(argv.to_vec()));
+    let code = task::within(limit, command.wait()).await;
+    if code.is_none() {
+        group.end(128 + signal);
+    }
     Ok(code.unwrap_or(if signal == 9 || args.has("preserve-status") { 128 + signal } else { TIMED_OUT }))
 }
 
