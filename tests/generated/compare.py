@@ -34,7 +34,12 @@ class World:
 
     def __init__(self, root: Path, hookcell: str, runtimes: Path) -> None:
         self.project, self.data = root / "project", root / "home/.local/share/hookcell"
-        self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(root / "home"), "LANG": "C.UTF-8", "TZ": "UTC"}
+        self.env = {
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(root / "home"),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+        }
         settings = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "bash t.sh"}]}]}}
         write(self.project, {".claude/settings.json": json.dumps(settings)})
         self.data.mkdir(parents=True)
@@ -46,7 +51,12 @@ class World:
         """A verdict, and what there is to say about it."""
         folder = self.project / name
         write(folder, {"t.sh": case.script + "\n", **case.files})
-        event = {"cwd": str(folder), "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": case.tool_input}
+        event = {
+            "cwd": str(folder),
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Bash",
+            "tool_input": case.tool_input,
+        }
         # The sandbox goes first, since it leaves the files as they are.
         hook = self.sandboxed(event)
         real = self.native(folder, event)
@@ -62,7 +72,9 @@ class World:
         if got == real:
             return "same", ""
         start = max(0, len(os.path.commonprefix([real[0], got[0]])) - 40)
-        shown = (f"{side}: {code} {out[start:][:200]!r}" for side, (out, code) in [("real", real), ("ours", got)])
+        shown = (
+            f"{side}: {code} {out[start:][:200]!r}" for side, (out, code) in [("real", real), ("ours", got)]
+        )
         return "different", "\n".join([case.script[:2000], *shown, hook["stderr"][:300]])
 
     def sandboxed(self, event: object) -> Any:
@@ -75,7 +87,13 @@ class World:
     def native(self, folder: Path, event: object) -> Answer | None:
         pipe, env = subprocess.PIPE, {**self.env, "PWD": str(folder)}
         with subprocess.Popen(
-            ["bash", "t.sh"], cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            ["bash", "t.sh"],
+            cwd=folder,
+            env=env,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
         ) as bash:
             try:
                 stdout, _ = bash.communicate(encode(event), NATIVE_SECONDS)

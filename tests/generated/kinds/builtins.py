@@ -5,15 +5,55 @@ from random import Random
 from . import Case, command, lines
 from ._words import FILES, PRELUDE
 
-VALUES = ['"$c"', '"$s"', "$n", "$z", '""', "x", "0x1f", "010", "'\"A'", "2.675", "12.35", "1e3", "' 5'", "5x", r"'a\tb\0101\c'", "é"]
-OPERANDS = ['"$e"', '"$s"', "$n", "$z", "$e", "a.txt", "src", "nothing", '"$c"', "=", "!", "-n", "' 7 '", "src/", "a.txt/"]
+VALUES = [
+    '"$c"',
+    '"$s"',
+    "$n",
+    "$z",
+    '""',
+    "x",
+    "0x1f",
+    "010",
+    "'\"A'",
+    "2.675",
+    "12.35",
+    "1e3",
+    "' 5'",
+    "5x",
+    r"'a\tb\0101\c'",
+    "é",
+]
+OPERANDS = [
+    '"$e"',
+    '"$s"',
+    "$n",
+    "$z",
+    "$e",
+    "a.txt",
+    "src",
+    "nothing",
+    '"$c"',
+    "=",
+    "!",
+    "-n",
+    "' 7 '",
+    "src/",
+    "a.txt/",
+]
 
 
 def reading(random: Random) -> str:
     separators = random.choice(["", "", "IFS= ", "IFS=, ", "IFS=': ' ", "IFS=$'\\t' ", "IFS=/ "])
-    options = " ".join(random.sample(["-r", "-r", "-d ''", "-d ,", "-n 5", "-N 9", "-t 5"], random.randint(0, 2)))
-    names, shown = random.choice([("x", '"$x"'), ("x y w", '"$x" "$y" "$w"'), ("-a b", '"${b[@]}"'), ("", '"$REPLY"')])
-    read, source = f"{separators}read {options} {names}", random.choice(["< lines", '<<< "$c"', "< <(cat lines)"])
+    options = " ".join(
+        random.sample(["-r", "-r", "-d ''", "-d ,", "-n 5", "-N 9", "-t 5"], random.randint(0, 2))
+    )
+    names, shown = random.choice(
+        [("x", '"$x"'), ("x y w", '"$x" "$y" "$w"'), ("-a b", '"${b[@]}"'), ("", '"$REPLY"')]
+    )
+    read, source = (
+        f"{separators}read {options} {names}",
+        random.choice(["< lines", '<<< "$c"', "< <(cat lines)"]),
+    )
     mapfile = " ".join(random.sample(["-t", "-n 2", "-s 1", "-d ' '", "-O 3"], random.randint(0, 2)))
     forms = [
         f"{read} {source}; show $? {shown}",
@@ -29,16 +69,26 @@ def printing(random: Random) -> str:
         shape = random.choice(["", "", "-8", "05", ".2", "+", "10.3", "#"])
         return "%" + random.choice([shape + letter for letter in "ssddxofegc"] + ["q", "b", "%"])
 
-    form = "".join(random.choice([conversion(), conversion(), "|", r"\n", r"\x41\101", r"\q"]) for _ in range(3))
+    form = "".join(
+        random.choice([conversion(), conversion(), "|", r"\n", r"\x41\101", r"\q"]) for _ in range(3)
+    )
     values = " ".join(random.choices(VALUES, k=random.randrange(4)))
     option = random.choice(["", "-n", "-e", "-ne", "-E", "--", "-x"])
-    return random.choice([f"printf '{form}' {values}", f"printf -v v -- '{form}' {values}; show \"$v\"", f"echo {option} {values}"])
+    return random.choice(
+        [
+            f"printf '{form}' {values}",
+            f"printf -v v -- '{form}' {values}; show \"$v\"",
+            f"echo {option} {values}",
+        ]
+    )
 
 
 def testing(random: Random) -> str:
     def term() -> str:
         unary = f"-{random.choice('nzefdsxLv')} {random.choice(OPERANDS)}"
-        binary = random.choice(["=", "!=", "-eq", "-lt", "-ge", "-ef"]).join([f"{random.choice(OPERANDS)} ", f" {random.choice(OPERANDS)}"])
+        binary = random.choice(["=", "!=", "-eq", "-lt", "-ge", "-ef"]).join(
+            [f"{random.choice(OPERANDS)} ", f" {random.choice(OPERANDS)}"]
+        )
         return random.choice([unary, unary, binary, binary, f"! {unary}", random.choice(OPERANDS)])
 
     plain = f"-{random.choice('nzefdv')} {random.choice(['$e', '$s', 'src', 'a.txt', 'm[two]', 'a[9]'])}"
@@ -58,7 +108,7 @@ def declaring(random: Random) -> str:
         f"{name}=temporary inner",
         "inner",
         f"local -n alias={name}; alias=through",
-        f"local -a b=($s \"$s\" [7]=x y); unset 'b[1]'; b[-1]+=z; declare -p b",
+        "local -a b=($s \"$s\" [7]=x y); unset 'b[1]'; b[-1]+=z; declare -p b",
         'm[$k]+=x; m["new key"]=5; unset "m[one]"; ((m[count]++)); declare -p m',
         'local -A seen=(); for w in $p $s $s "$n"; do seen[$w]=$((${seen[$w]:-0} + 1)); done; show "${!seen[@]}" "${seen[@]}"',
         f"printenv {name}",
@@ -69,13 +119,15 @@ def declaring(random: Random) -> str:
 
 
 def others(random: Random) -> str:
-    arguments = " ".join(random.choices(["-a", "-b", "-bx", "-ab", "-z", "--", "file", "-ac"], k=random.randrange(5)))
+    arguments = " ".join(
+        random.choices(["-a", "-b", "-bx", "-ab", "-z", "--", "file", "-ac"], k=random.randrange(5))
+    )
     folder = random.choice(["src", "src/deep/..", "nothing", "a.txt", "./src/../src/deep", '""', "-P src"])
     name = random.choice(["show", "cd", "if", "grep", "no-such-program", "./a.txt"])
     forms = [
         f'set -- {arguments}; while getopts {random.choice(["ab:c", ":ab:c"])} o; do show "$o" "${{OPTARG-}}"; done; shift $((OPTIND - 1)); show "$@"',
         f'top=$PWD; cd {folder}; show $? "${{PWD#"$top"}}" *; cd "$top"',
-        'pushd src >/dev/null; show *; popd >/dev/null; show $? *.txt; popd',
+        "pushd src >/dev/null; show *; popd >/dev/null; show $? *.txt; popd",
         f"{random.choice(['command -v', 'type -t', 'type -p', 'hash', 'which', 'declare -F'])} {name}",
         f'set -- a b c; shift {random.randrange(5)}; show $? "$@"',
         'eval "v=$n; show \\$v"',
@@ -89,5 +141,5 @@ def others(random: Random) -> str:
 
 def case(random: Random) -> Case:
     makers = random.choices([reading, printing, testing, declaring, others], k=random.randint(1, 3))
-    script = "".join(f"{make(random)}\necho \" $?\"\n" for make in makers)
+    script = "".join(f'{make(random)}\necho " $?"\n' for make in makers)
     return Case(PRELUDE + script, {**FILES, "command": command(random), "lines": lines(random)})

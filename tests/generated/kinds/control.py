@@ -4,13 +4,76 @@ from random import Random
 
 from . import Case
 
-LEAVES = ["true", "false", "false", "echo out", "echo out", "echo err >&2", "(exit 3)", "[[ -z $v ]]", "((count++))", "v=$(false)"]
-LEAVES += ["v=$(echo 1; false; echo 2)", "local w=$(false)", "x=${y:-$(false)}", "echo $?", 'echo "${PIPESTATUS[*]}"', "cat nothing"]
-LEAVES += ["echo $unset", "{ { echo $((1 / 0)); } 2> /dev/null; }", "f", "f", "g a", "v=5", "echo $v", "no-such-program"]
-LEAVES += ["exit 4", "return 5", "break", "continue", "break 2", "set +e", "cat < nothing", ": ${unset:?no}", "cat log"]
-REDIRECTS = ["2>&1", "2>/dev/null", ">/dev/null", ">> log", ">/dev/null 2>&1", "2>&1 >/dev/null", "&> log2", ">&2", "3>&1 1>&2 2>&3", "< log", "> no/file"]
-OPTIONS = ["set -e", "set -e", "set -u", "set -o pipefail", "set -E", "shopt -s inherit_errexit", "shopt -s lastpipe"]
-OPTIONS += ["trap 'echo ERR $?' ERR", "trap 'echo EXIT $? ${own-}' EXIT", "trap 'exit 0' ERR", "trap 'exit 7' EXIT", "exec 2> /dev/null"]
+LEAVES = [
+    "true",
+    "false",
+    "false",
+    "echo out",
+    "echo out",
+    "echo err >&2",
+    "(exit 3)",
+    "[[ -z $v ]]",
+    "((count++))",
+    "v=$(false)",
+]
+LEAVES += [
+    "v=$(echo 1; false; echo 2)",
+    "local w=$(false)",
+    "x=${y:-$(false)}",
+    "echo $?",
+    'echo "${PIPESTATUS[*]}"',
+    "cat nothing",
+]
+LEAVES += [
+    "echo $unset",
+    "{ { echo $((1 / 0)); } 2> /dev/null; }",
+    "f",
+    "f",
+    "g a",
+    "v=5",
+    "echo $v",
+    "no-such-program",
+]
+LEAVES += [
+    "exit 4",
+    "return 5",
+    "break",
+    "continue",
+    "break 2",
+    "set +e",
+    "cat < nothing",
+    ": ${unset:?no}",
+    "cat log",
+]
+REDIRECTS = [
+    "2>&1",
+    "2>/dev/null",
+    ">/dev/null",
+    ">> log",
+    ">/dev/null 2>&1",
+    "2>&1 >/dev/null",
+    "&> log2",
+    ">&2",
+    "3>&1 1>&2 2>&3",
+    "< log",
+    "> no/file",
+]
+OPTIONS = [
+    "set -e",
+    "set -e",
+    "set -u",
+    "set -o pipefail",
+    "set -E",
+    "shopt -s inherit_errexit",
+    "shopt -s lastpipe",
+]
+OPTIONS += [
+    "trap 'echo ERR $?' ERR",
+    "trap 'echo EXIT $? ${own-}' EXIT",
+    "trap 'exit 0' ERR",
+    "trap 'exit 7' EXIT",
+    "exec 2> /dev/null",
+]
 WHOLE = [
     "yes | head -n 2; echo ${PIPESTATUS[*]}",
     "seq 200000 | { read -r first; echo $first; }; echo ${PIPESTATUS[*]}",
@@ -24,7 +87,8 @@ WHOLE = [
     "timeout 0.05 bash -c '(sleep 0.2; echo late) | cat' || echo $?",
     "cat <(echo a) <(echo b)",
     "(exit 6) & wait $! || echo $?",
-    "(sleep 5 & kill $!; wait $!) || echo $?", "echo $LINENO",
+    "(sleep 5 & kill $!; wait $!) || echo $?",
+    "echo $LINENO",
     "(set -C; echo a > lock && echo b > lock) || echo held",
     "cat <<-'END'\n\t$v ${BASH_SOURCE[0]}\n\tEND",
     "h() { trap 'echo left' RETURN; echo in; }; h; trap - RETURN",
@@ -61,6 +125,14 @@ def node(random: Random, depth: int, leaves: list[str]) -> str:
 
 def case(random: Random) -> Case:
     inside = [leaf for leaf in LEAVES if leaf != "f"] + ["echo ${FUNCNAME[*]}", "local own=1"]
-    lines = [*random.sample(OPTIONS, random.randrange(4)), "v=", "g() { echo g $1; return 1; }", f"f() {{ {node(random, 2, inside)}; }}"]
-    lines += [node(random, 2, LEAVES) if random.random() < 0.85 else random.choice(WHOLE) for _ in range(random.randint(1, 3))]
+    lines = [
+        *random.sample(OPTIONS, random.randrange(4)),
+        "v=",
+        "g() { echo g $1; return 1; }",
+        f"f() {{ {node(random, 2, inside)}; }}",
+    ]
+    lines += [
+        node(random, 2, LEAVES) if random.random() < 0.85 else random.choice(WHOLE)
+        for _ in range(random.randint(1, 3))
+    ]
     return Case("\n".join([*lines, "echo end $?"]), {"log": "start\n"})

@@ -8,7 +8,12 @@ from ._words import EXTENDED, FILES, PRELUDE, expansion, number, pattern, word
 
 SETTINGS = ["IFS=:", "IFS=", "IFS=', '", "IFS=$'\\n'", "IFS=/", "unset IFS", "set -f", "set -u", "LC_ALL=C"]
 SETTINGS += [f"shopt -s {name}" for name in ("nullglob", "dotglob", "nocasematch", "nocaseglob", "globstar")]
-PLAIN_LISTS = ['show "${a[*]}" "$*"', 'show "${a[@]}" x"$@"y', "show ${a[@]} $*", 'v=$* w="${a[*]}" u=${a[@]}; show "$v" "$w" "$u"']
+PLAIN_LISTS = [
+    'show "${a[*]}" "$*"',
+    'show "${a[@]}" x"$@"y',
+    "show ${a[@]} $*",
+    'v=$* w="${a[*]}" u=${a[@]}; show "$v" "$w" "$u"',
+]
 PLAIN_LISTS += ['show "${a[*]/o/0}" "${a[@]:1:2}"', 'v="${*:2}"; show "$v" "${!m[*]}"']
 ARGUMENTS = ["", "first", "'a b' '' c", '"$c" x', "'' ''"]
 
@@ -25,7 +30,8 @@ def statement(random: Random, is_short: bool) -> str:
         f"case {random.choice(['$c', '$p', '$e'])} in {pattern(random)}*|*{pattern(random)}) echo one;; *) echo other;; esac",
         f"(({number(random)})); echo $? $n",
         'v="${c#"${c%%[![:space:]]*}"}"; v="${v%"${v##*[![:space:]]}"}"; show "$v" ${#v}',
-        f'show "${{{random.choice("cps")}{random.choice(["//", "/", "#", "##", "%", "%%"])}{random.choice(EXTENDED)}}}"' * is_short,
+        f'show "${{{random.choice("cps")}{random.choice(["//", "/", "#", "##", "%", "%%"])}{random.choice(EXTENDED)}}}"'
+        * is_short,
     ]
     return random.choice(forms)
 
@@ -33,7 +39,11 @@ def statement(random: Random, is_short: bool) -> str:
 def case(random: Random) -> Case:
     # Real bash takes minutes to trim and replace in a long string.
     text = command(random)[-2500:] if random.random() < 0.5 else command(random)[:2500]
-    lines = ["shopt -s extglob", f"set -- {random.choice(ARGUMENTS)}", *random.sample(SETTINGS, random.choice([0, 0, 1, 2]))]
+    lines = [
+        "shopt -s extglob",
+        f"set -- {random.choice(ARGUMENTS)}",
+        *random.sample(SETTINGS, random.choice([0, 0, 1, 2])),
+    ]
     # With another `IFS`, bash joins only the plainest lists by a rule.
     has_ifs, count = any(line.startswith("IFS") for line in lines), len(lines) + random.randint(1, 4)
     while len(lines) < count:
