@@ -93,7 +93,7 @@ fn follow(
     let interpreter = match line.trim_start_matches('\u{feff}').strip_prefix("#!") {
         Some(shebang) => shebang,
         None if line.contains('\0') => return Ok((Route::Native(argv), None)),
-        None => "sh",
+        None => "bash",
     };
     let argv = Vec::from_iter(interpreter.split_whitespace().map(String::from).chain(argv));
     Ok(interpreter::route_with_folder(&argv))
