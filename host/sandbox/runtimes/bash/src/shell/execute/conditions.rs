@@ -1,8 +1,11 @@
 //! `[[ … ]]`, and the operators that it shares with `test`.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::path::Path;
+use std::rc::Rc;
 
 use bstr::ByteSlice;
 
@@ -10,10 +13,31 @@ use crate::io::files;
 use crate::pattern::{self, Pattern};
 use crate::regex::{self, Regex};
 use crate::shell::options::{self, Flag};
-use crate::shell::syntax::{self, Condition, Word};
+use crate::shell::syntax::{self, Bytes, Condition, Word};
 use crate::shell::{Flow, Jump, Shell, as_string, lacking};
 use crate::system;
 use crate::task::Boxed;
+
+/// A regex, whether it ignores case, and whether text is UTF-8.
+type RegexKey = (Bytes, bool, bool);
+
+/// A guard tries each of its regexes on each line.
+fn compiled(key: RegexKey) -> Result<Rc<Regex>, regex::Error> {
+    const MOST_KEPT: usize = 256;
+    thread_local! {
+        static KEPT: RefCell<BTreeMap<RegexKey, Rc<Regex>>> = const { RefCell::new(BTreeMap::new()) };
+    }
+    KEPT.with_borrow_mut(|kept| {
+        if let Some(regex) = kept.get(&key) {
+            return Ok(regex.clone());
+        } else if kept.len() == MOST_KEPT {
+            kept.pop_first();
+        }
+        let options = regex::Options { syntax: regex::Syntax::Bash, ignore_case: key.1, utf8: key.2 };
+        let regex = Rc::new(Regex::new(&key.0, options)?);
+        Ok(kept.entry(key).or_insert(regex).clone())
+    })
+}
 
 impl Shell {
     /// Its status, which is 2 for a regex that is none.
@@ -57,11 +81,8 @@ impl Shell {
     }
 
     async fn rematch(&mut self, text: &[u8], pattern: &Word) -> Flow {
-        let ignore_case = self.options.has(Flag::NoCaseMatch);
-        let options = regex::Options { syntax: regex::Syntax::Bash, ignore_case, utf8: self.is_utf8() };
-        let groups = match Regex::new(&self.expand_regex(pattern).await?, options)
-            .and_then(|regex| regex.captures(text))
-        {
+        let key = (self.expand_regex(pattern).await?, self.options.has(Flag::NoCaseMatch), self.is_utf8());
+        let groups = match compiled(key).and_then(|regex| regex.captures(text)) {
             Ok(groups) => groups,
             Err(regex::Error::Invalid(_)) => return Ok(2),
             Err(regex::Error::Unsupported(what)) => return Err(lacking(what)),

@@ -10,7 +10,7 @@ use crate::pattern::{Extent, Pattern};
 use crate::shell::escapes::{self, Dialect};
 use crate::shell::options::Flag;
 use crate::shell::syntax::{Bytes, Operation, Reference, Word};
-use crate::shell::variables::Value;
+use crate::shell::variables::{Value, is_ascii};
 use crate::shell::{Flow, Jump, Shell, lacking};
 
 impl Found {
@@ -102,7 +102,7 @@ impl Shell {
                 (items.split_off(bounds(items.len(), offset, None)?.start), sign)
             }
             (Found::Many(items, sign), Value::Unset) => (items, sign),
-            (Found::One(text), _) if text.is_ascii() || !self.is_utf8() => {
+            (Found::One(text), _) if is_ascii(&text) || !self.is_utf8() => {
                 return Ok(Found::One(Rc::new(text[bounds(text.len(), offset, length)?].into())));
             }
             (Found::One(text), _) => {

@@ -7,7 +7,7 @@ use super::fields::Fields;
 use crate::locale;
 use crate::shell::options::Flag;
 use crate::shell::syntax::{self, Operation, Parameter, Reference, Word};
-use crate::shell::variables::{Text, Value, text};
+use crate::shell::variables::{Text, Value, is_ascii, text};
 use crate::shell::{Flow, Jump, Shell, lacking};
 
 pub(super) enum Found {
@@ -203,7 +203,7 @@ impl Shell {
                 Found::One(text(value.len()))
             }
             (Operation::Length, None) => match self.find(reference).await? {
-                Found::One(value) if value.is_ascii() => Found::One(text(value.len())),
+                Found::One(value) if is_ascii(&value) => Found::One(text(value.len())),
                 Found::One(value) => Found::One(text(locale::characters(&value, self.is_utf8()).count())),
                 _ if reference.subscript.is_some() => Found::One(text(0)),
                 found => self.require(found, reference).map(|_| Found::One(text(0)))?,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use self::access::Place;
-pub use self::value::{Key, Text, Value, text};
+pub use self::value::{Key, Text, Value, is_ascii, text};
 
 #[derive(Clone, Default)]
 pub struct Variable {

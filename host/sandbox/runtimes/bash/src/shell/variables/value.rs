@@ -1,7 +1,8 @@
 //! What a variable holds. All of it is shared until it is changed, so a subshell copies nothing.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use super::table::Table;
 
@@ -9,6 +10,19 @@ pub type Text = Rc<Vec<u8>>;
 
 pub fn text(value: impl ToString) -> Text {
     Rc::new(value.to_string().into_bytes())
+}
+
+/// It remembers the last text that was, since a loop may take each character of a long one in turn.
+pub fn is_ascii(text: &Text) -> bool {
+    thread_local! {
+        // A text that is changed in place moves away from its weak references.
+        static KNOWN: RefCell<Weak<Vec<u8>>> = const { RefCell::new(Weak::new()) };
+    }
+    let is_ascii = KNOWN.with_borrow(Weak::as_ptr) == Rc::as_ptr(text) || text.is_ascii();
+    if is_ascii && text.len() > 256 {
+        KNOWN.set(Rc::downgrade(text));
+    }
+    is_ascii
 }
 
 #[derive(Clone, Default)]
