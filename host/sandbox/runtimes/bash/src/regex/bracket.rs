@@ -74,6 +74,9 @@ impl Parser<'_> {
         if self.tree.options.ignore_case && is_lopsided {
             return unsupported("a range across the cases, where case is ignored");
         }
+        if low > high && self.syntax() == Syntax::Expr {
+            return unsupported("a range that runs backwards");
+        }
         if low > high { invalid("Invalid range end") } else { Ok(folded) }
     }
 

@@ -138,7 +138,7 @@ pub async fn hash(shell: &mut Shell, call: Call) -> Flow {
     if call.args.len() == 1 {
         return Err(call.lacking());
     }
-    for name in call.parse("r")?.operands {
+    for name in call.parse("r")?.operands.iter().filter(|name| !name.contains(&b'/')) {
         let name = as_string(name)?;
         let meaning = shell.meaning(name).filter(|meaning| !matches!(meaning, Meaning::Keyword));
         meaning.ok_or_else(|| Jump::Failed(format!("hash: {name}: not found")))?;

@@ -24,7 +24,10 @@ impl Shell {
                 return self.misread("syntax error near unexpected token `('").await;
             }
             status = match self.list(&line.list).await {
-                Err(Jump::Abandoned(_)) if self.depth == 0 => 1,
+                Err(Jump::Abandoned(_)) if self.depth == 0 => {
+                    self.pipe_status = vec![1];
+                    1
+                }
                 flow => flow?,
             };
             self.status = status;
@@ -247,7 +250,7 @@ impl Shell {
                 },
             };
             let flow = self.settle(flow).await;
-            if let Err(jump @ Jump::Exit(_)) = flow {
+            if let Err(jump @ (Jump::Exit(_) | Jump::Fatal(_))) = flow {
                 // The last trap runs with the redirections of the place where the shell ended.
                 return Err(jump);
             }
