@@ -1,5 +1,6 @@
 //! `hookcell runtimes`: building the interpreters from the sources that this program carries.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -146,12 +147,27 @@ fn is_current(runtime: Runtime, path: &Path) -> bool {
         .is_some_and(|(recorded, component)| recorded == fingerprint(runtime, &component))
 }
 
+/// Leaves just this program's sources in `folder`. Those that are there already keep their times, for Cargo.
+fn unpack(folder: &Path) -> Result<()> {
+    let mut paths = HashSet::new();
+    for (name, file) in Sources::iter().filter_map(|name| Some((name.clone(), Sources::get(&name)?))) {
+        let path = folder.join(name.trim_end_matches(".in"));
+        tools::write_if_changed(&path, &file.data)?;
+        paths.insert(path);
+    }
+    for entry in ignore::WalkBuilder::new(folder).standard_filters(false).build() {
+        let path = entry?.into_path();
+        if path.is_file() && !paths.contains(&path) {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
 fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
     tools::step("Building", format_args!("the {runtime} runtime in {}", folder.display()))?;
     let sources = folder.join("sources");
-    for (name, file) in Sources::iter().filter_map(|name| Some((name.clone(), Sources::get(&name)?))) {
-        tools::write_if_changed(&sources.join(name.trim_end_matches(".in")), &file.data)?;
-    }
+    unpack(&sources)?;
     // Python is built by a tool of its own. The other two need a C compiler for WASI, which pip has too.
     let own = if runtime == Runtime::Python { sources.join("python") } else { sources.clone() };
     let made = tools::run(PYTHON.command()?.args(["-I", "-m", "venv"]).arg(folder.join("venv")));

@@ -34,8 +34,8 @@ impl Guest for Runtime {
             return program(command);
         }
         if tools::find(name).is_none() {
-            // The host takes a builtin such as `cd` for ours too, and would only start us again.
-            eprintln!("{name}: command not found");
+            // The host takes it for ours, as it does `cd`, and would only start us again.
+            lacks(format_args!("the program `{name}`"));
             return 127;
         }
         let Command { argv, env, cwd } = command;

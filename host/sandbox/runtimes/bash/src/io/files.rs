@@ -1,5 +1,7 @@
 //! Paths and folders. The host decides what is there, and where writes land.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -37,4 +39,19 @@ pub fn entries(folder: &Path) -> io::Result<Vec<(String, Kind)>> {
 /// The permission bits, which WASI's metadata lacks.
 pub fn mode(path: &Path) -> Option<u32> {
     system::mode(&path.to_string_lossy())
+}
+
+thread_local! {
+    /// Where a script has meant to set a mode, which WASI cannot. `/` stands for everywhere.
+    static UNSET_MODES: RefCell<BTreeSet<PathBuf>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+pub fn note_unset_mode(path: PathBuf) {
+    UNSET_MODES.with_borrow_mut(|paths| paths.insert(path));
+}
+
+/// As [`mode`], unless the real file would have another by now.
+pub fn exact_mode(path: &Path) -> Option<u32> {
+    mode(path)
+        .filter(|_| UNSET_MODES.with_borrow(|paths| !paths.contains(path) && !paths.contains(Path::new("/"))))
 }

@@ -79,6 +79,7 @@ pub async fn umask(shell: &mut Shell, call: Call) -> Flow {
         [] => shell.print(format!("{:04o}\n", shell.umask)).await,
         [mask] if let Ok(mask @ ..=0o777) = u16::from_str_radix(&mask.to_str_lossy(), 8) => {
             shell.umask = mask;
+            crate::io::files::note_unset_mode("/".into());
             Ok(0)
         }
         _ => Err(call.lacking()),

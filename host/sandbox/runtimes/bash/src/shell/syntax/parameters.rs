@@ -76,17 +76,15 @@ impl Parser {
                 self.at += 1;
                 let context = if in_quotes { Context::QuotedOperand } else { Context::Operand(b"}") };
                 let word = Word::of(self.parts(context)?);
-                // They stay in the text, but bash pairs them while it looks for the brace.
-                if count(&word, b'\'') % 2 == 1 {
-                    return Err(Error::Unsupported("a lone `'` in a default value"));
-                }
                 Operation::Default { sign, counts_empty, word }
             }
             [b':', b'}', ..] => return Ok(None),
             [b':', ..] => {
                 self.at += 1;
                 let offset = Word::of(self.parts(Context::Arithmetic(b":}"))?);
-                if count(&offset, b'?') > 0 && self.sees(":") {
+                if offset.parts.iter().any(|part| matches!(part, Part::Bare(text) if text.contains(&b'?')))
+                    && self.sees(":")
+                {
                     return Err(Error::Unsupported("`?:` in the offset of a slice"));
                 }
                 let length = self.eat(":").then(|| self.parts(Context::Arithmetic(b"}"))).transpose()?;
@@ -132,11 +130,4 @@ impl Parser {
     fn operand_until(&mut self, ends: &'static [u8]) -> Parsed<Word> {
         self.parts(Context::Operand(ends)).map(Word::of)
     }
-}
-
-/// How often a byte is in the bare text of a word.
-fn count(word: &Word, byte: u8) -> usize {
-    let bare =
-        word.parts.iter().filter_map(|part| if let Part::Bare(text) = part { Some(text) } else { None });
-    bare.flatten().filter(|own| **own == byte).count()
 }

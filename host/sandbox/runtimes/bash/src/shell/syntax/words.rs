@@ -96,6 +96,8 @@ impl Parser {
                 Context::Bare | Context::Regex | Context::Subscript | Context::Arithmetic(_)
             );
             depth += i32::from(nests && byte == opener) - i32::from(depth > 0 && byte == closer);
+            // These quotes stay in the text, but a brace between them closes nothing.
+            depth ^= i32::from(context == Context::QuotedOperand && byte == b'\'');
             self.saw_extglob |= context == Context::Bare && byte == b'(';
             note(self.at);
             push_bare(&mut parts, byte);

@@ -118,6 +118,7 @@ impl Shell {
         }
         match self.calculate(&subscript).map_err(Jump::abandon)? {
             index @ 0.. => Ok(Key::Index(index)),
+            _ if !self.value(name)?.is_array() => Err(bad()),
             back => Some(self.value(name)?.end() + back)
                 .filter(|index| *index >= 0)
                 .map(Key::Index)

@@ -17,6 +17,9 @@ pub async fn mkdir(process: &mut Process) -> Outcome {
 
 fn make_folder(process: &mut Process, name: &str, args: &Args) -> Result<(), Stop> {
     let path = process.path(name).map_err(cannot("create directory", name))?;
+    if args.has("m") {
+        files::note_unset_mode(path.clone());
+    }
     let parent = super::names::folder(name);
     // The host takes `x/..` for a folder even if there is no `x`.
     if args.has("p") && name.contains("/..") && parent != name {
@@ -74,6 +77,7 @@ pub async fn mktemp(process: &mut Process) -> Outcome {
     let prefix = if has_folder { join(folder, prefix) } else { prefix.into() };
     loop {
         let name = format!("{prefix}{}{suffix}", (0..length).map(|_| random_letter()).collect::<String>());
+        files::note_unset_mode(process.path(&name)?);
         let made = match process.path(&name)? {
             _ if args.has("u") => Ok(()),
             path if args.has("d") => fs::create_dir(path),
@@ -186,6 +190,7 @@ pub async fn chmod(process: &mut Process) -> Outcome {
     for_each(process, names, |process, name| {
         let path = process.path(name).map_err(cannot("access", name))?;
         let is_file = fs::metadata(&path).map_err(cannot("access", name))?.is_file();
+        files::note_unset_mode(if args.has("R") { "/".into() } else { path.clone() });
         let is_kept =
             |will_be| is_file && files::mode(&path).is_some_and(|mode| (mode & 0o100 != 0) == will_be);
         match makes_executable(mode).filter(|_| is_file || args.has("R")) {

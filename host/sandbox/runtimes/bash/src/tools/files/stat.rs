@@ -19,12 +19,13 @@ pub async fn run(process: &mut Process) -> Outcome {
     }
     if args.has("f") {
         // To GNU's, the format in BSD's `stat -f %m FILE` is a missing file. It goes on to describe the
-        // disk of FILE, which is not known here, and which no script that tries this wants.
-        return Err(match args.required()?.iter().find(|name| name.contains('%')) {
+        // disk of FILE, which is not known here.
+        let is_discarded = process.heritage.descriptors.get(1)?.is_device();
+        return Err(match args.required()?.iter().find(|name| is_discarded && name.contains('%')) {
             Some(name) => failed(format_args!(
                 "cannot read file system information for '{name}': No such file or directory"
             )),
-            None => lacks("`-f`"),
+            None => lacks("`-f`, which in GNU's describes a disk"),
         });
     }
     let option = args.last_of(&["c", "printf"]).ok_or_else(|| lacks("its default format"))?;
@@ -75,7 +76,7 @@ pub fn mode(path: &Path, kind: Kind) -> Result<u32, Stop> {
     if kind == Kind::Link {
         Ok(0o777)
     } else {
-        files::mode(path).ok_or_else(|| lacks("the mode of this file"))
+        files::exact_mode(path).ok_or_else(|| lacks("the mode of this file"))
     }
 }
 
