@@ -118,7 +118,8 @@ fn with_too_few_descriptors_a_strict_guard_never_passes() {
     for guard in [sh("exit 2"), script, module(&world, "guard", "", BLOCK)] {
         assert_eq!(world.try_hooks(&bash("ls"), [strict(guard)])["decision"], "deny");
         for limit in 4..24 {
-            let (code, said) = run_after(&world, &format!("ulimit -n {limit}"), &bash("ls"));
+            // The loader needs one descriptor, which another test's may have leaked into.
+            let (code, said) = run_after(&world, &format!("exec 3<&-; ulimit -n {limit}"), &bash("ls"));
             assert!(
                 code == Some(2) || said.contains(r#""permissionDecision":"ask""#),
                 "{limit}: {code:?} {said}"

@@ -94,6 +94,14 @@ fn processes_run_side_by_side() {
 }
 
 #[test]
+fn a_folder_that_a_script_puts_on_the_path_comes_first_in_its_children_too() {
+    let world = World::new().with_runtimes();
+    world.script("bin/grep", "#!/bin/sh\necho own");
+    let script = "PATH=bin:$PATH; grep; which grep; bash -c grep";
+    assert_sound(&run_in(&world, script, json!({}), &bash("ls")), "own\nbin/grep\nown\n");
+}
+
+#[test]
 fn what_cannot_be_exact_voids_the_run_even_if_the_script_hides_it() {
     for (script, cause) in [
         ("grep --no-such-option x", "`grep`"),

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::builtins::{self, Call};
 use super::options::{self, Flag, Options};
 use super::syntax::{self, Bytes, Kind};
-use super::variables::{Text, Value, Variables, text};
+use super::variables::{Value, Variables, text};
 use super::{FIRST_ID, Frame, Function, Shell, new_id};
 use crate::io::{Descriptors, describe, files};
 use crate::process::{Heritage, Outcome, Process, Stop};
@@ -129,7 +129,6 @@ impl Shell {
             cwd: cwd.clone(),
             folders: Vec::new(),
             umask: 0o022,
-            given_path: Text::default(),
             status: 0,
             pipe_status: Vec::new(),
             substitution_status: None,
@@ -176,7 +175,6 @@ impl Shell {
         for name in ["BASH_VERSINFO", "EUID", "PPID", "UID"] {
             self.variables.entry(name).is_readonly = true;
         }
-        self.given_path = Rc::new(self.variables.plain("PATH").unwrap_or_default().into());
         if env.iter().any(|(name, value)| name == "BASH_ENV" && !value.is_empty()) {
             crate::lacks("a feature of bash (`BASH_ENV`)");
         }

@@ -46,8 +46,6 @@ struct Shell {
     /// What `pushd` has left, last first.
     folders: Vec<PathBuf>,
     umask: u16,
-    /// `PATH` as the host gave it.
-    given_path: Text,
 
     status: u8,
     pipe_status: Vec<u8>,

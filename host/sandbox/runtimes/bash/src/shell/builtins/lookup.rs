@@ -21,23 +21,25 @@ impl Shell {
     /// The first file of this name that `fits`, in the folders that the script has put before the system's on `PATH`.
     /// The error says whether the system's come next.
     pub(super) fn search_path(&self, name: &str, fits: fn(&Path) -> bool) -> Result<String, bool> {
-        let path = self.variables.plain("PATH").unwrap_or(&self.given_path);
-        if name.contains('/') || path == *self.given_path {
+        let Some(path) = self.variables.plain("PATH").filter(|_| !name.contains('/')) else {
             return Err(true);
-        }
+        };
         let is_under = |file: &Path, variable| {
             self.variables.plain(variable).is_some_and(|folder| file.starts_with(&*folder.to_str_lossy()))
         };
         for folder in path.to_str_lossy().split(':') {
+            if matches!(folder, "/bin" | "/usr/bin") {
+                return Err(true);
+            } else if folder.starts_with("/usr/") || folder.starts_with("/opt/") {
+                continue;
+            }
             let file = Path::new(if folder.is_empty() { "." } else { folder }).join(name);
             let full = self.cwd.join(&file);
             // The rest of the home is out of sight, and looking there would only be reported.
             let is_in_sight = is_under(&full, "CLAUDE_PROJECT_DIR")
                 || is_under(&full, "CLAUDE_PLUGIN_ROOT")
                 || !is_under(&full, "HOME");
-            if matches!(folder, "/bin" | "/usr/bin") {
-                return Err(true);
-            } else if is_in_sight && !full.starts_with("/usr") && !full.starts_with("/opt") && fits(&full) {
+            if is_in_sight && fits(&full) {
                 return Ok(file.display().to_string());
             }
         }
@@ -88,7 +90,7 @@ fn is_executable(path: &Path) -> bool {
 pub async fn command(shell: &mut Shell, call: Call) -> Flow {
     let (parsed, mut status) = (call.parse("pvV")?, 1);
     match parsed.operands {
-        _ if parsed.has(b'p') && shell.variables.plain("PATH") != Some(&shell.given_path) => {
+        [name, ..] if parsed.has(b'p') && shell.search_path(as_string(name)?, is_executable) != Err(true) => {
             return Err(call.lacking());
         }
         [exec] if exec == b"exec" && parsed.options.is_empty() => return Err(call.lacking()),
