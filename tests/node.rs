@@ -114,3 +114,15 @@ fn running_out_of_stack_cannot_be_caught() {
     world.write("a.js", script(1_000_000));
     assert_eq!(sandboxed_run(&world, "node a.js")["void"], true);
 }
+
+#[test]
+fn a_child_that_outlasts_its_timeout_voids_the_run() {
+    let world = World::new().with_runtimes();
+    for (seconds, millis, is_void) in [(0.0, 100_000, false), (0.05, 1, true)] {
+        world.write(
+            "a.js",
+            format!("require('child_process').execSync('sleep {seconds}', {{timeout: {millis}}})"),
+        );
+        assert_eq!(sandboxed_run(&world, "node a.js")["void"], is_void);
+    }
+}

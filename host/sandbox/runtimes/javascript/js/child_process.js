@@ -46,7 +46,9 @@ function run({ argv, options, stdio }, input, syscall) {
   let result;
   try {
     if (cwd !== native.cwd) native.stat(cwd);
+    const deadline = Date.now() + (options.timeout || Infinity);
     result = native.spawn(argv, env, cwd, stdin);
+    if (Date.now() > deadline) native.lacks("feature", "stopping a child at its `timeout`");
   } catch (cause) {
     const { errno, code } = systemError(cause.errno, syscall);
     const details = {
