@@ -116,7 +116,7 @@ def change(random: Random) -> str:
             f"rmdir {some(random, '-p|--ignore-fail-on-non-empty')} {source}",
             f"touch {some(random, '-c')} {one(random, FILES + '|missing/x')}",
             f"truncate -s {one(random, '0|2|1K')} {one(random, FILES)}",
-            f"chmod {one(random, '+x|755|u+rw,go-w')} {source}",
+            f"chmod {one(random, '644|go-x|u+rw,go-w')} {source}",
             f"unlink {source}",
         ]
     )

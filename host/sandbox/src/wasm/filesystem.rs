@@ -75,6 +75,11 @@ impl ComponentState {
         self.place(fd, path, PathFlags::empty())
     }
 
+    /// For a link, whose name cannot end as a folder's does.
+    fn new_entry(&self, fd: &Fd, path: &str) -> FsResult<Place> {
+        if path.ends_with('/') { Err(ErrorCode::NoEntry.into()) } else { self.entry(fd, path) }
+    }
+
     fn metadata(&self, fd: &Fd) -> FsResult<Metadata> {
         Ok(match self.node(fd)? {
             Node::File(open) => Metadata::from_file(&open.file)?,
@@ -129,6 +134,9 @@ impl types::HostDescriptor for ComponentState {
             truncate: open.contains(OpenFlags::TRUNCATE),
             folder: open.contains(OpenFlags::DIRECTORY),
         };
+        if mode.create && path.ends_with('/') {
+            return Err(ErrorCode::IsDirectory.into());
+        }
         let (base, follow) = (self.folder(&fd)?, path_flags.contains(PathFlags::SYMLINK_FOLLOW));
         let node = self.with_files(mode.changes(), |files| files.open_at(base, &path, follow, mode))?;
         Ok(retag(&self.table.push(node)?))
@@ -301,12 +309,12 @@ impl types::HostDescriptor for ComponentState {
         to_fd: Fd,
         to: String,
     ) -> FsResult<()> {
-        let (from, to) = (self.place(&fd, &from, flags)?, self.entry(&to_fd, &to)?);
+        let (from, to) = (self.place(&fd, &from, flags)?, self.new_entry(&to_fd, &to)?);
         self.with_files(true, |files| files.make_hard_link(&from, &to))
     }
 
     async fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> FsResult<()> {
-        let place = self.entry(&fd, &path)?;
+        let place = self.new_entry(&fd, &path)?;
         self.with_files(true, |files| files.make_symbolic_link(&target, &place))
     }
 }

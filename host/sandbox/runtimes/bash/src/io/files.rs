@@ -21,14 +21,20 @@ pub fn error(error: system::Error) -> io::Error {
 
 /// The absolute path of an operand. An empty one is no file, and not the working directory.
 pub fn path(cwd: &Path, name: &str) -> io::Result<PathBuf> {
+    let not_a_folder = || io::Error::new(io::ErrorKind::NotADirectory, "Not a directory");
     let path = cwd.join(name);
-    match name {
-        "" => Err(not_found()),
-        _ if name.ends_with('/') && path.components().as_path().is_file() => {
-            Err(io::Error::new(io::ErrorKind::NotADirectory, "Not a directory"))
-        }
-        _ => Ok(path),
+    if name.is_empty() {
+        return Err(not_found());
+    } else if name.ends_with('/') && path.components().as_path().is_file() {
+        return Err(not_a_folder());
     }
+    // The host would go up from anything, even from what is not there.
+    for left in Path::new(name).ancestors().filter(|way| way.ends_with("..")).filter_map(Path::parent) {
+        if !cwd.join(left).metadata()?.is_dir() {
+            return Err(not_a_folder());
+        }
+    }
+    Ok(path)
 }
 
 /// What is in a folder, in the disk's order, without `.` and `..`.
@@ -44,6 +50,18 @@ pub fn mode(path: &Path) -> Option<u32> {
 thread_local! {
     /// Where a script has meant to set a mode, which WASI cannot. `/` stands for everywhere.
     static UNSET_MODES: RefCell<BTreeSet<PathBuf>> = const { RefCell::new(BTreeSet::new()) };
+    static TEMPORARY: RefCell<BTreeSet<PathBuf>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// For what `mktemp` has made.
+pub fn note_temporary(path: PathBuf) {
+    note_unset_mode(path.clone());
+    TEMPORARY.with_borrow_mut(|paths| paths.insert(path));
+}
+
+/// Whether it is in something that `mktemp` has made, where nothing can be withheld.
+pub fn is_temporary(path: &Path) -> bool {
+    TEMPORARY.with_borrow(|paths| path.ancestors().any(|folder| paths.contains(folder)))
 }
 
 pub fn note_unset_mode(path: PathBuf) {

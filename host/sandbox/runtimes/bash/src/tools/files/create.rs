@@ -16,14 +16,13 @@ pub async fn mkdir(process: &mut Process) -> Outcome {
 }
 
 fn make_folder(process: &mut Process, name: &str, args: &Args) -> Result<(), Stop> {
+    let parent = super::names::folder(name);
+    if args.has("p") && name.contains("/..") && parent != name {
+        make_folder(process, parent, args)?;
+    }
     let path = process.path(name).map_err(cannot("create directory", name))?;
     if args.has("m") {
         files::note_unset_mode(path.clone());
-    }
-    let parent = super::names::folder(name);
-    // The host takes `x/..` for a folder even if there is no `x`.
-    if args.has("p") && name.contains("/..") && parent != name {
-        make_folder(process, parent, args)?;
     }
     let mut made = match args.has("p") && path.is_dir() {
         true => return Ok(()),
@@ -77,7 +76,7 @@ pub async fn mktemp(process: &mut Process) -> Outcome {
     let prefix = if has_folder { join(folder, prefix) } else { prefix.into() };
     loop {
         let name = format!("{prefix}{}{suffix}", (0..length).map(|_| random_letter()).collect::<String>());
-        files::note_unset_mode(process.path(&name)?);
+        files::note_temporary(process.path(&name)?);
         let made = match process.path(&name)? {
             _ if args.has("u") => Ok(()),
             path if args.has("d") => fs::create_dir(path),

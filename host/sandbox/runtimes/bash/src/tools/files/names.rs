@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{for_each, on_disk, resolve};
-use crate::io::describe;
+use crate::io::{describe, files};
 use crate::process::{Outcome, Process};
 use crate::tools::args::{Args, failed, lacks};
 
@@ -55,7 +55,7 @@ fn canonical(process: &Process, name: &str, mode: Option<&str>) -> io::Result<Pa
         Some("e") => resolve::existing(&path),
         Some("m") => resolve::lenient(&path),
         _ => resolve::physical(&path, |path, is_whole| {
-            is_whole || !path.starts_with(project) && !path.exists()
+            is_whole || !path.starts_with(project) && !files::is_temporary(path) && !path.exists()
         }),
     }
 }
