@@ -71,8 +71,11 @@ fn number(rest: &mut &[u8], skip: usize, radix: u32, most: usize) -> u32 {
 }
 
 /// As `$'…'`, if it has anything that cannot be printed.
-fn dollar_quoted(text: &[u8]) -> Option<Bytes> {
-    if text.to_str().is_ok_and(|text| !text.chars().any(char::is_control)) {
+fn dollar_quoted(text: &[u8], utf8: bool) -> Option<Bytes> {
+    let is_printable = |bytes: &[u8]| {
+        (utf8 || bytes.is_ascii()) && bytes.to_str().is_ok_and(|text| !text.contains(char::is_control))
+    };
+    if is_printable(text) {
         return None;
     }
     let mut quoted = b"$'".to_vec();
@@ -80,7 +83,7 @@ fn dollar_quoted(text: &[u8]) -> Option<Bytes> {
         match (bytes, LETTERS.iter().find(|(_, byte)| bytes == [*byte])) {
             (_, Some((letter, _))) => quoted.extend([b'\\', *letter]),
             ([byte @ (b'\\' | b'\'')], _) => quoted.extend([b'\\', *byte]),
-            _ if bytes.to_str().is_ok_and(|c| !c.contains(char::is_control)) => quoted.extend(bytes),
+            _ if is_printable(bytes) => quoted.extend(bytes),
             _ => quoted.extend(bytes.iter().flat_map(|byte| format!("\\{byte:03o}").into_bytes())),
         }
     }
@@ -99,8 +102,8 @@ pub fn escape(text: &[u8], special: &[u8], out: &mut Bytes) {
 }
 
 /// As `printf %q` does.
-pub fn backslash_quoted(text: &[u8]) -> Bytes {
-    dollar_quoted(text).unwrap_or_else(|| {
+pub fn backslash_quoted(text: &[u8], utf8: bool) -> Bytes {
+    dollar_quoted(text, utf8).unwrap_or_else(|| {
         let mut quoted = Bytes::from(if text.is_empty() { "''" } else { "" });
         for (at, byte) in text.iter().enumerate() {
             let starts = at == 0 && b"#~".contains(byte) || *byte == b'~' && b":=".contains(&text[at - 1]);
@@ -111,16 +114,17 @@ pub fn backslash_quoted(text: &[u8]) -> Bytes {
 }
 
 /// As `${x@Q}` does.
-pub fn single_quoted(text: &[u8]) -> Bytes {
+pub fn single_quoted(text: &[u8], utf8: bool) -> Bytes {
     match text {
         b"'" => b"\\'".into(),
-        _ => dollar_quoted(text).unwrap_or_else(|| [b"'", &text.replace("'", r"'\''")[..], b"'"].concat()),
+        _ => dollar_quoted(text, utf8)
+            .unwrap_or_else(|| [b"'", &text.replace("'", r"'\''")[..], b"'"].concat()),
     }
 }
 
 /// As `declare -p` does.
-pub fn double_quoted(text: &[u8]) -> Bytes {
-    dollar_quoted(text).unwrap_or_else(|| {
+pub fn double_quoted(text: &[u8], utf8: bool) -> Bytes {
+    dollar_quoted(text, utf8).unwrap_or_else(|| {
         let mut quoted = vec![b'"'];
         escape(text, b"\"$`\\", &mut quoted);
         quoted.push(b'"');

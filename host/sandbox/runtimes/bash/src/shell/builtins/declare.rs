@@ -191,16 +191,16 @@ async fn show(shell: &Shell, name: &[u8]) -> Flow {
         ('u', variable.to_upper == Some(true)),
     ];
     let letters: String = flags.into_iter().filter_map(|(letter, is_on)| is_on.then_some(letter)).collect();
+    let quoted = |text: &[u8]| escapes::double_quoted(text, shell.is_utf8());
     let mut line = format!("declare -{letters:-<1} {name}").into_bytes();
     match value {
         _ if variable.is_hollow => {}
         Value::Unset => {}
-        Value::Scalar(text) => line.extend([b"=", &escapes::double_quoted(text)[..]].concat()),
+        Value::Scalar(text) => line.extend([b"=", &quoted(text)[..]].concat()),
         _ => {
             let elements = value.keys().into_iter().zip(value.items()).map(|(key, item)| {
-                let key =
-                    if escapes::needs_quotes(&key) { escapes::double_quoted(&key) } else { key.to_vec() };
-                [b"[", &key[..], b"]=", &escapes::double_quoted(&item)].concat()
+                let key = if escapes::needs_quotes(&key) { quoted(&key) } else { key.to_vec() };
+                [b"[", &key[..], b"]=", &quoted(&item)].concat()
             });
             let end: &[u8] = if is_table && value.len() > 0 { b" )" } else { b")" };
             line.extend([b"=(", &bstr::join(" ", elements)[..], end].concat());

@@ -91,7 +91,7 @@ impl<'a> Printer<'a> {
         match spec.conversion {
             b's' => spec.string(self.text(), &mut self.out),
             b'c' => spec.string(self.text().get(..1).unwrap_or(b"\0"), &mut self.out),
-            b'q' => spec.string(&escapes::backslash_quoted(self.text()), &mut self.out),
+            b'q' => spec.string(&escapes::backslash_quoted(self.text(), self.shell.is_utf8()), &mut self.out),
             b'b' => {
                 let (text, is_cut) = escapes::decode(self.text(), Dialect::Argument);
                 spec.string(&text, &mut self.out);

@@ -89,7 +89,7 @@ impl Shell {
         let mut argument = Bytes::from(&*assignment.name);
         if let Some(subscript) = &assignment.subscript {
             argument.extend(
-                [b"[", &escapes::backslash_quoted(&self.expand(subscript).await?)[..], b"]"].concat(),
+                [b"[", &escapes::backslash_quoted(&self.expand(subscript).await?, true)[..], b"]"].concat(),
             );
         }
         argument.extend(if assignment.appends { "+=" } else { "=" }.bytes());
@@ -225,5 +225,5 @@ impl Shell {
 }
 
 fn quoted_for_trace(text: &[u8]) -> Bytes {
-    if escapes::needs_quotes(text) { escapes::single_quoted(text) } else { text.into() }
+    if escapes::needs_quotes(text) { escapes::single_quoted(text, true) } else { text.into() }
 }

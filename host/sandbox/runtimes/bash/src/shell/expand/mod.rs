@@ -109,7 +109,11 @@ impl Shell {
         }
         let mut fields = Fields::split_by(self.separators());
         self.parts(&word.parts, setting, &mut fields).await?;
-        for field in fields.into_all() {
+        let fields = fields.into_all();
+        if fields.len() > 1 && ends_in_plain_dollar(&word.parts) {
+            return Err(lacking("splitting a word whose last `$` is plain text").abandon());
+        }
+        for field in fields {
             let is_glob = field.may_be_glob() && !self.options.has(Flag::NoGlob);
             match is_glob.then(|| self.glob(&field.pattern())).transpose()?.flatten() {
                 Some(paths) if !paths.is_empty() => out.extend(paths),
@@ -241,6 +245,16 @@ impl Shell {
         push(fields, &text[done..]);
         Ok(())
     }
+}
+
+/// bash 5.2 then forgets that there was anything to split.
+fn ends_in_plain_dollar(parts: &[Part]) -> bool {
+    let dollar = |part: &Part| match part {
+        Part::Bare(text) => text.contains(&b'$').then_some(true),
+        Part::Quoted(_) | Part::DoubleQuoted(_) => None,
+        _ => Some(false),
+    };
+    parts.iter().rev().find_map(dollar).unwrap_or(false)
 }
 
 /// bash loses track of quotes in a word that has both something like `${a[@]#x}` and an unquoted expansion.

@@ -70,7 +70,7 @@ impl Shell {
                     changed
                 })
             }
-            Operation::Transform(b'Q') => found.map(escapes::single_quoted),
+            Operation::Transform(b'Q') => found.map(|text| escapes::single_quoted(text, utf8)),
             Operation::Transform(b'E') => found.map(|text| escapes::decode(text, Dialect::Dollar).0),
             Operation::Transform(letter @ (b'U' | b'L')) => {
                 found.map(|text| locale::text_in_case(text, *letter == b'U', utf8))
