@@ -12,6 +12,10 @@ pub fn not_found() -> io::Error {
     io::Error::new(io::ErrorKind::NotFound, "No such file or directory")
 }
 
+pub fn not_a_folder() -> io::Error {
+    io::Error::new(io::ErrorKind::NotADirectory, "Not a directory")
+}
+
 pub fn error(error: system::Error) -> io::Error {
     match error {
         system::Error::NotFound => not_found(),
@@ -21,7 +25,6 @@ pub fn error(error: system::Error) -> io::Error {
 
 /// The absolute path of an operand. An empty one is no file, and not the working directory.
 pub fn path(cwd: &Path, name: &str) -> io::Result<PathBuf> {
-    let not_a_folder = || io::Error::new(io::ErrorKind::NotADirectory, "Not a directory");
     let path = cwd.join(name);
     if name.is_empty() {
         return Err(not_found());

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Call;
+use crate::io::files::not_a_folder;
 use crate::shell::options::Flag;
 use crate::shell::{Flow, Jump, Shell, as_string, lacking};
 
@@ -29,7 +30,7 @@ impl Shell {
             match path.metadata()?.is_dir() {
                 true if is_physical => path.canonicalize(),
                 true => Ok(path),
-                false => Err(std::io::Error::other("Not a directory")),
+                false => Err(not_a_folder()),
             }
         };
         let path = enter().map_err(|error| Jump::about(format_args!("cd: {name}"), &error))?;

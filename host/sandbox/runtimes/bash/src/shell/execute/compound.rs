@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use crate::pattern::Pattern;
 use crate::shell::options::Flag;
 use crate::shell::syntax::{AfterArm, Arm, Kind, List, Word};
 use crate::shell::{Flow, Function, Jump, Shell};
@@ -109,10 +108,8 @@ impl Shell {
         let (subject, mut status, mut is_chosen) = (self.expand(subject).await?, 0, false);
         for Arm { patterns, body, then } in arms {
             for pattern in patterns {
-                is_chosen = is_chosen || {
-                    let pattern = self.expand_pattern(pattern).await?;
-                    Pattern::new(&pattern, self.pattern_options(Some(Flag::NoCaseMatch))).matches(&subject)
-                };
+                is_chosen =
+                    is_chosen || self.pattern(pattern, Some(Flag::NoCaseMatch)).await?.matches(&subject);
             }
             if is_chosen {
                 status = self.list(body).await?;

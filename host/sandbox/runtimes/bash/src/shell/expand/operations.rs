@@ -86,7 +86,7 @@ impl Shell {
         })
     }
 
-    async fn pattern(&mut self, word: &Word, case: Option<Flag>) -> Flow<Pattern> {
+    pub async fn pattern(&mut self, word: &Word, case: Option<Flag>) -> Flow<Pattern> {
         Ok(Pattern::new(&self.expand_pattern(word).await?, self.pattern_options(case)))
     }
 

@@ -3,6 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use crate::io::files::not_a_folder;
+
 /// How many links Linux follows in one path.
 const MOST_LINKS: usize = 40;
 
@@ -34,7 +36,7 @@ pub fn physical(path: &Path, may_lack: impl Fn(&Path, bool) -> bool) -> io::Resu
                 left.extend(steps(&target));
             }
             Ok(metadata) if !metadata.is_dir() && !left.is_empty() && !may_lack(&done, false) => {
-                return Err(io::Error::new(io::ErrorKind::NotADirectory, "Not a directory"));
+                return Err(not_a_folder());
             }
             Err(error) if !may_lack(&done, is_last) => return Err(error),
             _ => {}
