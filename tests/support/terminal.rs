@@ -20,7 +20,7 @@ impl<'a> Terminal<'a> {
     pub fn start(world: &'a World, launch: Launch) -> Self {
         let (calls, next) = mpsc::channel();
         let terminal = Self { world, model: model(move |_| next.try_recv().ok()), calls };
-        let line = r#"trap : INT; "$@"; echo "ended with $?"; exec sleep 600"#;
+        let line = r#"trap : INT; "$@"; code=$?; trap '' INT; echo "ended with $code"; exec sleep 600"#;
         let session = ["new-session", "-d", "-x", "160", "-y", "100", "sh", "-c", line, "sh"];
         terminal.tmux(&[&session, launch.words(), &["--permission-mode", "default"]].concat());
         terminal

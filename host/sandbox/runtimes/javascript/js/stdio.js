@@ -54,15 +54,15 @@ class Output extends EventEmitter {
 /** Nothing is read until the script asks, so that a program that it starts can read instead. */
 function stdin() {
   const { Readable } = require("./stream");
-  let mayHaveMore = false;
+  let hasBegun = false;
   function readPiece() {
     const bytes = native.read(0, PIECE_BYTES, undefined);
-    mayHaveMore = bytes.length === PIECE_BYTES;
+    hasBegun = true;
     stream.push(bytes.length ? bytes : null);
   }
-  // The pieces come in one turn, since a guard's timer must not run out on an event that Node would have read.
+  // The pieces and the end come in one turn: a guard's timer must not run out on an event that Node would have read.
   const stream = new Readable({
-    read: () => (mayHaveMore ? queueMicrotask(readPiece) : loop.complete(readPiece)),
+    read: () => (hasBegun ? queueMicrotask(readPiece) : loop.complete(readPiece)),
   });
   return Object.assign(stream, { fd: 0, ref: () => stream, unref: () => stream });
 }
