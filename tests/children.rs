@@ -5,8 +5,7 @@ use crate::support::*;
 fn run_in(world: &World, script: &str, keys: Value) -> Value {
     world.write("parent.py", include_str!("guests/parent.py"));
     world.write("main.py", format!("from parent import *\n{script}\n"));
-    let hook = merged(merged(sh("python3 main.py"), json!({"sandbox": true, "timeout": 300})), keys);
-    world.repo(hooks("PreToolUse", [hook])).run_with(&["--trust"], &bash("ls"))["hooks"][0].take()
+    world.run_sandboxed("python3 main.py", keys, &bash("ls"))
 }
 
 fn run(script: &str, keys: Value) -> Value {

@@ -55,6 +55,7 @@ mod programs;
 mod repositories;
 mod review;
 mod runtimes;
+mod script_limits;
 mod script_sandbox;
 mod script_trust;
 mod secrets;

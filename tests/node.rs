@@ -3,8 +3,7 @@
 use crate::support::*;
 
 fn sandboxed_run(world: &World, line: &str) -> Value {
-    let hook = merged(sandboxed(sh(line)), json!({"timeout": 300, "limits": {"memoryMb": 32}}));
-    world.repo(hooks("PreToolUse", [hook])).run_with(&["--trust"], &bash("ls"))["hooks"][0].take()
+    world.run_sandboxed(line, json!({"limits": {"memoryMb": 32}}), &bash("ls"))
 }
 
 #[track_caller]

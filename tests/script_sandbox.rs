@@ -1,17 +1,6 @@
-//! Files, variables, effects, programs and limits, through each interpreter.
+//! Files, variables, effects and programs, through each interpreter.
 
 use crate::support::*;
-
-/// Runs the probe as an untrusted repository's hook.
-fn untrusted(world: &World, language: &str, steps: &[&str]) -> Value {
-    world.repo(hooks("PreToolUse", [world.script_probe("hooks", language, steps)])).run(&bash("ls"))
-}
-
-/// Runs the probe from the user's home folder, as their own sandboxed hook with these further keys.
-fn own(world: &World, language: &str, steps: &[&str], keys: Value) -> Value {
-    let hook = merged(world.script_probe("../home/hooks", language, steps), json!({"sandbox": true}));
-    world.try_hooks(&bash("ls"), [merged(hook, keys)])
-}
 
 fn denied(report: &Value) -> &Value {
     &report["hooks"][0]["denied"]
@@ -24,15 +13,13 @@ fn a_script_reads_the_project_but_no_secret_and_nothing_outside() {
         world.write(".env", "hunter2");
         let key = world.write("../home/.ssh/id_rsa", "hunter2");
         world.symlink("src/innocent", &key);
-        let report = untrusted(
-            &world,
+        let report = world.untrusted_probe(
             language,
             &["read:src/a.txt", "read:nothing", "read:/dev/null", "write:/dev/null"],
         );
         assert_eq!((lines(&report), denied(&report)), (vec!["ok source", "failed", "ok", "ok"], &json!([])));
 
-        let report = untrusted(
-            &world,
+        let report = world.untrusted_probe(
             language,
             &[
                 "read:.env",
@@ -59,10 +46,10 @@ fn listed_capabilities_replace_the_ceiling_and_still_let_the_script_start() {
         world.write("../home/hooks/notes.txt", "private");
         let steps = ["read:src/a.txt", "read:docs/b.txt", "read:.env", "read:../home/hooks/notes.txt"];
         assert_eq!(
-            lines(&own(&world, language, &steps, json!({}))),
+            lines(&world.own_probe(language, &steps, json!({}))),
             ["ok source", "ok manual", "failed", "failed"]
         );
-        let report = own(&world, language, &steps, json!({"capabilities": {"read": ["src/**", ".env"]}}));
+        let report = world.own_probe(language, &steps, json!({"capabilities": {"read": ["src/**", ".env"]}}));
         assert_eq!(lines(&report), ["ok source", "failed", "ok hunter2", "failed"]);
         assert_mentions(denied(&report), &[r#""read": ["docs/b.txt"]"#]);
     });
@@ -90,7 +77,7 @@ fn ungranted_writes_land_in_a_layer_that_only_hooks_see() {
             "mkdir:.git/hooks",
             "write:.git/hooks/pre-commit",
         ];
-        let report = untrusted(&world, language, &steps);
+        let report = world.untrusted_probe(language, &steps);
         let expected = [
             "ok",
             "ok log+",
@@ -123,7 +110,7 @@ fn ungranted_writes_land_in_a_layer_that_only_hooks_see() {
         );
         assert_eq!(lines(&world.run(&bash("ls")))[1], "ok log++", "the layer lasts");
         assert_eq!(
-            lines(&untrusted(&world, language, &["read:d/log"])),
+            lines(&world.untrusted_probe(language, &["read:d/log"])),
             ["ok log++"],
             "another hook of the file shares it"
         );
@@ -134,8 +121,8 @@ fn ungranted_writes_land_in_a_layer_that_only_hooks_see() {
 fn a_refusal_cannot_be_erased_and_a_listing_that_left_something_out_is_reported() {
     in_each_language(|world, language| {
         world.write(".env", "hunter2");
-        assert_eq!(untrusted(&world, language, &["run:python3 -c 'import json'"])["warnings"], json!([]));
-        let report = untrusted(&world, language, &["list:.", "read:.env", "mkdir:.env"]);
+        assert_eq!(world.untrusted_probe(language, &["run:python3 -c 'import json'"])["warnings"], json!([]));
+        let report = world.untrusted_probe(language, &["list:.", "read:.env", "mkdir:.env"]);
         assert_eq!(lines(&report)[0], "ok .hookcell,hooks");
         assert_mentions(
             &report["warnings"],
@@ -152,7 +139,7 @@ fn the_layer_takes_a_whole_copy_or_none_and_can_replace_a_link() {
         world.symlink("link", "target");
         let steps =
             ["append:large", "run:wc -c <large", "remove:link", "write:link", "read:link", "read:target"];
-        let report = own(&world, language, &steps, json!({"limits": {"diskMb": 1}}));
+        let report = world.own_probe(language, &steps, json!({"limits": {"diskMb": 1}}));
         assert_eq!(lines(&report), ["failed", "ok 2097152", "ok", "ok", "ok new", "ok target"]);
     });
 }
@@ -168,7 +155,7 @@ fn tmp_is_layered_too_and_what_others_left_there_is_reported() {
             format!("read:{path}"),
             "env:TMPDIR".to_owned(),
         ];
-        let report = untrusted(&world, language, &steps.each_ref().map(String::as_str));
+        let report = world.untrusted_probe(language, &steps.each_ref().map(String::as_str));
         assert_eq!(lines(&report), ["failed", "ok", "ok +", "ok /tmp"]);
         assert_mentions(denied(&report), &[&format!("read access to `{path}`")]);
         assert_eq!(world.read(left.path()), "");
@@ -179,7 +166,10 @@ fn tmp_is_layered_too_and_what_others_left_there_is_reported() {
 fn a_change_to_the_real_file_shows_through_the_layer() {
     in_each_language(|world, language| {
         world.write("rules", "old");
-        assert_eq!(lines(&untrusted(&world, language, &["read:rules", "append:rules"])), ["ok old", "ok"]);
+        assert_eq!(
+            lines(&world.untrusted_probe(language, &["read:rules", "append:rules"])),
+            ["ok old", "ok"]
+        );
         eventually(|| {
             world.write("rules", "revised");
             lines(&world.run(&bash("ls")))[0] == "ok revised"
@@ -199,8 +189,11 @@ fn granted_writes_are_real_and_protected_ones_never_are() {
             "write:logs/.claude/settings.json",
             "link:logs/link",
         ];
-        let report =
-            own(&world, language, &steps, json!({"capabilities": {"read": ["**"], "write": ["logs/**"]}}));
+        let report = world.own_probe(
+            language,
+            &steps,
+            json!({"capabilities": {"read": ["**"], "write": ["logs/**"]}}),
+        );
         assert_eq!(lines(&report), ["ok", "ok", "ok", "ok", "ok", "failed"]);
         assert_eq!([world.read("logs/a"), world.read("logs/b")], ["new", "new"]);
         assert!(!["draft", "logs/.claude", "logs/link"].iter().any(|path| world.exists(path)));
@@ -211,14 +204,13 @@ fn granted_writes_are_real_and_protected_ones_never_are() {
 fn variables_come_only_by_grant_and_a_withheld_one_is_reported() {
     in_each_language(|world, language| {
         let world = world.with_env("API_TOKEN", "hunter2");
-        let report =
-            untrusted(&world, language, &["token", "run:env | grep -c hunter2", "env:CLAUDE_PROJECT_DIR"]);
+        let report = world
+            .untrusted_probe(language, &["token", "run:env | grep -c hunter2", "env:CLAUDE_PROJECT_DIR"]);
         assert_eq!(lines(&report), ["ok", "failed", &format!("ok {}", world.project.display())]);
         assert_mentions(denied(&report), &["the variable `API_TOKEN`, which is named like a secret"]);
 
         world.repo(json!({}));
-        let report = own(
-            &world,
+        let report = world.own_probe(
             language,
             &["token", "run:echo $API_TOKEN"],
             json!({"capabilities": {"env": ["API_TOKEN"]}}),
@@ -232,19 +224,19 @@ fn effects_need_their_grant() {
     in_each_language(|world, language| {
         let [allow, deny] = ["allow", "deny"].map(|decision| format!("say:{}", decides(decision)));
         assert_eq!(
-            untrusted(&world, language, &[&deny])["reason"],
+            world.untrusted_probe(language, &[&deny])["reason"],
             "[untrusted hook project:PreToolUse:1] because deny"
         );
-        let report = untrusted(&world, language, &[&allow]);
+        let report = world.untrusted_probe(language, &[&allow]);
         assert_eq!(
             (&report["decision"], &report["hooks"][0]["dropped_effects"]),
             (&json!("none"), &json!(["allow"]))
         );
 
         world.repo(json!({}));
-        assert_eq!(own(&world, language, &[&allow], json!({}))["decision"], "none");
+        assert_eq!(world.own_probe(language, &[&allow], json!({}))["decision"], "none");
         assert_eq!(
-            own(&world, language, &[&allow], json!({"capabilities": {"effects": ["allow"]}}))["decision"],
+            world.own_probe(language, &[&allow], json!({"capabilities": {"effects": ["allow"]}}))["decision"],
             "allow"
         );
     });
@@ -269,7 +261,7 @@ fn exit_codes_are_exact() {
         for (code, status) in
             [(0, "success"), (1, "non_blocking_error"), (2, "blocking"), (200, "non_blocking_error")]
         {
-            let report = untrusted(&world, language, &[&format!("exit:{code}")]);
+            let report = world.untrusted_probe(language, &[&format!("exit:{code}")]);
             assert_has(&report["hooks"][0], json!({"exit_code": code, "status": status}));
         }
     });
@@ -286,7 +278,7 @@ fn other_interpreters_are_siblings_under_the_same_grants() {
         }
         let steps: Vec<_> = steps.iter().map(String::as_str).chain(["read:log"]).collect();
         assert_eq!(
-            lines(&untrusted(&world, language, &steps)),
+            lines(&world.untrusted_probe(language, &steps)),
             ["ok failed", "ok failed", "ok failed", "ok +++"]
         );
     });
@@ -296,14 +288,14 @@ fn other_interpreters_are_siblings_under_the_same_grants() {
 fn any_other_program_needs_a_grant() {
     in_each_language(|world, language| {
         let steps = ["which:perl", "run:perl -e 'print 1'", "run:perl -e 'mkdir q(made)'", "which:jq"];
-        let report = untrusted(&world, language, &steps);
+        let report = world.untrusted_probe(language, &steps);
         assert_eq!(lines(&report), ["failed", "failed", "failed", "ok"]);
         assert_eq!(report["hooks"][0]["status"], "success");
         assert_mentions(&report["warnings"], &["the program `perl`, which it looked for", "--jailed"]);
 
         world.repo(json!({}));
         let report =
-            own(&world, language, &steps, json!({"capabilities": {"exec": [["perl", "-e", "print 1"]]}}));
+            world.own_probe(language, &steps, json!({"capabilities": {"exec": [["perl", "-e", "print 1"]]}}));
         assert_eq!(lines(&report), ["ok", "ok 1", "failed", "ok"]);
         assert!(!world.exists("made"));
     });
@@ -395,107 +387,4 @@ fn a_script_with_a_bom_and_crlf_runs_as_a_clean_one() {
         let report = world.repo(hooks("PreToolUse", [sh(r#""$CLAUDE_PROJECT_DIR"/guard"#)])).run(&bash("ls"));
         assert_has(&report["hooks"][0], json!({"stdout": "é\n", "exit_code": 2}));
     }
-}
-
-#[test]
-fn time_is_limited_for_a_script_and_its_siblings_together() {
-    in_each_language(|world, language| {
-        assert_eq!(lines(&own(&world, language, &["sleep:0.05"], json!({"timeout": 60}))), ["ok"]);
-        for step in ["spin", "sleep:600", "run:python3 -c 'while True: pass'"] {
-            assert_eq!(
-                own(&world, language, &[step], json!({"timeout": 0.5}))["hooks"][0]["status"],
-                "cancelled",
-                "{step}"
-            );
-        }
-    });
-}
-
-#[test]
-fn memory_is_limited_for_a_script_and_its_siblings_together() {
-    in_each_language(|world, language| {
-        let limits = json!({"limits": {"memoryMb": 96}});
-        assert_eq!(lines(&own(&world, language, &["hog:1"], limits.clone())), ["ok"]);
-        assert_mentions(
-            &own(&world, language, &["hog:8"], limits)["warnings"],
-            &["more than 96 MiB of memory"],
-        );
-    });
-    let world = World::new().with_runtimes();
-    let take = "kept = bytearray(60 << 20)";
-    let run = |code: &str| {
-        let hook = json!({"type": "command", "command": "python3", "args": ["-c", code], "sandbox": true, "limits": {"memoryMb": 150}});
-        world.try_hooks(&bash("ls"), [hook])
-    };
-    let child = format!("import subprocess; subprocess.run(['python3', '-c', '{take}'], check=True)");
-    assert_eq!(run(&format!("{child}; {take}"))["hooks"][0]["exit_code"], 0);
-    assert_mentions(&run(&format!("{take}; {child}"))["warnings"], &["more than 150 MiB of memory"]);
-}
-
-#[test]
-fn output_and_disk_are_limited() {
-    in_each_language(|world, language| {
-        let limits = json!({"limits": {"outputKb": 64, "diskMb": 1}});
-        assert_eq!(lines(&own(&world, language, &["fill:512", "flood:32"], limits.clone())).len(), 33);
-        assert_mentions(
-            &own(&world, language, &["flood:128"], limits.clone())["hooks"][0]["error"],
-            &["more than 64 KiB of output"],
-        );
-        let report = own(&world, language, &["fill:2048"], limits);
-        assert_eq!(lines(&report), ["failed"]);
-        assert_mentions(denied(&report), &["more than 1 MiB of disk"]);
-    });
-}
-
-#[test]
-fn endless_recursion_ends_the_script_and_not_the_host() {
-    in_each_language(|world, language| {
-        let report = untrusted(&world, language, &["recurse"]);
-        assert!(
-            lines(&report) == ["failed"] || report["hooks"][0]["status"] == "non_blocking_error",
-            "{report}"
-        );
-    });
-}
-
-#[test]
-fn a_fork_bomb_is_stopped_and_the_other_hooks_are_heard() {
-    let world = World::new().with_runtimes();
-    world.user(hooks("PreToolUse", [says(decides("deny"))]));
-    let python = "#!/usr/bin/env python3\nimport subprocess\nfor _ in range(9): subprocess.run([__file__])\n";
-    let node =
-        "#!/usr/bin/env node\nfor (let i = 0; i < 9; i++) require('child_process').spawnSync(__filename)\n";
-    let shell = "#!/bin/bash\nfor i in 1 2; do ./bomb; done\n";
-    let limits = ["nested more than 6 deep", "more than 256 interpreters"];
-    for (text, met) in [(shell, &limits[..1]), (python, &limits), (node, &limits)] {
-        world.script("bomb", text);
-        let hook = merged(sh("./bomb"), json!({"sandbox": true, "timeout": 120}));
-        let report = world.repo(hooks("PreToolUse", [hook])).run_with(&["--trust"], &bash("ls"));
-        assert_eq!(report["reason"], "because deny");
-        assert_mentions(&report["hooks"][1]["denied"], met);
-    }
-    let report = world
-        .repo(hooks("PreToolUse", [merged(sh(":(){ :|:& };:; wait"), json!({"timeout": 2}))]))
-        .run(&bash("ls"));
-    assert_eq!((&report["reason"], &report["hooks"][1]["sandboxed"]), (&json!("because deny"), &json!(true)));
-}
-
-#[tokio::test]
-async fn each_call_of_a_resident_host_starts_fresh_and_under_its_own_limits() {
-    let world = World::new().with_runtimes();
-    let code = "import json, random, sys
-size = int(json.load(sys.stdin)['tool_input']['command'])
-assert not hasattr(sys, 'kept')
-sys.kept = bytearray(size << 20)
-sys.exit(print(random.random(), file=sys.stderr) or 2)";
-    let hook =
-        json!({"type": "command", "command": "python3", "args": ["-c", code], "limits": {"memoryMb": 64}});
-    let host = world.user(hooks("PreToolUse", [sandboxed(hook)])).host();
-    let mut reasons = std::collections::HashSet::new();
-    for (megabytes, fits) in [("1", true), ("48", false)].repeat(4) {
-        let report = json!(host.dispatch(world.event(&bash(megabytes))).await);
-        assert_eq!(report["blocked"], fits, "{report}");
-        reasons.extend(fits.then(|| report["reason"].to_string()));
-    }
-    assert_eq!(reasons.len(), 4);
 }

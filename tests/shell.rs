@@ -6,8 +6,7 @@ use crate::support::*;
 
 fn run_in(world: &World, script: &str, keys: Value, event: &Value) -> Value {
     world.write("hook.sh", script);
-    let hook = merged(sandboxed(sh("bash hook.sh")), merged(json!({"timeout": 300}), keys));
-    world.repo(hooks("PreToolUse", [hook])).run_with(&["--trust"], event)["hooks"][0].take()
+    world.run_sandboxed("bash hook.sh", keys, event)
 }
 
 fn run(script: &str) -> Value {
@@ -38,6 +37,7 @@ fn no_count_length_or_depth_changes_an_answer() {
         ),
         ("shopt -s extglob; s=$(printf 'a  %.0s' {1..5000}); s=${s//+( )/}; echo ${#s}", "5000\n"),
         ("{ printf 'x%.0s' {1..200000}; echo KEY; } | grep -cP '(?<![A-Z])KEY'", "1\n"),
+        ("seq 300000 | sed -n ':a; $!{N; ba}; P; D' | tail -n 1", "300000\n"),
         ("a=({1..30000}); echo ${#a[@]} $(seq 200000 | tail -n 1)", "30000 200000\n"),
         ("f() { (($1)) && f $(($1 - 1)); return 0; }; f 300; echo back", "back\n"),
         ("{ printf '[%.0s' {1..200}; printf ']%.0s' {1..200}; } | jq -c 'flatten'", "[]\n"),
@@ -102,6 +102,13 @@ fn a_folder_that_a_script_puts_on_the_path_comes_first_in_its_children_too() {
 }
 
 #[test]
+fn what_is_not_there_is_not_found() {
+    for script in ["which cd", "ln -s nowhere link; readlink link/"] {
+        assert_sound(&run(&format!("{script}; echo $?")), "1\n");
+    }
+}
+
+#[test]
 fn what_cannot_be_exact_voids_the_run_even_if_the_script_hides_it() {
     for (script, cause) in [
         ("grep --no-such-option x", "`grep`"),
@@ -118,6 +125,10 @@ fn what_cannot_be_exact_voids_the_run_even_if_the_script_hides_it() {
         ("sleep 60 &", "outlives"),
         ("timeout 0.05 bash -c 'trap : EXIT; sleep 9'", "killed"),
         ("tar --version", "`tar`"),
+        ("pipenv run python3 -c pass", "`pipenv`"),
+        ("(trap 'echo last' EXIT; { : ${unset?}; } >/dev/null)", "EXIT"),
+        ("bash -c 'trap \"echo last\" EXIT; { exit; } >/dev/null'", "EXIT"),
+        ("trap 'echo failed' ERR; ((0)) >/dev/null", "ERR"),
     ] {
         let hook = run(&format!("{{ {script}\n}} >/dev/null 2>&1; exit 0"));
         assert_has(&hook, json!({"exit_code": 0, "void": true}));

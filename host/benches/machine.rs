@@ -26,8 +26,13 @@ pub fn describe() -> String {
     format!("Measured on {cores} cores ({processor}) under {system}, with {versions}.")
 }
 
+/// A figure of a process's memory, by the kernel's name for it.
+pub fn kib(process: u32, name: &str) -> u64 {
+    proc_field(&format!("/proc/{process}/status"), name).unwrap().trim_end_matches(" kB").parse().unwrap()
+}
+
 /// The value of the first `name: value` line of a file in `/proc`.
-pub fn proc_field(file: &str, name: &str) -> Option<String> {
+fn proc_field(file: &str, name: &str) -> Option<String> {
     let text = fs::read_to_string(file).unwrap_or_else(|error| panic!("{file}: {error}"));
     let (_, value) =
         text.lines().filter_map(|line| line.split_once(':')).find(|(key, _)| key.trim() == name)?;

@@ -12,7 +12,7 @@ pub struct Server {
     connection: BufReader<TcpStream>,
     /// The lines that every request starts with.
     head: String,
-    _process: KillOnDrop,
+    process: KillOnDrop,
 }
 
 impl Server {
@@ -30,7 +30,11 @@ impl Server {
         let head = format!(
             "POST /hook HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json\r\n"
         );
-        Self { connection: BufReader::new(stream), head, _process: process }
+        Self { connection: BufReader::new(stream), head, process }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.0.id()
     }
 
     /// The body of the answer to `event`.

@@ -1,6 +1,6 @@
 //! Worlds with the interpreters, and the probe in each language.
 
-use super::{Value, World, installed_runtimes, json, repository};
+use super::{Value, World, bash, hooks, installed_runtimes, json, merged, repository, sandboxed, sh};
 
 /// The extension of the probe script in each language.
 pub const LANGUAGES: [&str; 3] = ["sh", "py", "js"];
@@ -9,6 +9,23 @@ impl World {
     pub fn with_runtimes(self) -> Self {
         self.symlink("../home/.local/share/hookcell/runtimes", installed_runtimes());
         self
+    }
+
+    /// The report on one sandboxed command of a trusted project, whose entry has these further keys.
+    pub fn run_sandboxed(&self, line: &str, keys: Value, event: &Value) -> Value {
+        let hook = merged(sandboxed(sh(line)), merged(json!({"timeout": 300}), keys));
+        self.repo(hooks("PreToolUse", [hook])).run_with(&["--trust"], event)["hooks"][0].take()
+    }
+
+    /// Runs the probe as an untrusted repository's hook.
+    pub fn untrusted_probe(&self, language: &str, steps: &[&str]) -> Value {
+        self.repo(hooks("PreToolUse", [self.script_probe("hooks", language, steps)])).run(&bash("ls"))
+    }
+
+    /// Runs the probe from the user's home folder, as their own sandboxed hook with these further keys.
+    pub fn own_probe(&self, language: &str, steps: &[&str], keys: Value) -> Value {
+        let hook = sandboxed(self.script_probe("../home/hooks", language, steps));
+        self.try_hooks(&bash("ls"), [merged(hook, keys)])
     }
 
     /// A command that runs the probe script of a language, from `folder` in the project.

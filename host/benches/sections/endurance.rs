@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use crate::machine::proc_field;
+use crate::machine::kib;
 use crate::report::{Report, Row, memory, time};
 use crate::world::{World, dispatch, typed_guard};
 use crate::{guests, job};
@@ -174,10 +174,9 @@ impl Misbehaviour {
 
 impl Usage {
     fn now() -> Self {
-        let resident = proc_field("/proc/self/status", "VmRSS").unwrap();
         let count = |folder| fs::read_dir(folder).unwrap().count();
         Self {
-            resident_kib: resident.trim_end_matches(" kB").parse().unwrap(),
+            resident_kib: kib(std::process::id(), "VmRSS"),
             descriptors: count("/proc/self/fd"),
             threads: count("/proc/self/task"),
         }

@@ -4,9 +4,12 @@ use serde_json::json;
 
 use super::jobs::{install, write_log, write_tree};
 use super::large_events::peak_kib;
+use crate::machine::kib;
 use crate::measure::{awaiting, compare, median};
+use crate::process::is_denial;
 use crate::report::{Report, Row, memory};
-use crate::world::{REASON, World, dispatch};
+use crate::server::Server;
+use crate::world::{FORCE_PUSH, REASON, World, dispatch};
 
 const MAX_GROWTH: f64 = 12.0;
 const MAX_MEMORY_GROWTH: f64 = 1.1;
@@ -62,5 +65,19 @@ pub fn run(world: &World, report: &mut Report) {
         format!("5 MB: {}", memory(few)),
         many as f64 / few as f64,
         Some(MAX_MEMORY_GROWTH),
+    ));
+
+    install(world, &format!("jq -r .tool_input.command | grep -q force && echo {REASON}"));
+    let mut server = Server::start(world);
+    for mib in [0, 5, 20, 60, 20, 5, 0] {
+        let event = world.bash_event(&format!("{}{FORCE_PUSH}", "a ".repeat(mib << 19)));
+        assert!(is_denial(&server.post(&event), REASON));
+    }
+    let [peak, after] = ["VmHWM", "VmRSS"].map(|name| kib(server.id(), name));
+    report.add(Row::ratio(
+        format!("Memory of `serve` after events of up to 60 MiB: {}", memory(after)),
+        format!("Its peak: {}", memory(peak)),
+        after as f64 / peak as f64,
+        None,
     ));
 }

@@ -59,7 +59,8 @@ const LAUNCHERS: &[Launcher] = &[
     },
     Launcher { names: &["poetry"], flags: &["-q", "--quiet", "-n", "--no-interaction"], values: &["-P", "--project"], ..PLAIN },
     Launcher { names: &["pdm", "pipx"], runs_python: true, ..PLAIN },
-    Launcher { names: &["pipenv", "hatch", "rye", "volta"], ..PLAIN },
+    // pipenv is not among them, since it loads `.env`.
+    Launcher { names: &["hatch", "rye", "volta"], ..PLAIN },
     Launcher { names: &["pyenv", "asdf"], verbs: &["exec"], ..PLAIN },
     Launcher { names: &["uvx"], verbs: &[""], values: &["--with", "-p", "--python"], ..PLAIN },
     NPX,

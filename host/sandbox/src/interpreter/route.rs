@@ -176,7 +176,7 @@ mod tests {
             ("uv pip list", "native: uv pip list"),
             ("uvx python@3.12 x.py", "python: python3 x.py"),
             ("poetry run python x.py", "python: python3 x.py"),
-            ("pipenv run python3 x.py", "python: python3 x.py"),
+            ("hatch run python3 x.py", "python: python3 x.py"),
             ("pdm run x.py", "python: python3 x.py"),
             ("pipx run ruff", "native: pipx run ruff"),
             ("npx -y tsx@4 x.ts", "javascript: tsx x.ts"),

@@ -69,7 +69,7 @@ fn pool(calls: u32) -> PoolingAllocationConfig {
     // Resetting the few pages that a call dirtied is far cheaper than faulting
     // them in again, but only the kernel can say which they are.
     if PoolingAllocationConfig::is_pagemap_scan_available() {
-        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(16 << 20);
+        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(4 << 20);
     }
     pool
 }

@@ -1,4 +1,10 @@
-//! One conversion of C's `printf`, such as `%-8.2f`.
+//! C's notation: the digits of an escape, and one conversion of `printf`, such as `%-8.2f`.
+
+/// The value of the first digits of `text`, and how many there are.
+pub fn leading_digits(text: &[u8], radix: u32, most: usize) -> (u32, usize) {
+    let digits = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
+    digits.fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1))
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Spec {

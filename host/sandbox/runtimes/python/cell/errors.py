@@ -3,6 +3,7 @@
 import errno
 import functools
 import os
+import sys
 from collections.abc import Callable
 
 _ON_LINUX = {
@@ -29,16 +30,44 @@ _ON_LINUX = {
 }
 
 
-class _Errno(int):
-    """Equals WASI's number, as the `errno` module's constants do, and prints as Linux's."""
+class _Constant(int):
+    """A constant of the `errno` module, which this tells from a number that a script has spelled out."""
+
+
+class _Errno(_Constant):
+    """Equals the `errno` module's constant, which is WASI's number. As a plain number, it is Linux's."""
 
     def __repr__(self) -> str:
-        return str(_ON_LINUX.get(self, int(self)))
+        return str(self._on_linux())
+
+    def __eq__(self, other: object) -> bool:
+        return self._on_linux() == other if type(other) is int else int(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = int.__hash__
+
+    def _on_linux(self) -> int:
+        return _ON_LINUX.get(int(self), int(self))
+
+
+# pathlib copies the constants as it is imported.
+assert "pathlib" not in sys.modules
+vars(errno).update({name: _Constant(code) for name, code in vars(errno).items() if type(code) is int})
+errno.errorcode = {_Constant(code): name for code, name in errno.errorcode.items()}  # type: ignore[misc]
 
 
 def os_error(code: int, *filename: object) -> OSError:
     """The subclass of `OSError` that stands for `code`."""
-    return OSError(_Errno(code), os.strerror(code), *filename)
+    return _renumbered(OSError(int(code), os.strerror(code), *filename))
+
+
+def _renumbered(error: OSError) -> OSError:
+    if error.errno is not None:
+        error.errno = _Errno(error.errno)
+        error.args = error.errno, error.strerror
+    return error
 
 
 def like_linux[**P, R](function: Callable[P, R]) -> Callable[P, R]:
@@ -51,9 +80,7 @@ def like_linux[**P, R](function: Callable[P, R]) -> Callable[P, R]:
         try:
             return function(*args, **kwargs)
         except OSError as error:
-            if error.errno is not None:
-                error.errno = _Errno(error.errno)
-                error.args = error.errno, error.strerror
+            _renumbered(error)
             raise
 
     return wrapper

@@ -28,8 +28,13 @@ pub fn path(cwd: &Path, name: &str) -> io::Result<PathBuf> {
     let path = cwd.join(name);
     if name.is_empty() {
         return Err(not_found());
-    } else if name.ends_with('/') && path.components().as_path().is_file() {
-        return Err(not_a_folder());
+    } else if name.ends_with('/') {
+        let bare = path.components().as_path();
+        if bare.is_file() {
+            return Err(not_a_folder());
+        } else if bare.is_symlink() && !bare.exists() {
+            return Err(not_found());
+        }
     }
     // The host would go up from anything, even from what is not there.
     for left in Path::new(name).ancestors().filter(|way| way.ends_with("..")).filter_map(Path::parent) {

@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -103,11 +102,7 @@ impl Stream {
         match &self.0.kind {
             Kind::Null | Kind::Text => Ok(Vec::new()),
             Kind::Zeros => Ok(vec![0; CHUNK]),
-            Kind::Random => {
-                // The standard library seeds this keyed hash from the host's random numbers.
-                let keys = RandomState::new();
-                Ok((0..512).flat_map(|block: u32| keys.hash_one(block).to_le_bytes()).collect())
-            }
+            Kind::Random => Ok((0..512).flat_map(|_| crate::random().to_le_bytes()).collect()),
             Kind::Stdin => some_of(io::stdin()),
             Kind::File { file, .. } => some_of(file),
             Kind::Source(pipe) => Ok(pipe.read().await),

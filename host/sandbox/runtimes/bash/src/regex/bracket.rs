@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::parse::Parser;
 use super::set::{Class, STRAY, Set, Unit};
 use super::{Error, Syntax, invalid, unsupported};
+use crate::format;
 use crate::locale;
 
 pub const BARE_CLASS: &str = "character class syntax is [[:space:]], not [:space:]";
@@ -132,8 +133,7 @@ impl Parser<'_> {
 /// The byte that one of C's escapes stands for, and its length. `text` is what follows the backslash.
 pub fn escape(text: &[u8]) -> Option<(u8, usize)> {
     let number = |skipped: usize, radix: u32, most: usize| {
-        let digits = text[skipped..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (value, count) = digits.fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
+        let (value, count) = format::leading_digits(&text[skipped..], radix, most);
         (count > 0).then_some((value as u8, skipped + count))
     };
     match text.first()? {

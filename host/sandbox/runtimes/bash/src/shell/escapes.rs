@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::syntax::Bytes;
+use crate::format;
 
 /// The places that take escapes differ in a few of them.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,8 +65,7 @@ pub fn decode_one(rest: &mut &[u8], dialect: Dialect, text: &mut Bytes) {
 }
 
 fn number(rest: &mut &[u8], skip: usize, radix: u32, most: usize) -> u32 {
-    let digits = rest[skip..].iter().take(most).map_while(|byte| char::from(*byte).to_digit(radix));
-    let (count, value) = digits.fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
+    let (value, count) = format::leading_digits(&rest[skip..], radix, most);
     *rest = &rest[skip + count..];
     value
 }

@@ -8,7 +8,7 @@ use super::{Call, find};
 use crate::io::files;
 use crate::shell::syntax::RESERVED;
 use crate::shell::{Flow, Jump, Shell, as_string};
-use crate::system;
+use crate::{system, tools};
 
 enum Meaning {
     Keyword,
@@ -54,7 +54,8 @@ impl Shell {
     fn locate(&self, name: &str) -> Option<String> {
         let program = self.program_for(name).filter(|program| !program.is_empty())?;
         if !program.contains('/') {
-            return system::which(&program);
+            let is_only_a_builtin = find(name.as_bytes()).is_some() && tools::find(name).is_none();
+            return system::which(&program).filter(|_| !is_only_a_builtin);
         }
         let path = self.cwd.join(&program);
         system::which(&path.to_string_lossy())

@@ -150,6 +150,13 @@ impl Shell {
         if status != 0 && is_own && !self.is_tested && !pipeline.is_negated {
             self.status = status;
             if is_trapped {
+                if let [only] = &pipeline.commands[..]
+                    && matches!(only.kind, Kind::Arithmetic(_) | Kind::Test(_))
+                    && !only.redirects.is_empty()
+                {
+                    // bash runs the trap before it undoes them.
+                    lacking("a trap on ERR for a test that has redirections");
+                }
                 self.line = pipeline.commands.last().map_or(self.line, |command| command.line);
                 Box::pin(self.run_trap("ERR")).await?;
             }
@@ -220,6 +227,14 @@ impl Shell {
         Ok(self.pipe_status.iter().copied().rfind(counts).unwrap_or(0))
     }
 
+    /// Whether bash undoes some redirections as it ends in this way. Which ones depends on its inner workings.
+    fn may_unwind(&self, jump: &Jump) -> bool {
+        match jump {
+            Jump::Fatal(_) => !self.options.has(Flag::ErrExit),
+            _ => self.options.has(Flag::Inline) && self.depth == 0,
+        }
+    }
+
     /// Keeps track for `LINENO` and `BASH_COMMAND`.
     fn note(&mut self, command: &Rc<Command>) {
         self.line = command.line;
@@ -252,6 +267,9 @@ impl Shell {
             let flow = self.settle(flow).await;
             if let Err(jump @ (Jump::Exit(_) | Jump::Fatal(_))) = flow {
                 // The last trap runs with the redirections of the place where the shell ended.
+                if !undo.is_empty() && self.traps.contains_key("EXIT") && self.may_unwind(&jump) {
+                    lacking("a trap on EXIT that starts inside a redirection");
+                }
                 return Err(jump);
             }
             let opened = self.substitutions.drain(substitutions..).map(|number| (number, None));

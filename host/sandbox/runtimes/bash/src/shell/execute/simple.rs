@@ -138,7 +138,8 @@ impl Shell {
         let (None, Assigned::Word(word)) = (subscript, value) else {
             return Err(crate::shell::lacking("an array before a command"));
         };
-        let before = self.get(&Place { name: name.clone(), key: None }).ok().flatten().filter(|_| *appends);
+        let before =
+            if *appends { self.get(&Place { name: name.clone(), key: None }).ok().flatten() } else { None };
         let value = [before.unwrap_or_default().to_vec(), self.expand_assigned(word).await?].concat();
         self.check_writable(name)?;
         let variable =

@@ -27,11 +27,9 @@ impl Shell {
             }
             has_wildcards = true;
             let mut found = Vec::new();
-            for folder in paths {
-                match step == b"**" && self.options.has(Flag::GlobStar) {
-                    true => self.descend(folder, is_last, &mut found),
-                    false => self.select(&folder, step, is_last, &mut found),
-                }
+            match step == b"**" && self.options.has(Flag::GlobStar) {
+                true => paths.into_iter().for_each(|folder| self.descend(folder, is_last, &mut found)),
+                false => self.select(&paths, step, is_last, &mut found),
             }
             paths = found;
         }
@@ -47,17 +45,19 @@ impl Shell {
         entries.into_iter().filter(move |(name, _)| with_hidden || !name.starts_with('.'))
     }
 
-    fn select(&self, folder: &str, step: &[u8], is_last: bool, found: &mut Vec<String>) {
+    fn select(&self, folders: &[String], step: &[u8], is_last: bool, found: &mut Vec<String>) {
         let pattern = Pattern::new(step, self.pattern_options(Some(Flag::NoCaseGlob)));
         let names_hidden = step.starts_with(b".") || step.contains_str("(.") || step.contains_str("|.");
-        for (name, kind) in
-            self.listing(folder, names_hidden).filter(|(name, _)| pattern.matches(name.as_bytes()))
-        {
-            let path = folder.to_owned() + &name;
-            if is_last {
-                found.push(path);
-            } else if kind == Kind::Folder || kind == Kind::Link && self.cwd.join(&path).is_dir() {
-                found.push(path + "/");
+        for folder in folders {
+            for (name, kind) in
+                self.listing(folder, names_hidden).filter(|(name, _)| pattern.matches(name.as_bytes()))
+            {
+                let path = folder.to_owned() + &name;
+                if is_last {
+                    found.push(path);
+                } else if kind == Kind::Folder || kind == Kind::Link && self.cwd.join(&path).is_dir() {
+                    found.push(path + "/");
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use bytes::{Buf, BufMut, Bytes, BytesMut};
 
 use super::address::Range;
 use super::files::{Files, Output, Sink, Space, cannot_open};
@@ -68,7 +69,7 @@ impl<'a> Machine<'a> {
                 stream.map_err(|error| cannot_open(name, &error))?,
             )))));
         }
-        let space = Space { text: Vec::new(), is_terminated: true };
+        let space = Space { text: BytesMut::new(), is_terminated: true };
         Ok(Self {
             files: Files::new(process, options, inputs),
             process,
@@ -159,7 +160,7 @@ impl<'a> Machine<'a> {
             Action::Delete => return Ok(Flow::Delete),
             Action::DeleteFirstLine => {
                 let Some(end) = self.space.text.find_byte(terminator) else { return Ok(Flow::Delete) };
-                self.space.text.drain(..=end);
+                self.space.text.advance(end + 1);
                 return Ok(self.jump(0).await);
             }
             Action::Get => self.space.clone_from(&self.hold),
@@ -176,7 +177,7 @@ impl<'a> Machine<'a> {
                 self.read_line(false).await?;
             }
             Action::NextMore => {
-                self.space.text.push(terminator);
+                self.space.text.put_u8(terminator);
                 self.read_line(true).await?;
             }
             Action::Print => self.print(None, false).await?,
@@ -215,7 +216,7 @@ impl<'a> Machine<'a> {
                 let old = std::mem::take(&mut self.space.text);
                 for character in locale::characters(&old, self.options.utf8) {
                     let pair = pairs.iter().find(|(from, _)| from == character);
-                    self.space.text.extend(pair.map_or(character, |(_, to)| to));
+                    self.space.text.extend_from_slice(pair.map_or(character, |(_, to)| to));
                 }
             }
         }
@@ -248,7 +249,7 @@ impl<'a> Machine<'a> {
         let Some(text) = substitution.apply(&regex, &self.space.text, self.options.utf8)? else {
             return Ok(());
         };
-        (self.space.text, self.has_replaced) = (text, true);
+        (self.space.text, self.has_replaced) = (Bytes::from(text).into(), true);
         if substitution.prints {
             self.print(None, false).await?;
         }
@@ -306,7 +307,7 @@ impl<'a> Machine<'a> {
 
 impl Space {
     fn append(&mut self, other: &Self, terminator: u8) {
-        self.text.push(terminator);
+        self.text.put_u8(terminator);
         self.text.extend_from_slice(&other.text);
         self.is_terminated = other.is_terminated;
     }

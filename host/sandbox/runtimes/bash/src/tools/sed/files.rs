@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use bytes::BytesMut;
+
 use super::Options;
 use crate::io::{Access, Reader, Writer, describe, files};
 use crate::process::{Process, Stop};
@@ -15,7 +17,8 @@ const LARGEST_EDIT: usize = 1 << 20;
 /// The pattern space, or the hold space.
 #[derive(Clone)]
 pub struct Space {
-    pub text: Vec<u8>,
+    /// `D` takes from its front, and must not move the rest.
+    pub text: BytesMut,
     /// The last line of a file may not be.
     pub is_terminated: bool,
 }

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use crate::format;
 use crate::process::Stop;
 
 const CONTROLS: &[u8] = b"\x07\x0C\n\r\t\x0B\x08";
@@ -21,8 +22,7 @@ pub fn escape(rest: &mut &[u8]) -> Result<Option<u8>, Stop> {
             return Ok(control);
         }
     };
-    let digits = rest[1..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-    let (value, count) = digits.fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
+    let (value, count) = format::leading_digits(&rest[1..], radix, most);
     let byte = if count == 0 { rest[0] } else { value as u8 };
     *rest = &rest[1 + count..];
     Ok(Some(byte))
