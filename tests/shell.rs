@@ -102,9 +102,13 @@ fn a_folder_that_a_script_puts_on_the_path_comes_first_in_its_children_too() {
 }
 
 #[test]
-fn what_is_not_there_is_not_found() {
-    for script in ["which cd", "ln -s nowhere link; readlink link/"] {
-        assert_sound(&run(&format!("{script}; echo $?")), "1\n");
+fn corners_that_few_generated_scripts_reach_give_the_real_answer() {
+    for (script, stdout) in [
+        ("which cd; echo $?", "1\n"),
+        ("ln -s nowhere link; readlink link/; echo $?", "1\n"),
+        ("echo 1 > a; echo 2 > b; sed -n '$!F' a b", "b\n"),
+    ] {
+        assert_sound(&run(script), stdout);
     }
 }
 
@@ -125,6 +129,8 @@ fn what_cannot_be_exact_voids_the_run_even_if_the_script_hides_it() {
         ("sleep 60 &", "outlives"),
         ("timeout 0.05 bash -c 'trap : EXIT; sleep 9'", "killed"),
         ("tar --version", "`tar`"),
+        ("grep -ov -B1 x hook.sh", "context"),
+        ("(s=a; echo ${#s[-1]})", "length"),
         ("pipenv run python3 -c pass", "`pipenv`"),
         ("(trap 'echo last' EXIT; { : ${unset?}; } >/dev/null)", "EXIT"),
         ("bash -c 'trap \"echo last\" EXIT; { exit; } >/dev/null'", "EXIT"),

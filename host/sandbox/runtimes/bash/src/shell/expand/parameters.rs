@@ -111,6 +111,18 @@ impl Shell {
         }
     }
 
+    /// With a bad subscript, whether bash goes on depends on what kind of variable it is.
+    async fn find_to_measure(&mut self, reference: &Reference) -> Flow<Found> {
+        if reference.subscript.is_none() {
+            return self.find_variable(reference);
+        }
+        match self.place(reference).await {
+            Ok(place) => Ok(self.get(&place)?.map_or(Found::Nothing, Found::One)),
+            Err(Jump::Failed(_)) => Err(crate::shell::lacking("the length of an item that cannot exist")),
+            Err(jump) => Err(jump),
+        }
+    }
+
     fn require(&self, found: Found, reference: &Reference) -> Flow<Found> {
         match found {
             Found::Nothing if self.options.has(Flag::NoUnset) => Err(Jump::unbound(&reference.name)),
@@ -202,7 +214,7 @@ impl Shell {
                 }
                 Found::One(text(value.len()))
             }
-            (Operation::Length, None) => match self.find(reference).await? {
+            (Operation::Length, None) => match self.find_to_measure(reference).await? {
                 Found::One(value) if is_ascii(&value) => Found::One(text(value.len())),
                 Found::One(value) => Found::One(text(locale::characters(&value, self.is_utf8()).count())),
                 _ if reference.subscript.is_some() => Found::One(text(0)),

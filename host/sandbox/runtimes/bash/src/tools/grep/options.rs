@@ -167,6 +167,9 @@ impl Options {
         let (before, after) = (before.or(around), after.or(around));
         own.settings.separator = separator.filter(|_| before.or(after).is_some());
         (own.settings.before, own.settings.after) = (before.unwrap_or(0), after.unwrap_or(0));
+        if own.settings.only_matches && own.settings.inverts && own.settings.before + own.settings.after > 0 {
+            return Err(Stop::Lacks("-o with -v and lines of context".into()));
+        }
         own.settings.report = match listing {
             _ if is_quiet => Report::Nothing,
             Some(listing) => listing,

@@ -196,7 +196,8 @@ impl<'a> Files<'a> {
             if let Some(mut reader) = self.open(process, &name).await?
                 && !reader.is_at_end().await?
             {
-                self.ahead = Some(reader);
+                // In GNU's too, `F` gives the file that was looked into.
+                (self.ahead, self.name) = (Some(reader), name.clone());
                 self.waiting.push_front(name);
             }
         }
