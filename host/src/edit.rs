@@ -82,3 +82,18 @@ pub fn entries(settings: &Value) -> Vec<Entry> {
     }
     found
 }
+
+/// Lays `more` over `base` as agents merge settings: lists add up, and so do objects.
+pub fn merge(base: &mut Value, more: &Value) {
+    match (base, more) {
+        (Value::Object(base), Value::Object(more)) => {
+            more.iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value))
+        }
+        (Value::Array(base), Value::Array(more)) => base.extend(more.iter().cloned()),
+        (base, more) => more.clone_into(base),
+    }
+}
+
+pub fn strings(list: &Value) -> impl Iterator<Item = String> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from)
+}

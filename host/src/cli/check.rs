@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
-use crate::{ByAgent, Diagnostic, HookInfo, Mode, Severity};
+use crate::{ByAgent, Diagnostic, HookInfo, Host, Mode, Severity};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anyhow::Result;
+use serde_json::json;
 
 use crate::agents::claude::install;
+use crate::agents::{self, About, Bridged};
 use crate::cli::project::Project;
 
 #[derive(clap::Args)]
@@ -27,24 +29,38 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let host = args.project.builder(args.trust, None).build()?;
+    let host = args.project.survey(args.trust).build()?;
     let report = crate::standalone::runtime()?.block_on(host.check());
     let code = u8::from(report.has_errors());
     if args.json {
-        return crate::cli::print_json(&report).map(|()| code);
+        let mut all = json!(report);
+        for (hook, info) in all["hooks"].as_array_mut().into_iter().flatten().zip(&report.hooks) {
+            hook["in_agents"] =
+                limits(&host, info).into_iter().map(|(agent, limits)| (agent.name, limits)).collect();
+        }
+        return crate::cli::print_json(&all).map(|()| code);
     }
 
     let mut out = anstream::stdout().lock();
     let hooks: Vec<_> = report.hooks.iter().chain(&report.agent_hooks).collect();
     for file in hooks.chunk_by(|a, b| a.file == b.file) {
         writeln!(out, "{}", printable_path(&file[0].file))?;
-        file.iter().try_for_each(|hook| write_hook(&mut out, hook))?;
+        for hook in file {
+            write_hook(&mut out, hook)?;
+            // That one agent does not read another's file is news only to somebody who has both.
+            let is_for_all = hook.by_agent == ByAgent::Never && hook.written_for.is_none();
+            for (agent, limits) in limits(&host, hook) {
+                if !limits.is_empty() && (is_for_all || agent.is_installed()) {
+                    writeln!(out, "    in {}: {}", agent.title, limits.join("; "))?;
+                }
+            }
+        }
         writeln!(out)?;
     }
     for diagnostic in &report.diagnostics {
         writeln!(out, "{}\n", render(diagnostic))?;
     }
-    if install::is_outdated() {
+    if install::state() == Bridged::Outdated {
         writeln!(out, "note: {}\n", install::OUTDATED)?;
     }
     let errors =
@@ -56,6 +72,17 @@ pub fn run(args: Args) -> Result<u8> {
         counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" })).join(", ")
     )?;
     Ok(code)
+}
+
+/// For each agent, what of this hook will not work in it.
+fn limits(host: &Host, info: &HookInfo) -> Vec<(&'static About, Vec<String>)> {
+    let snapshot = host.snapshot();
+    let Some(entry) = snapshot.entries().iter().find(|entry| entry.hook.id == info.id) else {
+        return Vec::new();
+    };
+    agents::ALL
+        .map(|agent| (agent.about(), agent.limits(&entry.hook, entry.at_best(snapshot.policy()))))
+        .into()
 }
 
 pub fn printable_path(path: &std::path::Path) -> String {
@@ -73,6 +100,9 @@ fn write_hook(out: &mut impl Write, hook: &HookInfo) -> std::io::Result<()> {
     };
     let but = match hook.by_agent {
         _ if matches!(hook.mode, Mode::Native | Mode::Agent) => "",
+        _ if let Some(name) = hook.written_for => {
+            &format!(" under `hookcell wrap`; a plain `{name}` runs it natively")
+        }
         ByAgent::Always => " by hookcell alone; Claude Code runs it itself, natively",
         ByAgent::UnlessWrapped => " under `hookcell wrap`; a plain `claude` runs it natively",
         _ => "",

@@ -11,10 +11,10 @@ use serde_json::json;
 
 use crate::agents::claude::companion::Companion;
 use crate::agents::claude::presence::Presence;
-use crate::agents::claude::project::merge;
-use crate::agents::claude::project::pinned::{self, Pinner};
 use crate::agents::claude::{Mirror, as_unwrapped};
+use crate::agents::pinned::{self, Pinner};
 use crate::cli::project::Project;
+use crate::edit::merge;
 use crate::{Event, EventKind, Trust, edit, standalone};
 
 #[derive(clap::Args)]

@@ -47,9 +47,9 @@ enum Command {
     Doctor(doctor::Args),
     /// Review, approve, list and revoke a repository's hooks, servers and settings
     Trust(trust::Args),
-    /// Start Claude Code with this project's hooks in the sandbox
+    /// Start an agent with this project's hooks in the sandbox
     Wrap(wrap::Args),
-    /// Have Claude Code run the hooks in hookcell's own files
+    /// Have an agent run the hooks in hookcell's own files
     Install(install::Args),
     /// Undo `install`
     Uninstall(install::Args),

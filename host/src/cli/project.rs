@@ -3,15 +3,16 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use hookcell_core::places::{Environment, Places};
 
+use crate::agents::{self, Agent};
 use crate::{Duty, HostBuilder, Trust, standalone};
 
-/// The agents that hookcell can register with.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Agent {
-    /// Claude Code
-    Claude,
+/// Reads the name of an agent.
+pub fn agent() -> impl TypedValueParser<Value = &'static dyn Agent> {
+    let names = agents::ALL.map(|agent| PossibleValue::new(agent.about().name).help(agent.about().title));
+    PossibleValuesParser::new(names).try_map(|name| agents::named(&name).ok_or("there is no such agent"))
 }
 
 #[derive(clap::Args)]
@@ -34,8 +35,8 @@ pub struct Project {
     managed_dir: Option<PathBuf>,
 
     /// Leave out the hooks that this agent runs itself
-    #[arg(long, global = true, value_name = "AGENT")]
-    bridge: Option<Agent>,
+    #[arg(long, global = true, value_name = "AGENT", value_parser = agent())]
+    pub bridge: Option<&'static dyn Agent>,
 
     /// The agent loads none of the project's settings
     #[arg(long, global = true, hide = true)]
@@ -49,6 +50,11 @@ pub struct Project {
 impl Project {
     /// `cwd` is the agent's working directory, if an event gives one.
     pub fn folder(&self, cwd: Option<&str>) -> PathBuf {
+        // Another agent starts its hooks in the session's folder. Its event's may be the model's choice.
+        if let Some(agent) = self.other_agent().filter(|_| self.project.is_none()) {
+            let here = Places::new(Path::new("."), &Environment(self.environment().collect()), None);
+            return here.map_or_else(|_| ".".into(), |here| agent.project(&here));
+        }
         let named =
             || std::env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let cwd = || cwd.map(PathBuf::from).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
@@ -62,11 +68,13 @@ impl Project {
     pub fn builder_for(&self, project: &Path, trusted: bool) -> HostBuilder {
         let duty = match self.bridge {
             None => Duty::All,
+            Some(_) if self.other_agent().is_some() => Duty::BesideAnother,
             Some(_) if self.wrapped => Duty::BesideWrappedClaude,
             Some(_) => Duty::BesideClaude,
         };
         let builder = standalone::builder(project, if trusted { Trust::Trusted } else { Trust::Untrusted })
             .duty(duty)
+            .dialects(self.bridge.and_then(|agent| agent.dialect()).filter(|_| self.wrapped))
             .env(self.environment());
         let builder = self.settings.iter().fold(builder, HostBuilder::settings_file);
         let builder = self.plugin_dir.iter().fold(builder, HostBuilder::plugin_dir);
@@ -78,8 +86,20 @@ impl Project {
         Places::new(&self.folder(cwd), &Environment(self.environment().collect()), self.managed_dir.clone())
     }
 
-    pub fn is_bridge(&self) -> bool {
-        self.bridge.is_some()
+    /// The agent that this is a bridge of, unless that is Claude Code.
+    pub fn other_agent(&self) -> Option<&'static dyn Agent> {
+        self.bridge.filter(|agent| agent.speech().is_some())
+    }
+
+    /// For looking at a project, with the hooks that it has for every agent.
+    pub fn survey(&self, trusted: bool) -> HostBuilder {
+        let builder = self.builder(trusted, None);
+        if self.bridge.is_some() { builder } else { builder.dialects(agents::dialects()) }
+    }
+
+    /// As the bridge of a session under `wrap`.
+    pub fn wrapped_in(self, agent: &'static dyn Agent) -> Self {
+        Self { bridge: Some(agent), wrapped: true, ..self }
     }
 
     /// As `--env` does.

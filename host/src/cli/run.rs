@@ -8,8 +8,10 @@ use crate::{Event, EventKind, Host, Outcome};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use crate::agents::bridge::PATIENCE_SECONDS;
 use crate::agents::claude::presence::{Presence, WRAPPED};
-use crate::agents::claude::{as_unwrapped, managed};
+use crate::agents::claude::{self, as_unwrapped, managed};
+use crate::agents::{self, Agent};
 use crate::cli::project::Project;
 use crate::cli::record::Recordings;
 use crate::cli::supervisor::{self, Role};
@@ -33,6 +35,10 @@ pub struct Args {
     /// How long the agent waits for this command, if less than the event's default
     #[arg(long, value_name = "SECONDS")]
     agent_timeout: Option<u32>,
+
+    /// With --bridge, the agent's own name for the event
+    #[arg(long, value_name = "NAME", requires = "bridge")]
+    event: Option<String>,
 
     /// What to do about `asyncRewake` hooks, when the agent has a handler just for them
     #[arg(long, hide = true)]
@@ -59,8 +65,11 @@ enum Rewaking {
 }
 
 impl Args {
-    /// Whether this is an installed bridge in a session that has `wrap`'s. A managed one is the only one that runs.
+    /// Whether Claude Code's bridge has been called by another agent, or is an installed one in a session that has `wrap`'s. A managed one is the only one that runs.
     fn stands_down(&mut self, event: &Event) -> Result<bool> {
+        if self.project.bridge.is_some() && claude::is_anothers(event) {
+            return Ok(true);
+        }
         let Some(agent) = self.agent.as_ref().or(self.wrapped_agent.as_ref()) else { return Ok(false) };
         let wrapped = std::env::var(WRAPPED).ok();
         if self.for_any_user {
@@ -85,14 +94,20 @@ impl Args {
 }
 
 pub fn run(mut args: Args) -> Result<u8> {
-    let mut event = Event::from_json(read_stdin().context("stdin")?).context("stdin")?;
-    if args.stands_down(&event)? {
-        return Ok(0);
-    } else if args.wrapped_agent.is_some()
-        || (args.project.is_bridge() && std::env::var_os(WRAPPED).is_some())
-    {
-        event = as_unwrapped(event);
+    let agent = args.project.bridge.unwrap_or(agents::CLAUDE);
+    let places = || Ok(args.project.places(None)?);
+    let mut parts =
+        agent.hear(read_stdin().context("stdin")?, args.event.as_deref(), places).context("stdin")?;
+    if args.project.other_agent().is_none() {
+        if args.stands_down(&parts.first)? {
+            return Ok(0);
+        } else if args.wrapped_agent.is_some()
+            || (args.project.bridge.is_some() && std::env::var_os(WRAPPED).is_some())
+        {
+            parts.first = as_unwrapped(parts.first);
+        }
     }
+    let event = parts.first.clone();
     let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
     let builder = match args.rewaking {
         Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),
@@ -108,22 +123,28 @@ pub fn run(mut args: Args) -> Result<u8> {
         writeln!(io::stderr(), "hookcell: cannot record the event: {error}")?;
     }
 
-    let code = if host.may_outlive(&event) {
+    let may_outlive = [&event].into_iter().chain(&parts.rest).any(|event| host.may_outlive(event));
+    let dispatch = async {
+        let Some(_) = agent.speech() else { return Ok(host.dispatch_parts(parts).await) };
+        let patience = Duration::from_secs(PATIENCE_SECONDS - 10);
+        tokio::time::timeout(patience, host.dispatch_parts(parts)).await.context("the hooks took too long")
+    };
+    let code = if may_outlive {
         let caller = match supervisor::split()? {
             Role::Front(code) => return Ok(code),
             Role::Supervisor(caller) => caller,
         };
         crate::standalone::runtime()?.block_on(async {
-            let outcome = caller.unless_gone(host.dispatch(event)).await?;
-            caller.release(answer(&outcome, args.json)?)?;
+            let outcome = caller.unless_gone(dispatch).await??;
+            caller.release(answer(&outcome, agent, args.json)?)?;
             host.background_idle().await;
             anyhow::Ok(0)
         })?
     } else {
         let runtime = crate::standalone::runtime()?;
-        let outcome = runtime.block_on(host.dispatch(event));
+        let outcome = runtime.block_on(dispatch)?;
         runtime.shutdown_background();
-        answer(&outcome, args.json)?
+        answer(&outcome, agent, args.json)?
     };
     // Unmapping compiled code piece by piece is slower than exiting.
     std::mem::forget(host);
@@ -171,8 +192,8 @@ pub(super) fn read_stdin() -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn answer(outcome: &Outcome, json: bool) -> Result<u8> {
-    let mut output = outcome.to_hook_output();
+fn answer(outcome: &Outcome, agent: &'static dyn Agent, json: bool) -> Result<u8> {
+    let mut output = agent.answer(outcome);
     if let Err(error) = pass_on_exports(outcome) {
         output.stderr += &format!("hookcell: cannot write to CLAUDE_ENV_FILE: {error}\n");
     }

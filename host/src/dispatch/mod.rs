@@ -14,7 +14,7 @@ use futures_util::future::{Either, join_all};
 use hookcell_core::audit::{self, AuditEntry};
 use hookcell_core::config::{Diagnostic, Duty, HookKind};
 use hookcell_core::outcome::{self, HookReport, Outcome, Verdict};
-use hookcell_core::protocol::{Decision, Event, EventKind};
+use hookcell_core::protocol::{Accepts, Decision, Event, EventKind};
 use hookcell_core::run::{End, Status};
 use hookcell_core::select::ToolCall;
 use hookcell_core::session::{Claim, Sessions, Turn};
@@ -48,6 +48,15 @@ pub enum Progress {
     Done(Outcome),
 }
 
+/// One event of an agent's, as hookcell's own. A patch, for one, is an event for each of its files.
+#[cfg(feature = "cli")]
+pub(crate) struct Parts {
+    pub first: Event,
+    pub rest: Vec<Event>,
+    /// What the agent can be told in answer.
+    pub takes: Accepts,
+}
+
 type Observer = UnboundedSender<Progress>;
 
 pub(crate) struct Dispatcher {
@@ -60,7 +69,31 @@ pub(crate) struct Dispatcher {
 
 impl Dispatcher {
     pub async fn dispatch(self: &Arc<Self>, event: Event, observer: Option<&Observer>) -> Outcome {
-        let began = Instant::now();
+        self.stages(event, Accepts::all(), Instant::now(), observer).await
+    }
+
+    /// The parts share one deadline, and a refusal of something that is yet to happen ends them.
+    #[cfg(feature = "cli")]
+    pub async fn dispatch_parts(self: &Arc<Self>, Parts { first, rest, takes }: Parts) -> Outcome {
+        let (began, is_guarded) =
+            (Instant::now(), first.traits().has(hookcell_core::protocol::Quirks::GUARDED));
+        let mut outcome = self.stages(first, takes, began, None).await;
+        for event in rest {
+            if is_guarded && outcome.is_blocked() {
+                break;
+            }
+            outcome.join(self.stages(event, takes, began, None).await);
+        }
+        outcome
+    }
+
+    async fn stages(
+        self: &Arc<Self>,
+        event: Event,
+        takes: Accepts,
+        began: Instant,
+        observer: Option<&Observer>,
+    ) -> Outcome {
         let snapshot = self.registry.snapshot(&self.services, began);
         let config = &snapshot.policy().config;
         let event = self.sessions.observe(event);
@@ -94,6 +127,7 @@ impl Dispatcher {
             outcome::guard_own(&mut outcome, &call, &self.services.places);
         }
         outcome.warn(warnings);
+        outcome.limit_to(takes);
         self.sessions.conclude(&mut outcome);
         outcome.warn(self.audit(&event, outcome.decision(), outcome.hooks()));
         if event.kind() == EventKind::SessionEnd {
@@ -115,7 +149,9 @@ impl Dispatcher {
         let began = Instant::now();
         let run_and_judge = async {
             let Authorized { ruling, ready } = authorize(job).await;
+            let unreadable = job.event.unreadable().filter(|_| hook.source.dialect.is_none());
             let started = match ready {
+                Ok(_) if let Some(why) = unreadable => Started::Over(End::Skipped(why.to_owned()).into()),
                 Ok(ready) => runner::start(job, ready).await,
                 Err(run) => Started::Over(*run),
             };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use hookcell_core::config::Inputs;
 use hookcell_core::config::pages::PageKind;
 use hookcell_core::lock;
-use hookcell_core::protocol::Event;
+use hookcell_core::protocol::{Event, EventKind};
 use hookcell_core::trust::Policy;
 use tokio::time::Instant;
 
@@ -125,10 +125,11 @@ impl Files {
             let hook = &entry.hook;
             // A subagent's definition can serve the main agent too, whose turn ends with `Stop`.
             let is_agents = hook.source.page.as_ref().is_some_and(|page| page.kind == PageKind::Agent);
-            for event in [&*hook.event]
-                .into_iter()
-                .chain((is_agents && hook.event == "SubagentStop").then_some("Stop"))
-            {
+            let twin = match (EventKind::from_name(&hook.event), hook.source.dialect) {
+                (EventKind::SubagentStop, _) if is_agents => Some(EventKind::Stop),
+                (event, dialect) => dialect.and_then(|dialect| dialect.twin_of(event)),
+            };
+            for event in [&*hook.event].into_iter().chain(twin.map(EventKind::name)) {
                 by_event.entry(event.to_owned()).or_default().push(entry.clone());
             }
         }

@@ -76,8 +76,17 @@ fn fits(
 ) -> Option<Option<&'static str>> {
     let (traits, matcher, subject) = (event.traits(), &hook.matcher, event.subject());
     let is_tool_call = traits.has(Quirks::TOOL);
-    let matched =
-        if is_late && matcher.is_regex() { Err(Unmatched::TooSlow) } else { matcher.matches(subject) };
+    let matches = |subject: &str| {
+        if is_late && matcher.is_regex() { Err(Unmatched::TooSlow) } else { matcher.matches(subject) }
+    };
+    let matched = match hook.source.dialect {
+        None => matches(subject),
+        Some(dialect) => dialect
+            .subjects(hook, event)
+            .iter()
+            .map(|name| matches(name))
+            .find(|found| *found != Ok(false))?,
+    };
     let doubt = match matched {
         Ok(true) => None,
         Ok(false) if is_tool_call && subject.is_empty() => Some("the event names no tool"),

@@ -65,6 +65,7 @@ impl Host {
                 inline: Vec::new(),
                 plugin_dirs: Vec::new(),
                 duty: Duty::All,
+                dialects: Vec::new(),
                 filter: None,
             },
             env: None,
@@ -115,6 +116,16 @@ impl HostBuilder {
     /// Which hooks are this host's to run, if Claude Code runs some itself. The default is all.
     pub fn duty(mut self, duty: Duty) -> Self {
         self.inputs.duty = duty;
+        self
+    }
+
+    /// Also reads the hooks that the project has for these other agents.
+    #[cfg(feature = "cli")]
+    pub(crate) fn dialects(
+        mut self,
+        dialects: impl IntoIterator<Item = &'static dyn hookcell_core::config::Dialect>,
+    ) -> Self {
+        self.inputs.dialects = dialects.into_iter().collect();
         self
     }
 
@@ -254,8 +265,8 @@ impl HostBuilder {
         };
         let mut embedder = self.embedder;
         if embedder.model.is_none() {
-            (embedder.model, embedder.provider) =
-                model::from_env(&env, &places, self.inputs.duty != Duty::All).unzip();
+            let beside_claude = matches!(self.inputs.duty, Duty::BesideClaude | Duty::BesideWrappedClaude);
+            (embedder.model, embedder.provider) = model::from_env(&env, &places, beside_claude).unzip();
         }
         let services = Services::new(places, env, embedder, sandbox, &self.neighbours);
 

@@ -70,6 +70,8 @@ pub struct HookInfo {
     pub grant: Option<Grant>,
     /// When Claude Code runs it instead, natively, whatever its `mode`.
     pub by_agent: ByAgent,
+    /// The other agent that it was written for, such as `codex`. Without `hookcell wrap`, that one runs it natively.
+    pub written_for: Option<&'static str>,
     /// Why it would not run, or would get less than it asks for.
     pub note: Option<String>,
     /// For a sandboxed script, the `capabilities` that its text shows a need for and that it lacks.
@@ -187,6 +189,7 @@ impl HookInfo {
             mode,
             grant: ruling.grant().cloned(),
             by_agent: job.policy.config.by_agent(hook),
+            written_for: hook.source.dialect.map(|dialect| dialect.name()),
             note: note.map(|note| text::excerpt(&note, 1000)),
             needs: None,
             needs_native: Vec::new(),

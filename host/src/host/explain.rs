@@ -38,6 +38,11 @@ impl Host {
             let reason = match own {
                 Some(own) => why(own, event, &call),
                 None if hook.event != event.name() => format!("it is for {}", text::quoted(&hook.event)),
+                None if let Some(dialect) =
+                    hook.source.dialect.filter(|dialect| dialect.subjects(hook, event).is_empty()) =>
+                {
+                    format!("it was written for {0}; pass `--as {0}`", dialect.name())
+                }
                 None if **entry.at_best(snapshot.policy()) == Ruling::LeftToAgent => {
                     "the agent runs it itself".into()
                 }

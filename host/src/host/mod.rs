@@ -98,6 +98,12 @@ impl Host {
         self.shared.services.embedder.provider
     }
 
+    /// As [`dispatch`](Self::dispatch), for all the events that one of an agent's comes to.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn dispatch_parts(&self, parts: crate::dispatch::Parts) -> Outcome {
+        self.shared.dispatch_parts(parts).await
+    }
+
     /// Puts a skill's hooks in force for the session of `event`.
     #[cfg(feature = "cli")]
     pub(crate) fn activate(&self, event: &Event, skill: &str) {

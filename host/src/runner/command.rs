@@ -73,11 +73,12 @@ impl Running {
             if let Some(data) = job.hook().source.plugin.as_ref().and_then(|plugin| plugin.data.as_ref()) {
                 std::fs::create_dir_all(data)?;
             }
-            let output_limit = MAX_OUTPUT_BYTES + 2 * job.event.json().len();
+            let event = job.hook().view_of(&job.event, &job.services.places.project);
+            let output_limit = MAX_OUTPUT_BYTES + 2 * event.json().len();
             let can_ask = job.services.embedder.user.is_some() && !job.hook().handler.runs_in_background();
             let (questions, channel) = can_ask.then(questions::channel).transpose()?.unzip();
             command.envs(can_ask.then(|| (ASK_FD, CHANNEL_FD.to_string())));
-            let process = Process::spawn(command, job.event.bytes(), output_limit, channel)?;
+            let process = Process::spawn(command, event.bytes(), output_limit, channel)?;
             io::Result::Ok(Self { process, env_file, output_limit, questions })
         };
         start().map_err(|error| format!("could not start {program}: {error}"))

@@ -32,7 +32,7 @@ pub(super) async fn run(
         if untrusted && !handler.runs_in_background() { Some(job.ration.turn().await?) } else { None };
 
     let call = Call {
-        event: redacted.unwrap_or(&job.event).clone(),
+        event: job.hook().view_of(redacted.unwrap_or(&job.event), &job.services.places.project),
         lane,
         timeout: job.within_budget(cell.grant.timeout),
         // With the jail, the user has given it the time that its tests take.

@@ -69,7 +69,7 @@ impl Job {
 
     /// Where a native command starts: where the agent is, or else in the project.
     pub(super) fn cwd(&self) -> &Path {
-        let cwd = self.event.str("cwd").map(Path::new);
+        let cwd = self.event.str("cwd").map(Path::new).filter(|_| self.hook().source.dialect.is_none());
         cwd.filter(|cwd| cwd.is_absolute() && cwd.is_dir()).unwrap_or(&self.services.places.project)
     }
 

@@ -11,7 +11,7 @@ use super::merged::Approved;
 use super::plugins::Choices;
 use super::settings::{Reader, Settings, Tally};
 use super::{
-    Config, Diagnostic, Entry, Gap, Inputs, MANAGED_BRIDGE, Scope, Severity, Source, Switches, Trust,
+    Config, Diagnostic, Duty, Entry, Gap, Inputs, MANAGED_BRIDGE, Scope, Severity, Source, Switches, Trust,
     document, last_good, read_source,
 };
 use crate::files::{self, Stamp};
@@ -41,7 +41,10 @@ impl Config {
 
         let mut files = Vec::new();
         if inputs.discover {
-            for source in loader.standard_sources(inputs.trust) {
+            for source in loader.standard_sources(inputs).into_iter().chain(foreign_sources(inputs, places)) {
+                if is_for_claude_alone(&source, inputs) {
+                    loader.agents_files.push(source.path.clone());
+                }
                 files.extend(loader.hooks_file(source, false));
                 if let Some((source, root)) = files.last().filter(|(source, _)| source.is_managed())
                     && let Some(only) = root["allowManagedHooksOnly"].as_bool()
@@ -50,7 +53,9 @@ impl Config {
                     *bridged = only && (*bridged || source.path.ends_with(MANAGED_BRIDGE));
                 }
             }
-            loader.config.shelves = shelves(places, inputs.trust);
+            if inputs.duty != Duty::BesideAnother {
+                loader.config.shelves = shelves(places, inputs.trust);
+            }
         }
         for path in &inputs.files {
             let read_by_agent = path.parent().is_some_and(|folder| folder.ends_with(".claude"));
@@ -69,7 +74,15 @@ impl Config {
 
         let mut read = Vec::new();
         for (source, root) in files {
+            // Every file is read, so that a hook's id is the same beside any agent.
             let mut settings = loader.read(&source, |reader| reader.settings(&root));
+            if is_for_claude_alone(&source, inputs) {
+                settings = settings.without_hooks();
+            } else if inputs.duty == Duty::BesideAnother && source.read_by_agent {
+                // No other agent goes by Claude Code's rules and plugins.
+                settings =
+                    Settings { hooks: std::mem::take(&mut settings.hooks), ..settings.without_hooks() };
+            }
             loader.config.hooks.extend(settings.hooks.drain(..).map(Arc::new));
             loader.config.rules.append(&mut settings.rules);
             if source.read_by_agent && source.is_repositorys() {
@@ -81,7 +94,8 @@ impl Config {
         // Lowest precedence first. Only the managed files are out of place.
         read.sort_by_key(|(source, _)| source.is_managed());
         let choices = loader.merge(read);
-        let from_variable = places.plugin_dirs.iter().filter(|_| inputs.discover);
+        let from_variable =
+            places.plugin_dirs.iter().filter(|_| inputs.discover && inputs.duty != Duty::BesideAnother);
         loader.plugins(&choices, &Vec::from_iter(inputs.plugin_dirs.iter().chain(from_variable).cloned()));
         let Loader { mut config, agents_files, .. } = loader;
         config.hooks.retain(|hook| inputs.filter.is_none_or(|keeps| keeps(&hook.definition)));
@@ -106,8 +120,8 @@ pub(super) struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn standard_sources(&mut self, trust: Trust) -> Vec<Source> {
-        let places = self.places;
+    fn standard_sources(&mut self, inputs: &Inputs) -> Vec<Source> {
+        let (places, trust) = (self.places, inputs.trust);
         let own = |scope, path| Source { read_by_agent: false, ..Source::new(scope, path) };
         let mut managed = self.drop_ins(places.managed.join("managed-settings.d"));
         managed.insert(0, places.managed.join("managed-settings.json"));
@@ -209,7 +223,15 @@ impl Loader<'_> {
         self.config.stamps.push((source.path.clone(), stamp));
 
         let bytes = bytes.map_err(|error| error_in(&source.path, &format!("cannot read it: {error}")));
-        let root = bytes.and_then(|bytes| document::parse(bytes, &source.path)).and_then(|(text, root)| {
+        let parse = |bytes| match source.dialect {
+            None => document::parse(bytes, &source.path),
+            // No line of the text is where its hooks now stand.
+            Some(dialect) => match dialect.hooks(&source.path, &document::decode(bytes, &source.path)?) {
+                Ok(hooks) => Ok((String::new(), json!({"hooks": hooks}))),
+                Err(cause) => Err(error_in(&source.path, &cause)),
+            },
+        };
+        let root = bytes.and_then(parse).and_then(|(text, root)| {
             if !source.read_by_agent && root["version"].as_f64() > Some(1.0) {
                 return Err(error_in(&source.path, "this file is for a later hookcell; upgrade to use it"));
             }
@@ -281,6 +303,30 @@ impl Loader<'_> {
             managed_only.then_some("allowManagedHooksOnly").or(disabled.then_some("disableAllHooks"));
         plugins
     }
+}
+
+fn foreign_sources(inputs: &Inputs, places: &Places) -> Vec<Source> {
+    let mut sources = Vec::new();
+    for &dialect in &inputs.dialects {
+        sources.extend(dialect.files(places).into_iter().map(|path| Source {
+            untrusted: inputs.trust != Trust::Trusted,
+            read_by_agent: false,
+            dialect: Some(dialect),
+            within: Some(places.root().to_owned()),
+            ..Source::new(Scope::Project, path)
+        }));
+    }
+    sources
+}
+
+/// Whether it is a file of Claude Code's, beside an agent that does not read it.
+fn is_for_claude_alone(source: &Source, inputs: &Inputs) -> bool {
+    let is_shared =
+        || source.is_repositorys() && inputs.dialects.iter().any(|dialect| dialect.reads_claude_settings());
+    inputs.duty == Duty::BesideAnother
+        && source.read_by_agent
+        && source.scope != Scope::Settings
+        && !is_shared()
 }
 
 /// The user's `.claude`, and each one from the project up to its repository's top.

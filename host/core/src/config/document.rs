@@ -11,11 +11,16 @@ use super::{Diagnostic, Handler, Source, read_source};
 use crate::places::Places;
 use crate::protocol::{EventKind, json};
 
-/// Parses a file into its text, less any byte-order mark, and its top-level object.
-pub(super) fn parse(bytes: Vec<u8>, path: &Path) -> Result<(String, Value), Box<Diagnostic>> {
+/// A file's text, less any byte-order mark.
+pub(super) fn decode(bytes: Vec<u8>, path: &Path) -> Result<String, Box<Diagnostic>> {
     let text =
         String::from_utf8(bytes).map_err(|_| error_in(path, "it is not UTF-8 text; save it as UTF-8"))?;
-    let mut text = json::without_bom(&text).to_owned();
+    Ok(json::without_bom(&text).to_owned())
+}
+
+/// Parses a file into its text and its top-level object.
+pub(super) fn parse(bytes: Vec<u8>, path: &Path) -> Result<(String, Value), Box<Diagnostic>> {
+    let mut text = decode(bytes, path)?;
     json::mend_surrogates(&mut text);
     if text.trim().is_empty() {
         return Ok((text, Value::Object(Default::default())));
@@ -45,6 +50,25 @@ pub fn read_json(source: &Source, places: &Places) -> Result<Value, Box<Diagnost
         Err(error) => Err(error_in(path, &format!("cannot read it: {error}"))),
         Ok(bytes) => parse(bytes, path).map(|(_, root)| root),
     }
+}
+
+/// The object in a file of another agent's, where JSON may have comments.
+pub fn parse_with_comments(text: &str) -> Result<Value, String> {
+    match jsonc_parser::parse_to_serde_value(json::without_bom(text), &Default::default()) {
+        Ok(Value::Null) => Ok(Value::Object(Default::default())),
+        Ok(root @ Value::Object(_)) => Ok(root),
+        Ok(_) => Err("expected a JSON object".to_owned()),
+        Err(error) => Err(format!("{error}; correct the JSON")),
+    }
+}
+
+/// Such a file with these top-level members set, and every other byte kept.
+pub fn with_members(text: &str, members: &[(&String, &Value)]) -> Result<String, SettingsError> {
+    let mut file = SettingsFile { text: text.to_owned() };
+    let tree = file.tree()?;
+    members.iter().for_each(|(key, value)| set(&tree.object_value_or_set(), key, value));
+    file.store(&tree);
+    Ok(file.text)
 }
 
 /// A settings or hooks file, for programs that add and remove hooks.
@@ -121,12 +145,7 @@ impl SettingsFile {
             .flat_map(|hooks| hooks.elements())
             .filter(|hook| picked(&json::lossy_value(&hook.to_string())));
         let hooks: Vec<_> = hooks.filter_map(|hook| hook.as_object()).collect();
-        for hook in &hooks {
-            match hook.get(key) {
-                Some(field) => field.set_value(input(value)),
-                None => drop(hook.append(key, input(value))),
-            }
-        }
+        hooks.iter().for_each(|hook| set(hook, key, value));
         self.store(&tree);
         hooks.len()
     }
@@ -183,6 +202,13 @@ fn prune<T>(children: Option<Vec<T>>, remove: impl Fn(T), picked: impl FnMut(&T)
     let emptied = kept.is_empty() && !picked.is_empty();
     picked.into_iter().for_each(remove);
     emptied
+}
+
+fn set(object: &CstObject, key: &str, value: &Value) {
+    match object.get(key) {
+        Some(field) => field.set_value(input(value)),
+        None => drop(object.append(key, input(value))),
+    }
 }
 
 fn input(value: &Value) -> CstInputValue {

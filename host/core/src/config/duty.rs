@@ -23,6 +23,9 @@ pub enum Duty {
     BesideClaude,
     /// Those, and all of the project's, for a Claude Code that loads only the user's settings.
     BesideWrappedClaude,
+    /// Those in hookcell's own files, for an agent to which Claude Code's settings mean nothing.
+    #[doc(hidden)]
+    BesideAnother,
 }
 
 /// When Claude Code runs a hook itself, natively, whatever hookcell would do with it.
@@ -46,7 +49,7 @@ impl Duty {
     /// Whether the agent beside this host runs such hooks.
     pub(crate) fn leaves(self, by_agent: ByAgent) -> bool {
         match self {
-            Self::All => false,
+            Self::All | Self::BesideAnother => false,
             Self::BesideClaude => by_agent != ByAgent::Never,
             Self::BesideWrappedClaude => by_agent == ByAgent::Always,
         }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::pages::PageKind;
 use super::{Handler, JsonPath, Source};
 use crate::places::Places;
+use crate::protocol::Event;
 use crate::select::{Matcher, Rule};
 use crate::{digest, files};
 
@@ -46,7 +47,7 @@ impl Hook {
                 _ => Path::new(""),
             };
             let owner = match (&self.source.plugin, self.source.scope) {
-                _ if self.source.page.is_some() => &self.source.label(),
+                _ if self.source.page.is_some() || self.source.dialect.is_some() => &self.source.label(),
                 (Some(plugin), _) => &plugin.id,
                 (None, super::Scope::Session) => &self.id,
                 (None, _) => "",
@@ -76,7 +77,15 @@ impl Hook {
             ("CLAUDE_PLUGIN_ROOT", plugin.map(|plugin| plugin.root.as_path()).or(skill)),
             ("CLAUDE_PLUGIN_DATA", plugin.and_then(|plugin| plugin.data.as_deref())),
         ];
-        variables.into_iter().filter_map(|(name, path)| Some((name, path?)))
+        let others = self.source.dialect.into_iter().flat_map(|dialect| dialect.project_variables());
+        let others = others.map(move |name| (*name, project));
+        variables.into_iter().filter_map(|(name, path)| Some((name, path?))).chain(others)
+    }
+
+    /// The event as this hook reads it. One that was written for another agent starts in the project.
+    pub fn view_of(&self, event: &Event, project: &Path) -> Event {
+        let Some(dialect) = self.source.dialect else { return event.clone() };
+        event.clone().with("cwd", project.to_string_lossy()).shown_as(dialect.input(self, event).to_string())
     }
 
     /// The variables that carry the plugin's options.

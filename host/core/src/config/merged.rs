@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Diagnostic, Duty, Hook, Scope, Source};
+use super::{Diagnostic, Dialect, Duty, Hook, Scope, Source};
 use crate::files::Stamp;
 use crate::protocol::{Decision, EventKind};
 use crate::select::{Match, Rule, ToolCall};
@@ -32,6 +32,8 @@ pub struct Inputs {
     pub inline: Vec<Value>,
     pub plugin_dirs: Vec<PathBuf>,
     pub duty: Duty,
+    /// The other agents whose hooks in the project are read too.
+    pub dialects: Vec<&'static dyn Dialect>,
     /// Picks the hooks to keep, by their entries.
     pub filter: Option<fn(&Value) -> bool>,
 }

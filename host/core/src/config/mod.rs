@@ -1,6 +1,7 @@
 //! Configuration files, read as hooks with their scope, plus diagnostics.
 
 mod diagnostic;
+mod dialect;
 mod discover;
 mod document;
 mod duty;
@@ -19,7 +20,8 @@ mod source;
 mod spelling;
 
 pub use diagnostic::{Diagnostic, Findings, JsonPath, Severity, lossy};
-pub use document::{SettingsError, SettingsFile, read_json};
+pub use dialect::Dialect;
+pub use document::{SettingsError, SettingsFile, parse_with_comments, read_json, with_members};
 pub use duty::{BRIDGE, ByAgent, Duty, MANAGED_BRIDGE, is_bridge};
 pub use handler::{Body, CommandHook, Handler, HookKind, HttpHook, McpToolHook, ModelHook, Shell, WasmHook};
 pub use hook::Hook;

@@ -10,8 +10,8 @@ use super::duty::is_bridge;
 use super::merged::Approved;
 use super::spelling::{self, GROUP_KEYS, HOOK_KEYS, PERMISSION_KEYS, TOP_KEYS};
 use super::{
-    Body, Entry, Findings, Gap, Handler, Hook, JsonPath, PermissionRule, Scope, SettingsError, Source,
-    handler,
+    Body, Entry, Findings, Gap, Handler, Hook, HookKind, JsonPath, PermissionRule, Scope, SettingsError,
+    Source, handler,
 };
 use crate::grant::variables;
 use crate::protocol::{Decision, EventKind};
@@ -38,6 +38,14 @@ pub(super) struct Settings {
     pub enabled_plugins: BTreeMap<String, bool>,
     pub plugin_configs: Map<String, Value>,
     pub marketplaces: Map<String, Value>,
+}
+
+impl Settings {
+    /// Only what says how hookcell treats any hook.
+    pub fn without_hooks(self) -> Self {
+        let Self { auto_jail, allowed_http_hook_urls, http_hook_allowed_env_vars, .. } = self;
+        Self { auto_jail, allowed_http_hook_urls, http_hook_allowed_env_vars, ..Self::default() }
+    }
 }
 
 /// What has been read so far, over all files.
@@ -249,6 +257,11 @@ impl<'a> Reader<'a> {
         for (event, groups) in events {
             let path = path.key(event);
             if EventKind::from_name(event) == EventKind::Unknown {
+                if self.source.dialect.is_some() {
+                    self.findings
+                        .error(&path, "hookcell has no such event, so under `wrap` its hooks do not run");
+                    continue;
+                }
                 let like = EventKind::resembling(event);
                 let advice = like.map_or("its hooks run only if an agent sends it".into(), |known| {
                     format!("write `{known}`")
@@ -284,7 +297,8 @@ impl<'a> Reader<'a> {
             None => "",
         };
         let matcher = Arc::new(Matcher::new(pattern, EventKind::from_name(event), self.source.untrusted));
-        if EventKind::from_name(event).traits().subject == Some("tool_name") {
+        if EventKind::from_name(event).traits().subject == Some("tool_name") && self.source.dialect.is_none()
+        {
             matcher.names().for_each(|name| self.findings.misspelt_tool(name, &group_path.key("matcher")));
         }
         let list_path = group_path.key("hooks");
@@ -311,6 +325,9 @@ impl<'a> Reader<'a> {
                 self.findings.misspelt_tool(rule.tool(), &path.key("if"));
             }
             match parts {
+                Ok((_, handler)) if self.source.dialect.is_some() && handler.kind() != HookKind::Command => {
+                    self.findings.error(&path, "of another agent's hooks, only commands run under `wrap`");
+                }
                 Ok((condition, handler)) => hooks.push(Hook {
                     id,
                     event: event.to_owned(),

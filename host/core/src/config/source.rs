@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::Dialect;
 use super::pages::Page;
 
 /// The level of configuration that a hook belongs to.
@@ -46,6 +47,8 @@ pub struct Source {
     pub untrusted: bool,
     /// Whether Claude Code reads this file too.
     pub read_by_agent: bool,
+    /// The other agent that it was written for.
+    pub dialect: Option<&'static dyn Dialect>,
     pub plugin: Option<Plugin>,
     /// The skill, command or subagent that it defines. Its hooks run only while that is active.
     pub page: Option<Page>,
@@ -78,6 +81,7 @@ impl Source {
             chosen_by: scope,
             untrusted: false,
             read_by_agent: true,
+            dialect: None,
             plugin: None,
             page: None,
             within: None,
@@ -100,10 +104,11 @@ impl Source {
 
     /// The start of its hooks' ids.
     pub fn label(&self) -> String {
-        let owner = self
-            .plugin
-            .as_ref()
-            .map_or_else(|| self.scope.to_string(), |plugin| format!("plugin.{}", plugin.id));
+        let owner = match (&self.plugin, self.dialect) {
+            (Some(plugin), _) => format!("plugin.{}", plugin.id),
+            (_, Some(dialect)) => dialect.name().to_owned(),
+            _ => self.scope.to_string(),
+        };
         match &self.page {
             Some(page) => format!("{owner}.{}.{}", page.kind.word(), page.title()),
             None => owner,

@@ -45,7 +45,7 @@ pub fn hook(hook: &Hook, places: &Places, env: &Environment, findings: &mut Find
         );
     }
     for key in hook.definition.as_object().into_iter().flat_map(|object| object.keys()) {
-        if !handler.kind().has_key(key) {
+        if !handler.kind().has_key(key) && hook.source.dialect.is_none() {
             findings.warning(
                 &at(key),
                 format!("a `{}` hook has no {}, so it is ignored", handler.kind(), text::quoted(key)),

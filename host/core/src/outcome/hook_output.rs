@@ -73,7 +73,9 @@ impl Outcome {
         }
     }
 
-    fn notice(&self) -> Option<String> {
+    /// The new warnings, as one message to the user.
+    #[doc(hidden)]
+    pub fn notice(&self) -> Option<String> {
         let shown = self
             .notices
             .iter()

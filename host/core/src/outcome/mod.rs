@@ -4,6 +4,7 @@
 mod background;
 mod clip;
 mod fold;
+mod foreign;
 mod hook_output;
 mod own;
 mod permissions;

@@ -14,6 +14,13 @@ use crate::select::{EDITING_TOOLS, ToolCall};
 /// The subcommands that change which hooks run, or with what.
 const CHANGES: &[&str] = &["install", "uninstall", "add", "record"];
 const TRUST_CHANGES: &[&str] = &["approve", "revoke", "disable", "enable"];
+/// Where the other agents keep their bridges, from the home folder on.
+const BRIDGES: &[&str] = &[
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".gemini/extensions/hookcell",
+    ".copilot/hooks/hookcell.json",
+];
 /// How many words of a line are looked up as paths.
 const MAX_PATHS: usize = 4096;
 const MAX_PATH_BYTES: usize = 4096;
@@ -42,18 +49,19 @@ pub fn guard_own(outcome: &mut Outcome, original: &ToolCall<'_>, places: &Places
 fn is_own(path: &Path, places: &Places) -> bool {
     let settings = places.claude.iter().map(|folder| folder.join("settings.json"));
     let hooks = places.config.iter().map(|folder| folder.join("hooks.json"));
+    let bridges = places.home.iter().flat_map(|home| BRIDGES.iter().map(|bridge| home.join(bridge)));
     [&places.config, &places.data, &places.cache]
         .into_iter()
         .flatten()
         .chain([&places.managed])
         .any(|own| path.starts_with(own))
-        || settings.chain(hooks).any(|file| files::real_path(&file) == path)
+        || settings.chain(hooks).chain(bridges).any(|file| path.starts_with(files::real_path(&file)))
 }
 
 fn line_changes(line: &str, call: &ToolCall<'_>, places: &Places) -> bool {
     // Quotes may stand in the middle of a name.
     let plain = line.replace(['"', '\'', '\\'], "");
-    if !["hookcell", "settings.json", "trust "].iter().any(|word| plain.contains(word)) {
+    if !["hookcell", "settings.json", ".codex", "trust "].iter().any(|word| plain.contains(word)) {
         return false;
     }
     let (mut folder, mut names_own, mut looks) = (call.cwd().to_owned(), false, 0..MAX_PATHS);

@@ -22,6 +22,11 @@ impl Reading {
     /// Reads a run that has ended, and takes its answer out of it.
     pub fn of(run: &mut Run, hook: &Hook, event: &Event) -> Self {
         let mut reading = Self::default();
+        if let (Some(dialect), End::Exited(code)) = (hook.source.dialect, &run.end) {
+            let (code, stdout) = dialect.answer(event, *code, run);
+            reading.exit(code, &stdout, &run.stderr, hook, event);
+            return reading;
+        }
         match &mut run.end {
             End::Exited(code) => reading.exit(*code, &run.stdout, &run.stderr, hook, event),
             End::Answered(Ok(output)) => reading.answer(std::mem::take(output), hook),

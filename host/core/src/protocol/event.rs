@@ -147,6 +147,12 @@ impl Event {
         &self.text().0
     }
 
+    /// The same fields, with other text for a hook to read.
+    pub(crate) fn shown_as(mut self, json: String) -> Self {
+        Arc::make_mut(&mut self.0).json = Text(Arc::new(json)).into();
+        self
+    }
+
     pub(crate) fn without(mut self, name: &str) -> Self {
         let inner = Arc::make_mut(&mut self.0);
         inner.fields.remove(name);

@@ -4,6 +4,7 @@ mod action;
 mod event;
 pub mod json;
 mod kind;
+pub mod origin;
 pub mod read;
 mod table;
 pub mod write;

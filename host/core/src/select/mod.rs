@@ -14,7 +14,7 @@ pub use rule::{EDITING_TOOLS, Match, Purpose, Rule, anchored_rule};
 use crate::text::wildcard;
 
 /// The agent's own tools, for naming one that is misspelt.
-pub(crate) const TOOLS: &[&str] = &[
+pub const TOOLS: &[&str] = &[
     "Agent",
     "AskUserQuestion",
     "Bash",

@@ -56,9 +56,11 @@ pub fn without_secrets(event: &Event, project: &Path) -> Option<Event> {
             Some(event.clone().without("content"))
         }
         EventKind::PostToolUse if tells_secret("tool_response") => {
-            Some(event.clone().with("tool_response", Value::Null))
+            Some(event.clone().with("tool_response", Value::Null).without_own_output())
         }
-        EventKind::PostToolUseFailure if tells_secret("error") => Some(event.clone().with("error", "")),
+        EventKind::PostToolUseFailure if tells_secret("error") => {
+            Some(event.clone().with("error", "").without_own_output())
+        }
         EventKind::PostToolBatch => {
             let raw = event.raw("tool_calls")?;
             let (mut calls, mut changed) = (Vec::new(), false);

@@ -4,27 +4,21 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use hookcell_core::config::BRIDGE;
 pub use hookcell_core::config::is_bridge;
-use hookcell_core::places::{PLUGIN_CACHE, PLUGIN_DIRS, Places};
+use hookcell_core::places::Places;
 use serde_json::{Value, json};
 
 use super::presence::WRAPPED;
 use crate::EventKind::{self, *};
+use crate::agents::bridge::{fixing_flags, program};
 use crate::edit::{self, Entry};
-use crate::model::{AGENT, PROVIDER};
+use crate::model::AGENT;
 use crate::{HookInfo, Mode};
 
 /// The variables with which the agent runs no hooks.
 pub const NO_HOOKS: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
-
-/// The variables that say whose hooks run, and where events go. A project's `env` block reaches the bridge.
-#[rustfmt::skip]
-pub const FIXED: &[&str] = &[
-    "HOME", "CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", PLUGIN_CACHE, PLUGIN_DIRS,
-    "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", PROVIDER, AGENT,
-];
 
 /// Registering for these replaces what the agent does, slows its display, or is unknown to
 /// some of its versions. So it is done only for a hook that needs it.
@@ -110,17 +104,6 @@ impl Slot {
     }
 }
 
-/// This program, by the path that is likeliest to outlast an upgrade: a link to it comes before its own.
-pub fn program() -> Result<String> {
-    let own = std::env::current_exe()?;
-    let names = [Some("hookcell".into()), std::env::args_os().next()];
-    let found =
-        names.into_iter().flatten().filter_map(|name| std::path::absolute(which::which(name).ok()?).ok());
-    let path =
-        found.into_iter().find(|path| path.canonicalize().is_ok_and(|real| real == own)).unwrap_or(own);
-    path.to_str().map(str::to_owned).with_context(|| format!("{} is not UTF-8", path.display()))
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     User,
@@ -138,21 +121,7 @@ pub struct Bridge {
 impl Bridge {
     /// `settings` are the user's, whose own `env` block counts.
     pub fn new(places: &Places, settings: &Value) -> Result<Self> {
-        ensure!(std::env::home_dir().is_some(), "there is no home folder; set HOME");
-        for (name, folder) in
-            FIXED[1..].iter().zip([&places.claude, &places.config, &places.data, &places.cache])
-        {
-            ensure!(folder.is_some(), "{name} is inside the project; point it outside");
-        }
-        let value_of = |name: &str| match settings["env"][name].as_str() {
-            _ if name == "HOME" => std::env::home_dir()?.to_str().map(str::to_owned),
-            Some(value) if !FIXED[..5].contains(&name) => Some(value.to_owned()),
-            _ => std::env::var(name).ok(),
-        };
-        let flags = FIXED
-            .iter()
-            .flat_map(|name| ["--env".to_owned(), format!("{name}={}", value_of(name).unwrap_or_default())]);
-        Ok(Self { program: program()?, flags: flags.collect(), place: Place::User })
+        Ok(Self { program: program()?, flags: fixing_flags(places, &settings["env"])?, place: Place::User })
     }
 
     /// It serves every user, so it takes the fixed variables from the agent's own start.

@@ -1,65 +1,40 @@
 //! `hookcell install` and `uninstall`: the bridge in the user's settings.
 
-use std::fs;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::{Path, PathBuf};
-
-use crate::{Duty, Folders, SettingsFile, Severity, Trust};
-use anyhow::{Context, Result, bail, ensure};
-use hookcell_core::digest::sha256;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, bail};
+use hookcell_core::places::Places;
 use serde_json::Value;
 
 use super::bridge::{self, Bridge};
+use crate::agents::receipt::UsersFile;
+use crate::agents::{Bridged, Change};
 use crate::edit::{self, Entry};
-use crate::standalone;
-
-/// What became of the settings file at this path.
-pub enum Change {
-    Made(PathBuf),
-    NotNeeded(PathBuf),
-}
-
-/// What an install replaced, so that an uninstall can give back every byte.
-#[derive(Serialize, Deserialize)]
-struct Receipt {
-    version: u32,
-    /// `None` if there was no file.
-    before: Option<String>,
-    after_sha256: String,
-}
+use crate::{Duty, SettingsFile, Severity, Trust, standalone};
 
 struct Settings {
-    path: PathBuf,
-    receipt: Option<PathBuf>,
-    /// `None` if there is no file.
-    file: Option<SettingsFile>,
+    file: UsersFile,
+    value: Value,
 }
 
 impl Settings {
-    fn open(folders: &Folders) -> Result<Self> {
-        let path =
-            folders.claude.as_ref().context("there is no home folder; set HOME")?.join("settings.json");
-        let name = format!("installs/{}.json", &sha256(path.as_os_str().as_encoded_bytes())[..16]);
-        let file = path.exists().then(|| edit::open(&path)).transpose()?;
-        Ok(Self { receipt: folders.data.as_ref().map(|data| data.join(name)), file, path })
+    fn open(places: &Places) -> Result<Self> {
+        let path = places.claude.as_ref().context("there is no home folder; set HOME")?.join("settings.json");
+        let file = UsersFile::open(path, places)?;
+        let parsed =
+            SettingsFile::parse(file.text.clone().unwrap_or_default()).with_context(|| file.left())?;
+        Ok(Self { value: edit::value(&parsed), file })
     }
 
-    fn value(&self) -> Value {
-        self.file.as_ref().map(edit::value).unwrap_or_default()
+    fn without_bridge(&self) -> Result<Option<String>> {
+        self.file.original(|text| {
+            let mut file = SettingsFile::parse(text)?;
+            file.remove_hooks(bridge::is_bridge);
+            Ok(file.to_string())
+        })
     }
 
-    /// The text as it would be had there been no install.
-    fn without_bridge(&self) -> Option<String> {
-        let mut file = self.file.clone()?;
-        let receipt = self.receipt.as_ref().and_then(|path| edit::read_json::<Receipt>(path).ok());
-        if let Some(receipt) =
-            receipt.filter(|receipt| receipt.version == 1 && receipt.after_sha256 == sha256(file.to_string()))
-        {
-            return receipt.before;
-        }
-        file.remove_hooks(bridge::is_bridge);
-        Some(file.to_string())
+    fn has_only(&self, wanted: &[Entry]) -> bool {
+        let present = bridge::registered(&self.value);
+        present.len() == wanted.len() && wanted.iter().all(|entry| present.contains(entry))
     }
 }
 
@@ -69,10 +44,10 @@ fn wanted() -> Result<(Settings, Vec<Entry>)> {
     // What a managed bridge takes on is no part of the fit.
     let builder = standalone::builder(nowhere.path(), Trust::Untrusted).managed_dir(nowhere.path());
     let host = builder.duty(Duty::BesideClaude).build()?;
-    let settings = Settings::open(&host.folders())?;
-    let bridge = Bridge::new(host.places(), &settings.value())?;
+    let settings = Settings::open(host.places())?;
+    let bridge = Bridge::new(host.places(), &settings.value)?;
     let mut entries = Vec::new();
-    let report = crate::standalone::runtime()?.block_on(host.check());
+    let report = standalone::runtime()?.block_on(host.check());
     // Hooks that cannot be read would be left out of the fit, and their guards weakened.
     if let Some(broken) =
         report.diagnostics.iter().find(|found| found.severity == Severity::Error && found.json_path.is_none())
@@ -87,20 +62,20 @@ fn wanted() -> Result<(Settings, Vec<Entry>)> {
     Ok((settings, entries))
 }
 
-fn is_same(settings: &Settings, wanted: &[Entry]) -> bool {
-    let present = bridge::registered(&settings.value());
-    present.len() == wanted.len() && wanted.iter().all(|entry| present.contains(entry))
-}
-
 /// The bridges in the user's settings.
 pub fn installed() -> Vec<Entry> {
-    let settings = standalone::without_project().and_then(|host| Settings::open(&host.folders()));
-    settings.map(|settings| bridge::registered(&settings.value())).unwrap_or_default()
+    let settings = standalone::without_project().and_then(|host| Settings::open(host.places()));
+    settings.map(|settings| bridge::registered(&settings.value)).unwrap_or_default()
 }
 
-/// Whether there is a bridge, and it no longer fits the user's hooks or this program.
-pub fn is_outdated() -> bool {
-    !installed().is_empty() && wanted().is_ok_and(|(settings, wanted)| !is_same(&settings, &wanted))
+pub fn state() -> Bridged {
+    if installed().is_empty() {
+        Bridged::No
+    } else if wanted().is_ok_and(|(settings, wanted)| !settings.has_only(&wanted)) {
+        Bridged::Outdated
+    } else {
+        Bridged::Yes
+    }
 }
 
 pub const OUTDATED: &str =
@@ -108,54 +83,23 @@ pub const OUTDATED: &str =
 
 pub fn install() -> Result<Change> {
     let (settings, wanted) = wanted()?;
-    let path = settings.path.display();
-    if is_same(&settings, &wanted) {
-        return Ok(Change::NotNeeded(settings.path));
+    if settings.has_only(&wanted) {
+        return Ok(Change::NotNeeded(settings.file.path));
     }
-    let before = settings.without_bridge();
+    let before = settings.without_bridge()?;
     let mut file = SettingsFile::parse(before.clone().unwrap_or_else(|| "{\n}\n".to_owned()))?;
     for (event, matcher, handler) in &wanted {
-        file.add_hook(*event, matcher.as_deref(), handler)
-            .with_context(|| format!("{path} was left as it is"))?;
+        file.add_hook(*event, matcher.as_deref(), handler).with_context(|| settings.file.left())?;
     }
-    if let Some(receipt) = &settings.receipt {
-        write_private(
-            receipt,
-            &serde_json::to_vec(&Receipt { version: 1, before, after_sha256: sha256(file.to_string()) })?,
-        )?;
-    }
-    edit::replace(&settings.path, file.to_string().as_bytes())?;
-    Ok(Change::Made(settings.path))
+    settings.file.install(before, &file.to_string())?;
+    Ok(Change::Made(settings.file.path))
 }
 
 pub fn uninstall() -> Result<Change> {
-    let settings = Settings::open(&standalone::without_project()?.folders())?;
-    let path = &settings.path;
-    if bridge::registered(&settings.value()).is_empty() {
-        return Ok(Change::NotNeeded(settings.path));
+    let settings = Settings::open(standalone::without_project()?.places())?;
+    if bridge::registered(&settings.value).is_empty() {
+        return Ok(Change::NotNeeded(settings.file.path));
     }
-    match settings.without_bridge() {
-        Some(text) => edit::replace(path, text.as_bytes())?,
-        None => fs::remove_file(path.canonicalize()?)
-            .with_context(|| format!("cannot remove {}", path.display()))?,
-    }
-    settings.receipt.iter().filter(|receipt| receipt.exists()).try_for_each(fs::remove_file)?;
-    Ok(Change::Made(settings.path))
-}
-
-/// Settings may hold tokens.
-fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().context("no folder")?;
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)
-        .with_context(|| format!("cannot make {}", folder.display()))?;
-    ensure!(
-        folder.metadata()?.permissions().mode() & 0o077 == 0,
-        "others can enter {}; run `chmod 700` on it",
-        folder.display()
-    );
-    edit::replace(path, bytes)?;
-    Ok(fs::set_permissions(path, fs::Permissions::from_mode(0o600))?)
+    settings.file.restore(settings.without_bridge()?)?;
+    Ok(Change::Made(settings.file.path))
 }

@@ -13,7 +13,8 @@ use hookcell_core::places::Places;
 use serde_json::{Value, json};
 
 use super::bridge::{self, Bridge};
-use super::install::Change;
+use crate::agents::Change;
+use crate::agents::bridge::{FIXED, program};
 use crate::edit;
 
 /// The file by which an organisation names the only MCP servers.
@@ -64,7 +65,7 @@ pub fn uninstall(places: &Places) -> Result<Change> {
 
 /// Fails for a program that some user could replace, or could not run.
 pub fn check_program() -> Result<()> {
-    let program = bridge::program()?;
+    let program = program()?;
     let is_safe =
         |path: &Path| path.metadata().is_ok_and(|found| found.uid() == 0 && found.mode() & 0o023 == 0o001);
     ensure!(
@@ -83,7 +84,7 @@ pub fn refuses_options(places: &Places) -> Option<&'static str> {
     forbids.then_some(NO_SIDELOADING).or(places.managed.join(SERVERS).exists().then_some(SERVERS))
 }
 
-/// The [fixed](bridge::FIXED) variables as the agent was started with them, before any project's `env`.
+/// The [fixed](FIXED) variables as the agent was started with them, before any project's `env`.
 /// Where the system does not tell, all are empty, and so the account's own home counts.
 pub fn variables_of(agent: u32) -> Vec<(&'static str, OsString)> {
     let block = fs::read(format!("/proc/{agent}/environ")).unwrap_or_default();
@@ -93,5 +94,5 @@ pub fn variables_of(agent: u32) -> Vec<(&'static str, OsString)> {
             .find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
         std::os::unix::ffi::OsStringExt::from_vec(value.unwrap_or_default().to_vec())
     };
-    bridge::FIXED.iter().map(|name| (*name, value_of(name))).collect()
+    FIXED.iter().map(|name| (*name, value_of(name))).collect()
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{inspect, samples};
 use crate::agents::claude::{install, managed};
+use crate::agents::{self, Bridged};
 use crate::cli::tools;
 use crate::edit;
 
@@ -118,12 +119,12 @@ pub fn run(args: Args) -> Result<u8> {
     if renewed > 0 {
         tools::step("Renewed", format_args!("{name:?} and its pin in {}", path.display()))?;
     }
-    if install::is_outdated() {
+    if install::state() == Bridged::Outdated {
         tools::step("Note", install::OUTDATED)?;
-    } else if install::installed().is_empty()
+    } else if agents::ALL.iter().all(|agent| agent.bridge().is_ok_and(|state| state == Bridged::No))
         && !managed::path(crate::standalone::without_project()?.places()).exists()
     {
-        let remedy = "run `hookcell install claude`";
+        let remedy = "run `hookcell install claude`, or name another agent";
         tools::step(
             "Note",
             format_args!("no bridge is installed, so it runs only under `hookcell wrap`; {remedy}"),

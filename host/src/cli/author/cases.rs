@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Event;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -58,7 +57,7 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
 }
 
 impl Case {
-    pub fn event(&self, project: &Path) -> Result<Event> {
+    pub fn event(&self, project: &Path) -> Result<Value> {
         let text = |key| self.event.get(key).and_then(Value::as_str);
         let kind = samples::kind(text("hook_event_name").context("its event has no `hook_event_name`")?)?;
         let mut event = samples::event(kind, text("tool_name"), project)?;
@@ -66,7 +65,7 @@ impl Case {
         event["hook_event_name"] = kind.name().into();
         let mut event = Value::Object(event);
         samples::expand(&mut event, project);
-        Ok(Event::from_json(event.to_string())?)
+        Ok(event)
     }
 
     /// One entry for each way in which the report is not as expected.

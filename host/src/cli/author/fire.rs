@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use crate::{Event, EventKind, Outcome, Selection};
+use crate::agents::{self, Agent};
+use crate::{EventKind, Outcome, Selection};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -16,6 +17,7 @@ use crate::cli::style::{BOLD, DIM, WARNING};
   hookcell fire PreToolUse tool_input.command='git push --force'
   hookcell fire PostToolUse tool_name=Write tool_input.file_path=Cargo.lock
   hookcell fire Stop stop_hook_active=true --settings hooks.json
+  hookcell fire PreToolUse tool_name=Write --as codex
   hookcell fire PostToolUse --recorded
   hookcell fire SessionStart --print > event.json")]
 pub struct Args {
@@ -38,6 +40,10 @@ pub struct Args {
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     recorded: Option<usize>,
 
+    /// Send it as this agent would under `wrap`, and show the answer that it gets
+    #[arg(long = "as", value_name = "AGENT", value_parser = crate::cli::project::agent())]
+    agent: Option<&'static dyn Agent>,
+
     /// Count this skill as active, so that its own hooks run
     #[arg(long, value_name = "NAME")]
     skill: Vec<String>,
@@ -53,7 +59,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     // Not one-shot, so that nothing is remembered of this session.
-    let host = args.project.builder(args.trust, None).one_shot(false).build()?;
+    let agent = args.agent.unwrap_or(agents::CLAUDE);
+    let project = if agent.speech().is_some() { args.project.wrapped_in(agent) } else { args.project };
+    let host = project.survey(args.trust).one_shot(false).build()?;
     let tool = args.fields.iter().rev().find_map(|field| field.strip_prefix("tool_name="));
     let mut event = match args.recorded {
         Some(number) => {
@@ -64,20 +72,35 @@ pub fn run(args: Args) -> Result<u8> {
     for field in &args.fields {
         set(&mut event, field).with_context(|| format!("cannot set {field:?}"))?;
     }
+    let (own, parts) = agent.imitate(event, host.places())?;
     if args.print {
-        return crate::cli::print_json(&event).map(|()| 0);
+        return crate::cli::print_json(&own).map(|()| 0);
     }
 
-    let event = Event::from_json(event.to_string())?;
-    args.skill.iter().for_each(|skill| host.activate(&event, skill));
-    let selection = host.explain(&event);
-    let outcome = crate::standalone::runtime()?.block_on(host.dispatch(event));
+    args.skill.iter().for_each(|skill| host.activate(&parts.first, skill));
+    let selection = host.explain(&parts.first);
+    let outcome = crate::standalone::runtime()?.block_on(host.dispatch_parts(parts));
+    let answer = args.agent.map(|agent| agent.answer(&outcome));
     if args.json {
         let mut report = json!(outcome);
         report["selection"] = json!(selection);
+        if let Some(answer) = answer {
+            report["answer"] =
+                json!({"stdout": answer.stdout, "stderr": answer.stderr, "exit_code": answer.exit_code});
+        }
         return crate::cli::print_json(&report).map(|()| 0);
     }
-    show(&selection, &outcome).map(|()| 0)
+    show(&selection, &outcome)?;
+    if let Some(answer) = answer {
+        let said = hookcell_core::text::printable(answer.stdout.trim_end());
+        writeln!(
+            anstream::stdout(),
+            "{BOLD}{} gets{BOLD:#}: exit {}, {said}",
+            agent.about().title,
+            answer.exit_code
+        )?;
+    }
+    Ok(0)
 }
 
 fn set(event: &mut Value, field: &str) -> Result<()> {

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::cases::{self, Case};
+use crate::agents::Agent;
 use crate::cli::style::{BAD, DIM, GOOD};
 use crate::cli::tools;
 use crate::{edit, standalone};
@@ -25,6 +26,7 @@ const HOOKS_FILES: [&str; 3] = ["hooks.json", ".hookcell/hooks.json", ".claude/s
 
 Examples:
   hookcell test
+  hookcell test --as gemini
   hookcell test push --cases more.json"#)]
 pub struct Args {
     /// Run only the cases whose names contain this
@@ -37,6 +39,10 @@ pub struct Args {
     /// The hooks [default: hooks.json, else .hookcell/hooks.json, else .claude/settings.json]
     #[arg(long, value_name = "FILE")]
     hooks: Option<PathBuf>,
+
+    /// Send each event as this agent would, and judge what it can be told
+    #[arg(long = "as", value_name = "AGENT", default_value = "claude", value_parser = crate::cli::project::agent())]
+    agent: &'static dyn Agent,
 }
 
 struct Suite {
@@ -68,7 +74,7 @@ pub fn run(args: Args) -> Result<u8> {
     for case in &cases {
         let name = case.name.replace(char::is_control, "?");
         let Verdict { time, differences, warnings } =
-            runtime.block_on(suite.run(case)).with_context(|| format!("the case {name:?}"))?;
+            runtime.block_on(suite.run(case, args.agent)).with_context(|| format!("the case {name:?}"))?;
         let (style, word) = if differences.is_empty() { (GOOD, "ok") } else { (BAD, "FAILED") };
         writeln!(out, "{style}{word:>6}{style:#} {name} {DIM}({time:.1?}){DIM:#}")?;
         differences
@@ -107,7 +113,7 @@ impl Suite {
         Ok(Self { settings, has_scripts, folders: standalone::without_project()?.folders() })
     }
 
-    async fn run(&self, case: &Case) -> Result<Verdict> {
+    async fn run(&self, case: &Case, agent: &'static dyn Agent) -> Result<Verdict> {
         let scratch = tempfile::tempdir()?;
         let [project, data] = ["project", "data"].map(|name| scratch.path().join(name));
         fs::create_dir(&project)?;
@@ -140,7 +146,8 @@ impl Suite {
         {
             bail!("{}", error.message);
         }
-        let outcome = host.dispatch(case.event(host.project())?).await;
+        let (_, parts) = agent.imitate(case.event(host.project())?, host.places())?;
+        let outcome = host.dispatch_parts(parts).await;
         let unmatched = outcome.hooks().is_empty().then(|| "no hook matched this event".to_owned());
         Ok(Verdict {
             time: outcome.hooks().iter().map(|hook| hook.duration).max().unwrap_or_default(),

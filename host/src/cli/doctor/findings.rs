@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use hookcell_core::config::Hook;
@@ -12,9 +11,11 @@ use hookcell_sandbox::interpreter::INSTALL;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::others::Other;
 use crate::agents::claude::project::Contents;
 use crate::agents::claude::project::instructions::Instructions;
-use crate::agents::claude::{Account, TESTED_VERSION, bridge, install, managed};
+use crate::agents::claude::{Account, bridge, install, managed};
+use crate::agents::{Bridged, CLAUDE};
 use crate::cli::trust::Extras;
 use crate::{ByAgent, HookInfo, Host, Mode, Runtime, Severity, edit, standalone};
 
@@ -28,6 +29,8 @@ const INSTALL_BRIDGE: &str = "run `hookcell install claude`";
 pub struct Findings {
     pub agent: Option<String>,
     pub bridge: &'static str,
+    /// The agents other than Claude Code that are here, or have a bridge.
+    pub others: Vec<Other>,
     pub interpreters: BTreeMap<String, bool>,
     pub jail: String,
     pub model: Option<&'static str>,
@@ -48,6 +51,8 @@ pub struct Problem {
 pub struct Fate {
     pub id: String,
     pub summary: String,
+    /// The agent that the two ways are about.
+    pub agent: &'static str,
     pub wrapped: Way,
     pub plain: Way,
 }
@@ -59,7 +64,7 @@ pub struct Way {
     pub how: String,
 }
 
-fn problem(what: impl Into<String>, remedy: impl Into<String>) -> Problem {
+pub(super) fn problem(what: impl Into<String>, remedy: impl Into<String>) -> Problem {
     Problem { what: what.into(), remedy: Some(remedy.into()).filter(|remedy| !remedy.is_empty()) }
 }
 
@@ -74,7 +79,7 @@ impl Findings {
             (runtime.block_on(host.check()), snapshot.policy(), Account::read(places));
         let jail = runtime.block_on(hookcell_sandbox::try_jail());
         let mut findings = Self {
-            agent: agent_version(),
+            agent: CLAUDE.about().installed_version(),
             interpreters: Runtime::ALL
                 .iter()
                 .map(|runtime| (runtime.to_string(), host.runtime_path(*runtime).is_some()))
@@ -90,6 +95,7 @@ impl Findings {
             model: host.model_provider(),
             ..Self::default()
         };
+        findings.of_others(host, policy);
         findings.of_agent(&account, policy);
         let events = findings.of_bridge(host, policy);
 
@@ -108,7 +114,8 @@ impl Findings {
                 if found.severity == Severity::Error { &mut findings.problems } else { &mut findings.notes };
             list.push(problem(found.to_string(), ""));
         }
-        if findings.hooks.iter().any(|fate| fate.plain.by == Some(AGENT) && fate.wrapped.by != Some(AGENT)) {
+        let is_exposed = |fate: &Fate| fate.plain.by == Some(AGENT) && fate.wrapped.by != Some(AGENT);
+        if findings.hooks.iter().any(|fate| fate.agent == CLAUDE.about().name && is_exposed(fate)) {
             let asked = if account.trusts_folder {
                 "without asking, since you have trusted this folder in it"
             } else {
@@ -124,15 +131,13 @@ impl Findings {
     }
 
     fn of_agent(&mut self, account: &Account, policy: &Policy) {
-        match self.agent.as_deref() {
+        match self.agent.clone() {
+            None if self.has_only_others() => {}
             None => self.notes.push(problem(
                 "there is no `claude` on PATH",
                 "npm install --global @anthropic-ai/claude-code",
             )),
-            Some(TESTED_VERSION) => {}
-            Some(_) => {
-                self.notes.push(problem(format!("hookcell is tested with Claude Code {TESTED_VERSION}"), ""))
-            }
+            Some(version) => self.of_version(CLAUDE.about(), &version),
         }
         let counts =
             |name: &&str| !policy.config.switches.managed_bridge && bridge::is_on(name, &[&account.settings]);
@@ -173,7 +178,7 @@ impl Findings {
                 "broken"
             }
             Some(_) if is_managed => "managed",
-            Some(_) if install::is_outdated() => {
+            Some(_) if install::state() == Bridged::Outdated => {
                 self.problems.push(problem("the bridge does not fit your hooks, or this hookcell", remedy));
                 "out of date"
             }
@@ -211,6 +216,7 @@ impl Findings {
         let is_off =
             switch.next_back() == Some(true) && !switches.managed_bridge && !hook.source.is_managed();
         let plain = match info.by_agent {
+            _ if info.written_for.is_some() => agents.clone(),
             _ if is_off => nobody(SWITCHED_OFF),
             ByAgent::Never if is_bridged || ours.by.is_none() => ours.clone(),
             ByAgent::Never => unbridged.clone(),
@@ -218,11 +224,12 @@ impl Findings {
         };
         let wrapped = match info.by_agent {
             ByAgent::Always => agents,
-            _ if switches.managed_bridge => plain.clone(),
+            _ if switches.managed_bridge && info.written_for.is_none() => plain.clone(),
             _ => ours,
         };
 
-        let fate = Fate { id: id.clone(), summary: info.summary.clone(), wrapped, plain };
+        let agent = info.written_for.unwrap_or(CLAUDE.about().name);
+        let fate = Fate { id: id.clone(), summary: info.summary.clone(), agent, wrapped, plain };
         // The user knows of a hook that they switched off.
         if !matches!(ruling, Ruling::Skip(Skip::Disabled(None), _)) {
             self.judge(&fate, info, hook);
@@ -231,7 +238,7 @@ impl Findings {
     }
 
     fn judge(&mut self, Fate { id, wrapped, plain, .. }: &Fate, info: &HookInfo, hook: &Hook) {
-        let advice = info.advice.join("; ");
+        let (advice, has_only_others) = (info.advice.join("; "), self.has_only_others());
         let (list, what, remedy) = match wrapped.by {
             None => (&mut self.problems, wrapped.how.as_str(), ""),
             Some(AGENT) if hook.handler.asks_for_sandbox() => (
@@ -246,7 +253,7 @@ impl Findings {
             ),
             Some(AGENT) => return,
             _ if advice.contains(INSTALL) => (&mut self.problems, "it lacks its interpreter", &*advice),
-            _ if plain.by.is_none() => {
+            _ if plain.by.is_none() && !has_only_others => {
                 let list = if hook.source.is_repositorys() { &mut self.notes } else { &mut self.problems };
                 (list, "it runs only under `hookcell wrap`", INSTALL_BRIDGE)
             }
@@ -259,9 +266,9 @@ impl Findings {
     fn of_project(&mut self, host: &Host, policy: &Policy, account: &Account) -> Result<()> {
         let contents = Contents::read(host.places(), &policy.config, account)?;
         let instructions = Instructions::at_start(host.places(), &policy.config, &contents.excludes);
-        let left_out = contents.left_out.iter().chain(&instructions.left_out);
+        let left_out = contents.held.left_out.iter().chain(&instructions.left_out);
         self.notes.extend(left_out.map(|line| problem(format!("`wrap` leaves out {line}"), "")));
-        match Extras::new(contents, host.snapshot()) {
+        match Extras::of(host) {
             Ok(extras) => {
                 self.extras = extras.all.iter().map(|extra| extras.to_json(extra)).collect();
                 let waiting = Vec::from_iter(extras.waiting().map(|extra| extra.label()));
@@ -272,10 +279,4 @@ impl Findings {
         }
         Ok(())
     }
-}
-
-fn agent_version() -> Option<String> {
-    let mut agent = Command::new(which::which_global("claude").ok()?);
-    let output = agent.arg("--version").current_dir("/").stdin(Stdio::null()).output().ok()?;
-    Some(text::excerpt(String::from_utf8_lossy(&output.stdout).split_whitespace().next()?, 40))
 }

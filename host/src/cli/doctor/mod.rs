@@ -1,6 +1,7 @@
 //! `hookcell doctor`: what really runs each hook on this machine, and what is wrong.
 
 mod findings;
+mod others;
 
 use std::io::Write;
 
@@ -28,7 +29,7 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<u8> {
     // It speaks of the agent's sessions, where the agent itself can be the model.
     args.project.fix("CLAUDECODE", "1".as_ref());
-    let findings = Findings::of(&args.project.builder(false, None).build()?)?;
+    let findings = Findings::of(&args.project.survey(false).build()?)?;
     if args.json {
         crate::cli::print_json(&findings)?;
     } else {
@@ -43,21 +44,26 @@ fn show(findings: &Findings) -> std::io::Result<()> {
         .interpreters
         .iter()
         .map(|(name, found)| format!("{name} {}", if *found { "installed" } else { "missing" }));
-    for (what, state) in [
-        ("Claude Code", findings.agent.clone().unwrap_or_else(|| "not found".to_owned())),
-        ("bridge", findings.bridge.to_owned()),
+    let agents = [("Claude Code", &findings.agent, findings.bridge)];
+    let agents = agents
+        .into_iter()
+        .chain(findings.others.iter().map(|other| (other.title, &other.version, other.bridge)));
+    let agents = agents.flat_map(|(title, version, bridge)| {
+        [(title, version.clone().unwrap_or_else(|| "not found".to_owned())), ("bridge", bridge.to_owned())]
+    });
+    for (what, state) in agents.chain([
         ("interpreters", Vec::from_iter(runtimes).join(", ")),
         ("jail", findings.jail.clone()),
         ("model", findings.model.unwrap_or("none").to_owned()),
-    ] {
+    ]) {
         writeln!(out, "{BOLD}{what:>12}{BOLD:#}  {state}")?;
     }
     for hook in &findings.hooks {
         writeln!(out, "\n{BOLD}{}{BOLD:#}  {}", hook.id, hook.summary)?;
         writeln!(
             out,
-            "  under `hookcell wrap`: {}\n  in a plain `claude`: {}",
-            hook.wrapped.how, hook.plain.how
+            "  under `hookcell wrap`: {}\n  in a plain `{}`: {}",
+            hook.wrapped.how, hook.agent, hook.plain.how
         )?;
     }
     for (kind, style, list) in [("note", WARNING, &findings.notes), ("problem", BAD, &findings.problems)] {

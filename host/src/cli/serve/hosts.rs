@@ -39,6 +39,10 @@ fn real_folder(path: &Path) -> Result<PathBuf> {
 
 impl Hosts {
     pub fn new(options: Project, trusted: &[PathBuf], shares_sessions: bool) -> Result<Self> {
+        ensure!(
+            options.other_agent().is_none(),
+            "`serve` takes only Claude Code's events; use `run` for another agent's"
+        );
         real_folder(&options.folder(None))?;
         let trusted = trusted.iter().map(|path| real_folder(path)).collect::<Result<_>>()?;
         Ok(Self { options, trusted, shares_sessions, loaded: Mutex::default(), origins: Mutex::default() })

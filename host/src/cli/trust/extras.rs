@@ -1,15 +1,16 @@
 //! The part of the review that is about extras: what a project has besides hooks that starts a program or loosens a rule.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use hookcell_core::text;
 use hookcell_core::trust::Consents;
 use serde_json::{Value, json};
 
 use crate::Host;
-use crate::agents::claude::Account;
-use crate::agents::claude::project::{Contents, Extra};
+use crate::agents::extra::Extra;
+use crate::agents::{self, Agent};
 use crate::cli::confirm;
 use crate::dispatch::Snapshot;
 
@@ -23,15 +24,23 @@ pub fn is_id(id: &str) -> bool {
 }
 
 impl Extras {
-    /// Under the configuration that the host last loaded.
+    /// Those for each agent that is in use here, under the configuration that the host last loaded.
     pub fn of(host: &Host) -> Result<Self> {
-        let (snapshot, places) = (host.snapshot(), host.places());
-        Self::new(Contents::read(places, &snapshot.policy().config, &Account::read(places))?, snapshot)
+        let is_wanted =
+            |agent: &&dyn Agent| agent.speech().is_none() || agent.about().is_in_use(host.places());
+        Self::for_agents(host, agents::ALL.into_iter().filter(is_wanted))
     }
 
-    pub fn new(contents: Contents, snapshot: Snapshot) -> Result<Self> {
+    pub fn for_agents(host: &Host, agents: impl IntoIterator<Item = &'static dyn Agent>) -> Result<Self> {
+        let (snapshot, mut all) = (host.snapshot(), Vec::<Extra>::new());
         snapshot.policy().approvals.consents().map_err(Clone::clone)?;
-        Ok(Self { all: contents.extras, snapshot })
+        for agent in agents {
+            // Two agents may read one file.
+            let known = BTreeSet::from_iter(all.iter().map(|extra| extra.digest_of(&extra.content)));
+            let extras = agent.holdings(host)?.extras.into_iter();
+            all.extend(extras.filter(|extra| !known.contains(&extra.digest_of(&extra.content))));
+        }
+        Ok(Self { all, snapshot })
     }
 
     pub fn consents(&self) -> &Consents {
@@ -42,11 +51,14 @@ impl Extras {
         self.all.iter().filter(|extra| !extra.is_approved(self.consents()))
     }
 
-    pub fn find(&self, id: &str) -> Result<&Extra> {
-        let found = self.all.iter().find(|extra| extra.id == id);
-        found.with_context(|| {
-            format!("nothing in the project has the id {id:?}; `hookcell trust` lists the ids")
-        })
+    /// There are several if the project has something of this name for more than one agent.
+    pub fn find(&self, id: &str) -> Result<Vec<&Extra>> {
+        let found = Vec::from_iter(self.all.iter().filter(|extra| extra.id == id));
+        ensure!(
+            !found.is_empty(),
+            "nothing in the project has the id {id:?}; `hookcell trust` lists the ids"
+        );
+        Ok(found)
     }
 
     pub fn approve(&self, extra: &Extra) -> Result<()> {

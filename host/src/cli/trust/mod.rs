@@ -120,7 +120,7 @@ impl From<TermsArgs> for Terms {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let host = args.project.builder(false, None).build()?;
+    let host = args.project.survey(false).build()?;
     match args.action {
         None | Some(Action::List) if args.extras => {
             let extras = Extras::of(&host)?;
@@ -153,7 +153,7 @@ pub fn run(args: Args) -> Result<u8> {
         Some(Action::Approve { mut which, yes, keep_state, terms }) => {
             let (extras, named) =
                 (Extras::of(&host)?, Vec::from_iter(which.ids.extract_if(.., |id| extras::is_id(id))));
-            let named = named.iter().map(|id| extras.find(id)).collect::<Result<Vec<_>>>()?;
+            let named = named.iter().map(|id| extras.find(id)).collect::<Result<Vec<_>>>()?.concat();
             if let Some(extra) = named.first().filter(|_| {
                 terms.jailed || terms.sandboxed || !terms.allow.is_empty() || !terms.code.is_empty()
             }) {
@@ -286,7 +286,7 @@ fn list(host: &Host) -> Result<()> {
     let extras = Extras::of(host)?;
     for id in extras.consents().ids() {
         match extras.find(id) {
-            Ok(extra) => extras.show(extra)?,
+            Ok(found) => found.into_iter().try_for_each(|extra| extras.show(extra))?,
             Err(_) => writeln!(
                 out,
                 "{}: approved, and gone from the project",

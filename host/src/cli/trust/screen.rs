@@ -10,6 +10,7 @@ use hookcell_core::digest;
 use serde_json::json;
 
 use super::Extras;
+use crate::agents::Agent;
 use crate::cli::confirm;
 use crate::{Host, Remedy, Request, Review, Terms, Want};
 
@@ -19,8 +20,8 @@ It really changes only the file that was just edited, in any way that it likes."
 const KEYS: &str = "v N: view the code   d N: switch off or on   n N: run natively   q: quit";
 
 /// The project as it is now. A review loads the configuration anew, so it comes first.
-fn look(host: &Host) -> Result<(Vec<Review>, Extras)> {
-    Ok((host.review()?, Extras::of(host)?))
+fn look(host: &Host, only: Option<&'static dyn Agent>) -> Result<(Vec<Review>, Extras)> {
+    Ok((host.review()?, if only.is_some() { Extras::for_agents(host, only) } else { Extras::of(host) }?))
 }
 
 /// The digest of each thing that waits for the user.
@@ -38,8 +39,8 @@ fn waiting(reviews: &[Review], extras: &Extras) -> Vec<String> {
 }
 
 /// Holds the review if something waits that none has shown yet.
-pub fn offer(host: &Host) -> Result<()> {
-    let (reviews, extras) = look(host)?;
+pub fn offer(host: &Host, agent: &'static dyn Agent) -> Result<()> {
+    let (reviews, extras) = look(host, Some(agent))?;
     if waiting(&reviews, &extras).iter().all(|digest| extras.consents().was_shown(digest)) {
         return Ok(());
     }
@@ -47,17 +48,17 @@ pub fn offer(host: &Host) -> Result<()> {
         io::stdout(),
         "This project has something new to review. Whatever you answer, the agent starts.\n"
     )?;
-    hold(host, reviews, &extras)
+    hold(host, reviews, &extras, Some(agent))
 }
 
 pub(super) fn run(host: &Host) -> Result<()> {
-    let (reviews, extras) = look(host)?;
-    hold(host, reviews, &extras)
+    let (reviews, extras) = look(host, None)?;
+    hold(host, reviews, &extras, None)
 }
 
-fn hold(host: &Host, reviews: Vec<Review>, extras: &Extras) -> Result<()> {
+fn hold(host: &Host, reviews: Vec<Review>, extras: &Extras, only: Option<&'static dyn Agent>) -> Result<()> {
     converse(host, reviews, extras)?;
-    let (reviews, extras) = look(host)?;
+    let (reviews, extras) = look(host, only)?;
     let digests = waiting(&reviews, &extras);
     if !digests.is_empty() {
         host.snapshot().policy().approvals.note_shown(&digests)?;

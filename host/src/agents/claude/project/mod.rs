@@ -1,10 +1,8 @@
 //! What a project gives the agent besides hooks. Text loads, cleaned. An [`Extra`] waits for an approval.
 
 mod body;
-mod extra;
 pub mod instructions;
 mod page;
-pub mod pinned;
 mod settings;
 
 use std::collections::BTreeSet;
@@ -21,12 +19,15 @@ use hookcell_core::{digest, text};
 use serde_json::{Map, Value, json};
 
 pub use self::body::Mentions;
-pub use self::extra::Extra;
 pub use self::page::{Cleaned, Rendered};
-use self::pinned::Pinner;
-pub use self::settings::{ALLOW, merge, strings};
+pub use self::settings::ALLOW;
 use super::Account;
 use crate::EventKind;
+use crate::agents::Holdings;
+use crate::agents::extra::Extra;
+use crate::agents::holdings::left_out;
+use crate::agents::pinned::Pinner;
+use crate::edit::{merge, strings};
 
 /// The plugin under whose name the agent gets the project's own pages.
 pub const PLUGIN: &str = "project";
@@ -43,9 +44,7 @@ pub struct Contents {
     pub pages: Vec<Cleaned>,
     /// The plugins that the agent must not load itself.
     pub plugins: Vec<Source>,
-    pub extras: Vec<Extra>,
-    /// What no approval loads, and why. Each is a line that is safe to print.
-    pub left_out: Vec<String>,
+    pub held: Holdings,
 }
 
 struct Reader<'a> {
@@ -55,12 +54,6 @@ struct Reader<'a> {
     pinner: Pinner,
     page_bytes: usize,
     contents: Contents,
-}
-
-/// A line of [`Contents::left_out`].
-fn left_out(path: &Path, places: &Places, why: impl std::fmt::Display) -> String {
-    let path = path.strip_prefix(&places.project).unwrap_or(path);
-    text::spelled_out(&text::excerpt(&format!("{}: {why}", path.display()), 400))
 }
 
 fn read_text(source: &Source, places: &Places) -> std::io::Result<String> {
@@ -103,13 +96,6 @@ impl Contents {
         Self { pages, plugins, ..Self::default() }
     }
 
-    /// The approved extras whose ids start with `kind`, each by the rest of its id.
-    pub fn granted(&self, kind: &str, consents: &Consents) -> impl Iterator<Item = (String, Value)> {
-        let granted =
-            move |extra: &Extra| Some((extra.id.strip_prefix(kind)?.to_owned(), extra.granted(consents)?));
-        self.extras.iter().filter_map(granted)
-    }
-
     /// What is approved of the extra with this id.
     pub fn granted_to(&self, id: &str, consents: &Consents) -> Option<Value> {
         self.extra(id)?.granted(consents)
@@ -121,13 +107,13 @@ impl Contents {
     }
 
     pub fn extra(&self, id: &str) -> Option<&Extra> {
-        self.extras.iter().find(|extra| extra.id == id)
+        self.held.extras.iter().find(|extra| extra.id == id)
     }
 }
 
 impl Reader<'_> {
     fn leave_out(&mut self, path: &Path, why: impl std::fmt::Display) {
-        self.contents.left_out.push(left_out(path, self.places, why));
+        self.contents.held.left_out.push(left_out(path, self.places, why));
     }
 
     fn json(&mut self, source: &Source, path: PathBuf) -> Value {
@@ -202,7 +188,7 @@ impl Reader<'_> {
         }
         if !page.powers.is_empty() {
             let extra = Extra::new(page.id(), &page.page.path, page.powers.clone().into(), &self.pinner);
-            self.contents.extras.push(extra);
+            self.contents.held.extras.push(extra);
         }
         self.contents.pages.push(page);
     }
@@ -225,7 +211,7 @@ impl Reader<'_> {
                     );
                 } else if !declined.contains(name) && seen.insert(name.clone()) {
                     let extra = Extra::new(format!("mcp:{name}"), &path, server.clone(), &self.pinner);
-                    self.contents.extras.push(extra);
+                    self.contents.held.extras.push(extra);
                 }
             }
         }
@@ -258,7 +244,7 @@ impl Reader<'_> {
             content.insert("folder".to_owned(), plugin.root.to_string_lossy().into());
             let extra =
                 Extra::new(format!("plugin:{}", plugin.id), &shelf.path, content.into(), &self.pinner);
-            self.contents.extras.push(extra);
+            self.contents.held.extras.push(extra);
         }
         self.shelf(shelf, &mut BTreeSet::new());
         self.contents.plugins.push(shelf.clone());

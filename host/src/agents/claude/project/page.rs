@@ -7,7 +7,7 @@ use hookcell_core::protocol::json::as_text;
 use serde_json::{Map, Value};
 
 use super::body::{self, Mentions};
-use super::settings::strings;
+use crate::edit::strings;
 
 #[derive(Clone, Copy)]
 enum Shape {

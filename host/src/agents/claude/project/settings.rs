@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Extra, Reader};
+use super::Reader;
+use crate::agents::extra::Extra;
+use crate::edit::{merge, strings};
 
 pub const ALLOW: &str = "setting:permissions.allow";
 
@@ -43,21 +45,6 @@ fn is_inert(key: &str, value: &Value, users: &Value) -> bool {
     }
 }
 
-/// Lays `more` over `base` as the agent merges settings: lists add up, and so do objects.
-pub fn merge(base: &mut Value, more: &Value) {
-    match (base, more) {
-        (Value::Object(base), Value::Object(more)) => {
-            more.iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value))
-        }
-        (Value::Array(base), Value::Array(more)) => base.extend(more.iter().cloned()),
-        (base, more) => more.clone_into(base),
-    }
-}
-
-pub fn strings(list: &Value) -> impl Iterator<Item = String> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from)
-}
-
 impl Reader<'_> {
     pub(super) fn settings(&mut self) {
         let mut merged = BTreeMap::<String, (PathBuf, Value)>::new();
@@ -90,7 +77,12 @@ impl Reader<'_> {
             if is_inert(&key, &value, users) {
                 self.contents.settings.insert(key, value);
             } else if !is_empty {
-                self.contents.extras.push(Extra::new(format!("setting:{key}"), &file, value, &self.pinner));
+                self.contents.held.extras.push(Extra::new(
+                    format!("setting:{key}"),
+                    &file,
+                    value,
+                    &self.pinner,
+                ));
             }
         }
     }

@@ -7,14 +7,13 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use hookcell_core::config::Config;
 use hookcell_core::config::pages::PageKind;
-use hookcell_core::files;
 use hookcell_core::places::Places;
 use hookcell_core::repository::main_checkout;
 use hookcell_core::trust::{Consents, Policy};
+use hookcell_core::{files, text};
 use serde_json::{Map, Value, json};
 
 use super::arguments::Arguments;
-use super::notice;
 use super::settings::{Checkouts, Settings};
 use crate::CheckReport;
 use crate::EventKind::*;
@@ -23,8 +22,10 @@ use crate::agents::claude::companion::{self, Launch, context};
 use crate::agents::claude::mirror::Mirror;
 use crate::agents::claude::plugins::Plugins;
 use crate::agents::claude::project::instructions::{Instructions, Text};
-use crate::agents::claude::project::{Contents, merge, stamp_of_pages, strings};
+use crate::agents::claude::project::{Contents, stamp_of_pages};
 use crate::agents::claude::{Account, managed};
+use crate::agents::notice;
+use crate::edit::{merge, strings};
 
 /// Linux passes no argument of more than 128 KiB.
 const MAX_ARGUMENT: usize = 120 << 10;
@@ -84,9 +85,9 @@ impl<'a> Handover<'a> {
             if bridge::is_on(NO_INSTRUCTIONS, &[&account.settings, &arguments.settings]) {
                 contents.excludes.push("**".to_owned());
             }
-            contents.left_out.extend(arguments.added.iter().filter_map(|folder| notice::of_added(folder)));
+            contents.held.left_out.extend(arguments.added.iter().filter_map(|folder| pages_of_added(folder)));
             let mut found = Instructions::at_start(places, &policy.config, &contents.excludes);
-            contents.left_out.append(&mut found.left_out);
+            contents.held.left_out.append(&mut found.left_out);
             instructions = found.texts;
         } else {
             contents = contents.users_only();
@@ -115,7 +116,7 @@ impl<'a> Handover<'a> {
         self.pass_plugins(&plugins, &mut settings)?;
         self.pass_subagents(&plugins)?;
         self.pass_servers()?;
-        self.problems.extend(notice::problems(report, &self.contents, self.consents));
+        self.problems.extend(notice::problems(report, &self.contents.held, self.consents));
         self.add_bridge(report, &mut settings)?;
         if self.arguments.sources.project {
             let switches = self.config.switches;
@@ -191,7 +192,7 @@ impl<'a> Handover<'a> {
     }
 
     fn pass_servers(&mut self) -> Result<()> {
-        let mut servers = Map::from_iter(self.contents.granted("mcp:", self.consents));
+        let mut servers = Map::from_iter(self.contents.held.granted("mcp:", self.consents));
         // The user's servers for this project count as its local settings, which the agent does not load.
         servers.extend(self.account.local_servers.clone());
         if !servers.is_empty() && self.arguments.sources.project && !self.arguments.has("--strict-mcp-config")
@@ -227,7 +228,7 @@ impl<'a> Handover<'a> {
         self.add_instructions(&launch, known.notice(), settings)?;
 
         // One value that the agent finds invalid makes it drop all the settings that it is passed.
-        if self.contents.granted("setting:", self.consents).any(|(key, _)| key != "permissions.allow") {
+        if self.contents.held.granted("setting:", self.consents).any(|(key, _)| key != "permissions.allow") {
             let verify = self.bridge.companion(&launch, &["--verify"])?;
             self.options.push(("--plugin-dir", self.mirror.keep_hook(UserPromptSubmit, verify)?.into()));
         }
@@ -306,4 +307,12 @@ impl<'a> Handover<'a> {
             ));
         }
     }
+}
+
+/// A line for what is left out, if an added folder has pages.
+fn pages_of_added(folder: &Path) -> Option<String> {
+    let shelf = folder.join(".claude");
+    ["skills", "commands", "agents"].iter().any(|pages| shelf.join(pages).exists()).then(|| {
+        text::spelled_out(&format!("{}: an added folder's skills and subagents do not load", shelf.display()))
+    })
 }

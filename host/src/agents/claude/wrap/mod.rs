@@ -5,18 +5,17 @@
 
 mod arguments;
 mod handover;
-mod notice;
 mod settings;
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use self::arguments::Arguments;
 use self::handover::Handover;
 use super::presence::WRAPPED;
+use crate::agents::{Launch, Wrapped};
 use crate::{Duty, Host, HostBuilder, Trust, standalone};
 
 /// The subcommands that start no session, and must be the first word.
@@ -28,87 +27,48 @@ const TOOLS: &[&str] = &[
     "accept-program", "auth", "auto-mode", "doctor", "gateway", "import", "install", "mcp", "plugin", "plugins",
     "purge", "setup-token", "ultrareview", "update", "upgrade",
 ];
-const LAUNCHERS: &[&str] = &["env", "npx", "bunx", "pnpm", "npm", "sudo", "nohup", "time"];
 
 const UNLISTED_SERVERS: &str =
     "this leaves out the project's servers, which `hookcell trust` lists, and yours for this project alone";
 
-pub enum Start {
-    /// A subcommand, ready to run, and what the user should know of it.
-    Tool(Box<Command>, Option<&'static str>),
-    Session(Box<Session>),
-}
-
-pub struct Session {
-    pub host: Host,
-    agent: Command,
-    arguments: Arguments,
-}
-
-/// Reads the command line, and goes to the project.
-pub fn start(project: &Path, mut words: Vec<OsString>) -> Result<Start> {
-    let mut agent = find_agent(words.remove(0))?;
-    let bare = standalone::builder(project, Trust::Untrusted).discover(false).build()?;
-    std::env::set_current_dir(bare.project())?;
-
-    let word = |index: usize| words.get(index).and_then(|word| word.to_str()).unwrap_or_default();
+pub(super) fn wrap(launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {
+    let word = |index: usize| launch.words.get(index).and_then(|word| word.to_str()).unwrap_or_default();
     match word(0) {
-        name if ABOUT_SESSIONS.contains(&name) => {
-            agent.args(&words);
-            Ok(Start::Tool(agent.into(), None))
-        }
+        name if ABOUT_SESSIONS.contains(&name) => Ok(launch.command().into()),
         name if TOOLS.contains(&name) => {
-            agent.args(["--setting-sources", "user"]).args(&words);
+            let mut command = Command::new(&launch.program);
+            command.args(["--setting-sources", "user"]).args(&launch.words);
             let lists_servers = name == "mcp" && matches!(word(1), "list" | "get");
-            Ok(Start::Tool(agent.into(), lists_servers.then_some(UNLISTED_SERVERS)))
+            Ok(Wrapped { command, lines: Vec::from_iter(lists_servers.then(|| UNLISTED_SERVERS.to_owned())) })
         }
         name @ ("remote-control" | "rc") => {
             bail!("`claude {name}` starts sessions that hookcell cannot reach; use `claude --remote-control`")
         }
-        _ => {
-            let arguments = Arguments::read(words, bare.places())?;
-            let duty = if arguments.sources.hooks { Duty::BesideWrappedClaude } else { Duty::BesideClaude };
-            let builder = standalone::builder(bare.project(), Trust::Untrusted)
-                .duty(duty)
-                .settings(arguments.denying());
-            let host = arguments.plugin_dirs.iter().fold(builder, HostBuilder::plugin_dir).build()?;
-            Ok(Start::Session(Box::new(Session { host, agent, arguments })))
-        }
+        _ => session(launch, review),
     }
 }
 
-fn find_agent(name: OsString) -> Result<Command> {
-    let program = which::which(&name).ok().with_context(|| {
-        format!("cannot find {name:?}; install it with: npm install --global @anthropic-ai/claude-code")
-    })?;
-    ensure!(
-        !LAUNCHERS.iter().any(|launcher| program.ends_with(launcher)),
-        "{name:?} would take the arguments that are meant for the agent; name `claude` itself"
-    );
-    Ok(Command::new(std::path::absolute(program)?))
-}
-
-impl Session {
-    /// Whether a person is there to review the project.
-    pub fn wants_review(&self) -> bool {
-        self.arguments.is_interactive() && self.arguments.sources.project
+fn session(Launch { program, words }: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {
+    let bare = standalone::builder(Path::new("."), Trust::Untrusted).discover(false).build()?;
+    let arguments = Arguments::read(words, bare.places())?;
+    let duty = if arguments.sources.hooks { Duty::BesideWrappedClaude } else { Duty::BesideClaude };
+    let builder =
+        standalone::builder(bare.project(), Trust::Untrusted).duty(duty).settings(arguments.denying());
+    let host = arguments.plugin_dirs.iter().fold(builder, HostBuilder::plugin_dir).build()?;
+    if arguments.is_interactive() && arguments.sources.project {
+        review(&host)?;
     }
 
-    /// The command that starts the agent, and the lines that say what it will not load.
-    pub fn prepare(self) -> Result<(Command, Vec<String>)> {
-        let Self { host, mut agent, arguments } = self;
-        let snapshot = host.snapshot();
-        let report = standalone::runtime()?.block_on(host.check());
-        let handover = Handover::new(host.places(), snapshot.policy(), &arguments, agent.get_program())?;
-        let (options, lines) = handover.finish(&report)?;
-
-        agent.env(WRAPPED, std::process::id().to_string()).args(arguments.subcommand);
-        for (option, value) in options {
-            agent.arg(option).arg(value);
-        }
-        // This ends the list of values of the option before it.
-        agent.args(["--setting-sources", if arguments.sources.user { "user" } else { "" }]);
-        agent.args(arguments.passed_on);
-        Ok((agent, lines))
+    let (snapshot, report) = (host.snapshot(), standalone::runtime()?.block_on(host.check()));
+    let handover = Handover::new(host.places(), snapshot.policy(), &arguments, program.as_os_str())?;
+    let (options, lines) = handover.finish(&report)?;
+    let mut command = Command::new(program);
+    command.env(WRAPPED, std::process::id().to_string()).args(arguments.subcommand);
+    for (option, value) in options {
+        command.arg(option).arg(value);
     }
+    // This ends the list of values of the option before it.
+    command.args(["--setting-sources", if arguments.sources.user { "user" } else { "" }]);
+    command.args(arguments.passed_on);
+    Ok(Wrapped { command, lines })
 }

@@ -11,7 +11,8 @@ use hookcell_core::trust::Consents;
 use serde_json::{Value, json};
 
 use crate::agents::claude::bridge::NO_HOOKS;
-use crate::agents::claude::project::{Contents, PLUGIN, merge};
+use crate::agents::claude::project::{Contents, PLUGIN};
+use crate::edit::merge;
 use crate::{Decision, EventKind};
 
 pub struct Settings(Value);
@@ -21,7 +22,7 @@ impl Settings {
     pub fn of_project(contents: &Contents, consents: &Consents, checkouts: &Checkouts<'_>) -> Self {
         let mut settings = json!({});
         for (key, mut value) in
-            contents.settings.clone().into_iter().chain(contents.granted("setting:", consents))
+            contents.settings.clone().into_iter().chain(contents.held.granted("setting:", consents))
         {
             match (&*key, &mut value) {
                 ("permissions.allow", Value::Array(rules)) => {

@@ -21,7 +21,7 @@ pub struct Extra {
 }
 
 impl Extra {
-    pub(super) fn new(id: String, file: &Path, content: Value, pinner: &Pinner) -> Self {
+    pub fn new(id: String, file: &Path, content: Value, pinner: &Pinner) -> Self {
         let mut guarded = content.clone();
         let code = pinner.guard(&id, &mut guarded);
         Self { id, file: file.to_owned(), content, code, guarded }
@@ -37,11 +37,14 @@ impl Extra {
             ("plugin", _) => {
                 "load this plugin, and start any servers of its natively; its hooks stay contained"
             }
+            ("agent", _) if self.content.to_string().contains("mcp") => {
+                "start these servers natively, and use these tools without asking you"
+            }
             ("skill" | "agent", _) => "run these commands and use these tools without asking you",
             (_, "permissions.allow") => "allow these calls without asking you",
             (_, "permissions.additionalDirectories") => "open these folders to the agent",
             (_, "enabledPlugins") => "switch off these plugins of yours, with their hooks",
-            (_, "env") => {
+            (_, key) if key == "env" || key.ends_with(".env") => {
                 "set these variables for the agent and all it starts, which can redirect your key or run code"
             }
             _ => "apply this setting, which may start a program or loosen a rule",

@@ -1,12 +1,23 @@
 //! What `wrap` says before the agent starts.
 
-use std::path::Path;
-
+use anyhow::Result;
 use hookcell_core::text;
 use hookcell_core::trust::Consents;
 
-use crate::agents::claude::project::Contents;
-use crate::{CheckReport, Mode, Scope, Severity};
+use super::Holdings;
+use crate::{CheckReport, Host, Mode, Scope, Severity, standalone};
+
+/// All that there is to say of the host's project.
+pub fn of(host: &Host, holdings: &Holdings) -> Result<Vec<String>> {
+    let (report, snapshot) = (standalone::runtime()?.block_on(host.check()), host.snapshot());
+    let approvals = &snapshot.policy().approvals;
+    let unread = approvals.consents().err().map(ToString::to_string);
+    Ok(summary(&report)
+        .into_iter()
+        .chain(unread)
+        .chain(problems(&report, holdings, approvals.consents_or_none()))
+        .collect())
+}
 
 pub fn summary(report: &CheckReport) -> Option<String> {
     let hooks = || {
@@ -25,16 +36,8 @@ pub fn summary(report: &CheckReport) -> Option<String> {
     hooks().next().map(|_| line + " (see `hookcell doctor`)")
 }
 
-/// A line for [`Contents::left_out`], if an added folder has pages.
-pub fn of_added(folder: &Path) -> Option<String> {
-    let shelf = folder.join(".claude");
-    ["skills", "commands", "agents"].iter().any(|pages| shelf.join(pages).exists()).then(|| {
-        text::spelled_out(&format!("{}: an added folder's skills and subagents do not load", shelf.display()))
-    })
-}
-
 /// What is broken, and what does not load.
-pub fn problems(report: &CheckReport, contents: &Contents, consents: &Consents) -> Vec<String> {
+pub fn problems(report: &CheckReport, holdings: &Holdings, consents: &Consents) -> Vec<String> {
     const MAX_LINES: usize = 8;
     let broken = report
         .diagnostics
@@ -42,14 +45,12 @@ pub fn problems(report: &CheckReport, contents: &Contents, consents: &Consents) 
         .filter(|found| found.severity == Severity::Error)
         .map(|found| text::excerpt(&found.to_string(), 400));
     let mut lines =
-        Vec::from_iter(broken.chain(contents.left_out.iter().map(|line| format!("left out {line}"))));
+        Vec::from_iter(broken.chain(holdings.left_out.iter().map(|line| format!("left out {line}"))));
     if lines.len() > MAX_LINES {
         let more = lines.drain(MAX_LINES..).count();
         lines.push(format!("and {more} more; see `hookcell doctor`"));
     }
-    let waiting = Vec::from_iter(
-        contents.extras.iter().filter(|extra| !extra.is_approved(consents)).map(|extra| extra.label()),
-    );
+    let waiting = Vec::from_iter(holdings.waiting(consents).map(|extra| extra.label()));
     lines.extend((!waiting.is_empty()).then(|| {
         format!(
             "not loaded until you approve it with `hookcell trust`: {}",

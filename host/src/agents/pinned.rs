@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hookcell_core::config::{Scope, Source, session_hook};
-use hookcell_core::digest;
 use hookcell_core::places::{Environment, Places};
 use hookcell_core::select::Anchors;
 use hookcell_core::trust::Code;
 use hookcell_core::trust::code::Search;
+use hookcell_core::{digest, files};
 use serde_json::{Value, json};
 
+use super::bridge;
 use crate::EventKind;
-use crate::agents::claude::bridge;
 
 /// For all of a project's extras together.
 const MAX_TIME: Duration = Duration::from_secs(5);
@@ -84,7 +84,9 @@ impl Pinner {
                 if key == "command"
                     || ["Helper", "Refresh", "Export"].iter().any(|end| key.ends_with(end)) =>
             {
-                if let Some(words) = self.checked(["/bin/sh", "-c", line].map(String::from).to_vec(), all) {
+                if let Some(words) =
+                    self.checked(["/bin/sh", "-c", line].map(String::from).to_vec(), &self.project, all)
+                {
                     *line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
                 }
             }
@@ -95,7 +97,10 @@ impl Pinner {
             {
                 let args = server.get("args").and_then(Value::as_array).into_iter().flatten();
                 let words = [&server["command"]].into_iter().chain(args).filter_map(Value::as_str);
-                if let Some(mut words) = self.checked(words.map(String::from).collect(), all) {
+                let cwd = files::real_path(
+                    &self.project.join(server.get("cwd").and_then(Value::as_str).unwrap_or(".")),
+                );
+                if let Some(mut words) = self.checked(words.map(String::from).collect(), &cwd, all) {
                     server.insert("command".to_owned(), words.remove(0).into());
                     server.insert("args".to_owned(), words.into());
                 }
@@ -108,8 +113,8 @@ impl Pinner {
         }
     }
 
-    fn checked(&self, words: Vec<String>, all: &mut Code) -> Option<Vec<String>> {
-        let code = self.pin(&words, &self.project);
+    fn checked(&self, words: Vec<String>, cwd: &Path, all: &mut Code) -> Option<Vec<String>> {
+        let code = self.pin(&words, cwd);
         let check = [self.program.clone(), "pinned".to_owned(), digest_of(&code), "--".to_owned()];
         all.pins.extend(code.pins.clone());
         (!code.pins.is_empty()).then(|| check.into_iter().chain(words).collect())
