@@ -1,25 +1,11 @@
 //! The hooks in `scripts/` do the same in the sandbox as under the real bash, python3 and node.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::support::*;
-
-type Tree = BTreeMap<PathBuf, String>;
-
-fn tree(root: &Path) -> Tree {
-    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-    let file = |path: &Path| {
-        (
-            path.strip_prefix(root).unwrap().to_owned(),
-            String::from_utf8_lossy(&fs::read(path).unwrap()).into(),
-        )
-    };
-    entries.filter(|entry| entry.path().is_file()).map(|entry| file(entry.path())).collect()
-}
 
 fn reset(world: &World, source: &Path) {
     fs::remove_dir_all(&world.project).unwrap();

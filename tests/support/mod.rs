@@ -3,6 +3,7 @@
 mod agent;
 mod guests;
 mod jail;
+mod others;
 mod scripts;
 mod server;
 mod terminal;
@@ -20,6 +21,7 @@ pub use agent::{Launch, call, errand, guard, model, model_saying, page, shell};
 pub use guests::{build, guest, installed_runtimes, repository, toolchain_path, toolchains};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use jail::*;
+pub use others::{Other, Step, others_path, sends};
 pub use scripts::{LANGUAGES, in_each_language};
 pub use serde_json::{Value, json};
 pub use server::{Received, Reply, Server};
@@ -315,6 +317,20 @@ pub fn assert_has(actual: &Value, expected: Value) {
 /// One field of every hook in a report.
 pub fn column(report: &Value, field: &str) -> Value {
     report["hooks"].as_array().unwrap().iter().map(|hook| hook[field].clone()).collect()
+}
+
+pub type Tree = BTreeMap<PathBuf, String>;
+
+/// Each file in a folder, with its text.
+pub fn tree(root: &Path) -> Tree {
+    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
+    let file = |path: &Path| {
+        (
+            path.strip_prefix(root).unwrap().to_owned(),
+            String::from_utf8_lossy(&fs::read(path).unwrap()).into(),
+        )
+    };
+    entries.filter(|entry| entry.path().is_file()).map(|entry| file(entry.path())).collect()
 }
 
 /// Whether the process with this id is still running.

@@ -12,14 +12,14 @@ const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh"];
 pub struct Caller(PathBuf);
 
 impl Caller {
-    /// The nearest ancestor that is no shell.
+    /// The nearest ancestor that is neither a shell nor hookcell itself.
     pub fn find() -> Option<Self> {
-        let mut id = std::os::unix::process::parent_id().to_string();
+        let (own, mut id) = (fs::read_to_string("/proc/self/comm").ok()?, std::process::id().to_string());
         loop {
             let folder = PathBuf::from("/proc").join(id);
             let status = fs::read_to_string(folder.join("status")).ok()?;
             let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-            if !SHELLS.contains(&field("Name:")?) {
+            if !SHELLS.contains(&field("Name:")?) && field("Name:")? != own.trim() {
                 return Some(Self(folder));
             }
             id = field("PPid:")?.to_owned();

@@ -13,7 +13,7 @@ impl Outcome {
         if takes.is_all() {
             return;
         }
-        let traits = self.event.traits();
+        let (traits, is_blocked) = (self.event.traits(), self.is_blocked());
         let is_lost = |action: &mut Action| match action {
             // The user is told in some other way.
             Action::SystemMessage(_) => false,
@@ -30,7 +30,7 @@ impl Outcome {
                 Action::UpdateInput(_) | Action::UpdatePrompt(_) => {
                     refusals.push("A hook rewrote this, and the agent cannot take the rewrite.".to_owned());
                 }
-                Action::Context(text) if traits.has(Quirks::TURN_END) => refusals.push(text),
+                Action::Context(text) if traits.has(Quirks::TURN_END) || is_blocked => refusals.push(text),
                 // The turn is ending anyway, and a call that is not allowed only waits for the agent's own question.
                 Action::Halt(_) if traits.has(Quirks::KEEPS_WORKING) => {}
                 Action::Decide(Decision::Allow, _) | Action::Interrupt | Action::SuppressOriginalPrompt => {}

@@ -223,7 +223,12 @@ fn with_records(text: &str, records: &[(String, String)]) -> Result<String> {
 fn edited(text: &str, edit: impl FnOnce(&mut DocumentMut) -> Option<()>) -> Result<String> {
     let body = without_bom(text);
     let mut document: DocumentMut = body.parse()?;
+    let before = document.to_string();
     edit(&mut document).context("`hooks.state` is not a table")?;
+    // Writing it out brings together the dotted keys of one table, wherever they stood.
+    if document.to_string() == before {
+        return Ok(text.to_owned());
+    }
     Ok(text[..text.len() - body.len()].to_owned() + &with_line_ends_of(text, &document.to_string()))
 }
 
