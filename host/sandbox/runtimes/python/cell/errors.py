@@ -54,7 +54,9 @@ class _Errno(_Constant):
 
 # pathlib copies the constants as it is imported.
 assert "pathlib" not in sys.modules
-vars(errno).update({name: _Constant(code) for name, code in vars(errno).items() if type(code) is int})
+vars(errno).update(
+    {name: _Constant(code) for name, code in vars(errno).items() if type(code) is int}
+)
 errno.errorcode = {_Constant(code): name for code, name in errno.errorcode.items()}  # type: ignore[misc]
 
 
