@@ -57,7 +57,7 @@ assert "pathlib" not in sys.modules
 vars(errno).update(
     {name: _Constant(code) for name, code in vars(errno).items() if type(code) is int}
 )
-errno.errorcode = {_Constant(code): name for code, name in errno.errorcode.items()}  # type: ignore[misc]
+errno.errorcode = {_Constant(code): name for code, name in errno.errorcode.items()}
 
 
 def os_error(code: int, *filename: object) -> OSError:
