@@ -35,6 +35,51 @@ fn codexs_files_keep_every_byte_however_they_are_written() {
 }
 
 #[test]
+fn what_is_added_to_codexs_settings_after_an_install_outlasts_the_uninstall() {
+    let (before, inserted) = ("b.c = 1\nd = 2\nb.e = 3\n", "# Mine.\n");
+    for (appended, kept) in [("", ""), ("[more]\nf = 4\n", "[more]\nf = 4\n")] {
+        let world = World::new();
+        world.write(CONFIG, before);
+        world.cli(&["install", "codex"], "");
+        world.write(CONFIG, world.read(CONFIG).replace(before, &format!("{before}{inserted}")) + appended);
+        world.cli(&["uninstall", "codex"], "");
+        assert_eq!(world.read(CONFIG), format!("{before}{inserted}{kept}"));
+    }
+
+    // This key belongs to the last record, and must not come to stand in the table before it.
+    let world = World::new();
+    world.write(CONFIG, "[mcp_servers.a]\n");
+    world.cli(&["install", "codex"], "");
+    world.write(CONFIG, world.read(CONFIG) + "enabled = false\n");
+    world.cli(&["uninstall", "codex"], "");
+    assert_eq!(world.read(CONFIG), "[mcp_servers.a]\n");
+}
+
+#[test]
+fn doctor_finds_a_project_that_switches_a_bridge_off() {
+    for (agent, file, text) in [
+        ("codex", ".codex/config.toml", "features.hooks = false"),
+        ("gemini", ".gemini/settings.json", r#"{"hooksConfig": {"disabled": ["hookcell"]}}"#),
+        ("copilot", ".claude/settings.json", r#"{"disableAllHooks": true}"#),
+    ] {
+        let world = World::new();
+        world.write(file, text);
+        let warning = format!("in `{agent}`, your hooks are switched off by {file}");
+        assert!(!world.cli(&["doctor", "--json"], "").stdout.contains(&warning));
+        world.cli(&["install", agent], "");
+        assert_mentions(&world.cli(&["doctor", "--json"], "").stdout, &[&warning]);
+    }
+}
+
+#[test]
+fn geminis_variables_from_above_the_project_wait_for_a_review() {
+    let world = World::new();
+    world.write("../.gemini/.env", "BASH_ENV=x");
+    world.write("GEMINI.md", "");
+    assert_mentions(&world.cli(&["trust"], "").stdout, &[".gemini/.env", "BASH_ENV"]);
+}
+
+#[test]
 fn a_broken_file_of_codexs_is_left_as_it_is() {
     for (path, text) in [(CONFIG, "a = "), (CONFIG, "hooks = 1"), (HOOKS, "{")] {
         let world = World::new();
@@ -163,4 +208,36 @@ fn what_an_agent_saves_in_its_second_home_goes_back_to_the_users_own() {
     );
     assert!(world.exists("../home/.copilot/sessions/one") && !world.exists("../home/.copilot/hooks"));
     assert_mentions(&world.read("../home/.copilot/config.json"), &["// Mine.", "[\"/\"]", "dark"]);
+}
+
+#[test]
+fn the_users_own_changes_outlast_a_second_home() {
+    let world = World::new();
+    let start = |folder: &str, script| {
+        world.write(&format!("{folder}/file"), "");
+        wrap(&world, "copilot", script, &["-p", "go", "-C", folder])
+    };
+    start(
+        "a",
+        r#"cd "$COPILOT_HOME"; echo '{"theme": "dark"}' > config.json; echo agent > new; touch -t 202001010000 new"#,
+    );
+    world.write("../home/.copilot/new", "user");
+    start("b", "");
+    assert_mentions(&world.read("../home/.copilot/config.json"), &["dark"]);
+    assert_eq!(
+        ["new", "new.hookcell-older"].map(|name| world.read(&format!("../home/.copilot/{name}"))),
+        ["user", "agent\n"]
+    );
+    world.write("../home/.copilot/config.json", "{}");
+    start("b", "");
+    assert_eq!(world.read("../home/.copilot/config.json"), "{}");
+}
+
+#[test]
+fn a_waiting_subagent_cannot_be_let_in_by_a_flag() {
+    let world = World::new();
+    world.write(".github/agents/x.agent.md", "---\nmcp-servers: {a: {command: x}}\n---\n");
+    let finished = wrap(&world, "copilot", "", &["-p", "go", "--available-tools", "task"]);
+    assert_eq!(finished.code, 1);
+    assert_mentions(&finished.stderr, &["agent:x", "is not approved"]);
 }

@@ -104,6 +104,45 @@ fn results_and_failures_get_claude_codes_shapes() {
 }
 
 #[test]
+fn a_guard_judges_each_file_that_the_agent_may_take_a_path_for() {
+    let gemini =
+        |path| (Gemini, "BeforeTool", json!({"tool_name": "write_file", "tool_input": {"file_path": path}}));
+    let copilot = |body| {
+        let input = patch(body)["tool_input"]["command"].take();
+        (Copilot, "preToolUse", json!({"toolName": "apply_patch", "toolArgs": input}))
+    };
+    for ((agent, key, event), expected) in [
+        (gemini("@a/b"), &["/p/@a/b", "/p/a/b"][..]),
+        (gemini("a%252Eb"), &["/p/a%252Eb", "/p/a%2Eb", "/p/a.b"]),
+        (gemini("50%.md"), &["/p/50%.md"]),
+        (copilot("*** Add File:  a\u{feff}\n+1"), &["/p/ a\u{feff}", "/p/a"]),
+        (copilot("*** Update File: a\n*** Move to:  b\n+1"), &["/p/a", "/p/ b", "/p/b"]),
+        (copilot("*** Update File: a\n *** Move to: b\n+1"), &["/p/a", "/p/b"]),
+    ] {
+        let paths =
+            seen(agent, key, event).into_iter().map(|mut event| event["tool_input"]["file_path"].take());
+        assert_eq!(sorted(paths), sorted(expected.iter().map(|path| json!(path))));
+    }
+
+    fn sorted(paths: impl Iterator<Item = Value>) -> std::collections::BTreeSet<String> {
+        paths.map(|path| path.to_string()).collect()
+    }
+}
+
+#[test]
+fn an_edit_for_whose_file_gemini_would_search_is_refused() {
+    let world = World::new();
+    world.write("locked/a.txt", "1");
+    let edit = |path, old| {
+        let input = json!({"file_path": path, "old_string": old, "new_string": "2"});
+        let event = json!({"cwd": world.project, "tool_name": "replace", "tool_input": input});
+        world.cli(&["run", "--bridge", "gemini", "--event", "BeforeTool"], event.to_string())
+    };
+    assert_eq!([edit("a.txt", "1").code, edit("locked/a.txt", "1").code, edit("a.txt", "").code], [2, 0, 0]);
+    assert_mentions(&edit("a.txt", "1").stderr, &["give the file's absolute path"]);
+}
+
+#[test]
 fn a_patch_that_cannot_be_read_is_a_void_run() {
     let world = World::new();
     let judge = |hook| {

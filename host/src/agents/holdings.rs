@@ -18,6 +18,8 @@ pub struct Holdings {
     pub extras: Vec<Extra>,
     /// What no approval loads, and why. Each is a line that is safe to print.
     pub left_out: Vec<String>,
+    /// The settings by which it switches off the user's hooks in an agent that is not wrapped, likewise.
+    pub switches: Vec<String>,
 }
 
 impl Holdings {
@@ -53,6 +55,10 @@ impl<'a> Survey<'a> {
 
     pub fn leave_out(&mut self, path: &Path, why: impl Display) {
         self.holdings.left_out.push(left_out(path, self.places, why));
+    }
+
+    pub fn add_switch(&mut self, path: &Path, key: &str) {
+        self.holdings.switches.push(left_out(path, self.places, format_args!("`{key}`")));
     }
 
     /// `None` for a file that is absent, or is left out since it cannot be read or parsed.

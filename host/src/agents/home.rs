@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use hookcell_core::config::{parse_with_comments, with_members};
@@ -20,6 +21,9 @@ const COMPANIONS: &[&str] = &["-wal", "-shm", "-journal", ".lock"];
 /// In a second home: a link to the real folder, and the copies as they were made.
 const REAL: &str = "real";
 const GIVEN: &str = "given";
+
+/// Added to the name of the older of two files that want one place.
+const OLDER: &str = "hookcell-older";
 
 pub struct Home {
     /// What holds [`folder`](Self::folder).
@@ -111,25 +115,33 @@ fn give_back(top: &Path, name: &str, ours: &[&str]) -> io::Result<()> {
             let _ = give_back_settings(&top.join(GIVEN).join(&name), &path, &real.join(&name));
         } else if !path.is_symlink() {
             // Across file systems it stays where it is, and goes on serving this project.
-            let _ = move_into(&path, &real.join(&name));
+            let _ = move_into(&path, &real.join(&name), changed(&top.join(GIVEN)));
         }
     }
     // A session may still be running there.
     link_all(&real, &top.join(name), ours)
 }
 
-fn move_into(from: &Path, to: &Path) -> io::Result<()> {
-    let changed = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+fn changed(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// A file that the user has changed since the session `began` is not lost.
+fn move_into(from: &Path, to: &Path, began: Option<SystemTime>) -> io::Result<()> {
     if from.is_dir() && to.is_dir() {
         for entry in from.read_dir()? {
             let entry = entry?;
-            move_into(&entry.path(), &to.join(entry.file_name()))?;
+            move_into(&entry.path(), &to.join(entry.file_name()), began)?;
         }
         fs::remove_dir(from)
     } else if changed(to) > changed(from) {
-        fs::remove_file(from)
+        fs::rename(from, to.with_added_extension(OLDER))
     } else {
-        fs::rename(from, files::real_path(to))
+        let real = files::real_path(to);
+        if changed(to) > began {
+            fs::rename(&real, to.with_added_extension(OLDER))?;
+        }
+        fs::rename(from, real)
     }
 }
 
@@ -145,7 +157,9 @@ fn give_back_settings(given: &Path, copy: &Path, real: &Path) -> Result<()> {
     }
     let text = with_members(&fs::read_to_string(real).unwrap_or_default(), &changed)?;
     match real.exists() {
-        true => edit::replace(real, text.as_bytes()),
-        false => Ok(files::write_private(real, text.as_bytes())?),
+        true => edit::replace(real, text.as_bytes())?,
+        false => files::write_private(real, text.as_bytes())?,
     }
+    // A change goes back once, so that the user can undo it.
+    Ok(fs::copy(copy, given).map(drop)?)
 }

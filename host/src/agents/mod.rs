@@ -20,10 +20,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use hookcell_core::config::Dialect;
 use hookcell_core::places::{Environment, Places};
-use hookcell_core::text;
+use hookcell_core::{files, text};
 
 pub use self::holdings::Holdings;
 use self::translate::Speech;
@@ -118,7 +118,12 @@ impl From<Command> for Wrapped {
 /// The host that `wrap`'s bridge will be, for an agent other than Claude Code that starts in `cwd`.
 fn host_for(agent: &dyn Agent, cwd: &Path) -> Result<Host> {
     let places = Places::new(cwd, &Environment(std::env::vars_os().collect()), None)?;
-    let builder = standalone::builder(&agent.project(&places), Trust::Untrusted);
+    let project = agent.project(&places);
+    ensure!(
+        std::env::home_dir().is_none_or(|home| !files::real_path(&home).starts_with(&project)),
+        "this project would hold your home folder, with hookcell's approvals; start in a project's own folder"
+    );
+    let builder = standalone::builder(&project, Trust::Untrusted);
     Ok(builder.duty(Duty::BesideAnother).dialects(agent.dialect()).build()?)
 }
 

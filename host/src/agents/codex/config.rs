@@ -61,6 +61,9 @@ impl Project {
         for shelf in shelves(places) {
             let path = shelf.join("config.toml");
             let settings = survey.read(&path, parse).unwrap_or_default();
+            if settings["features"]["hooks"] == false {
+                survey.add_switch(&path, "features.hooks");
+            }
             for (key, value) in settings.as_object().into_iter().flatten() {
                 match &**key {
                     "hooks" => {}

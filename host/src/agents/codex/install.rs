@@ -136,7 +136,18 @@ impl Files {
             file.remove_hooks(is_bridge);
             Ok(file.to_string())
         })?;
-        Ok([hooks, self.config.original(|text| edited(text, |document| self.forget(document)))?])
+        let config = self.config.original(|text| {
+            let forgotten = |text: &str| edited(text, |document| self.forget(document));
+            // Cut out as they were put in, the records take no comment with them. That serves unless keys were added to one.
+            let cut = |rest: String, placed: &Placed| {
+                let record = (placed.key(&self.hooks.path), placed.hash());
+                rest.replacen(&with_line_ends_of(text, &table(&record)), "", 1)
+            };
+            let (plain, exact) =
+                (forgotten(text)?, forgotten(&self.present.iter().fold(text.to_owned(), cut)));
+            Ok(exact.ok().filter(|exact| config::parse(exact) == config::parse(&plain)).unwrap_or(plain))
+        })?;
+        Ok([hooks, config])
     }
 
     pub fn install(self) -> Result<Change> {
@@ -197,10 +208,12 @@ impl Files {
     }
 }
 
+fn table((key, hash): &(String, String)) -> String {
+    format!("\n[hooks.state.{}]\n{HASH} = \"{hash}\"\n", Key::new(key))
+}
+
 /// They are added at the end, which moves no other byte, unless the file has such tables inline or already.
 fn with_records(text: &str, records: &[(String, String)]) -> Result<String> {
-    let table =
-        |(key, hash): &(String, String)| format!("\n[hooks.state.{}]\n{HASH} = \"{hash}\"\n", Key::new(key));
     let appended = text.to_owned() + &with_line_ends_of(text, &String::from_iter(records.iter().map(table)));
     if config::parse(&appended).is_ok() {
         return Ok(appended);

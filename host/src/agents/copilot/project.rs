@@ -13,6 +13,8 @@ use crate::agents::holdings::{Holdings, Survey};
 
 /// It reads the first of these that is there.
 const SERVERS: [&str; 2] = [".mcp.json", ".github/mcp.json"];
+/// It obeys these too.
+const CLAUDES: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
 const AGENTS: [&str; 2] = [".github/agents", ".claude/agents"];
 
 /// `cwd` is where the session starts, which may have subagents of its own.
@@ -30,6 +32,11 @@ pub fn holdings(places: &Places, cwd: &Path) -> Result<Holdings> {
         if !others.is_empty() {
             survey
                 .leave_out(&path, format_args!("{}, which only a trusted folder can set", others.join(", ")));
+        }
+    }
+    for path in SETTINGS.iter().chain(&CLAUDES).map(|name| places.project.join(name)) {
+        if Survey::new(places)?.json(&path)["disableAllHooks"] == true {
+            survey.add_switch(&path, "disableAllHooks");
         }
     }
     for folder in cwd.ancestors().take_while(|folder| folder.starts_with(&places.project)) {

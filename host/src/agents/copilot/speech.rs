@@ -5,7 +5,7 @@ use hookcell_core::protocol::Accepts;
 use serde_json::{Value, json};
 
 use super::{Copilot, project};
-use crate::agents::translate::{PATCH, Renames, Reply, Row, Speech, Tool, rows, without_nulls};
+use crate::agents::translate::{PATCH, Renames, Reply, Row, Speech, Tool, is_padding, rows, without_nulls};
 use crate::{Decision, EventKind};
 
 const BUILT_IN_SERVER: &str = "github-mcp-server";
@@ -61,6 +61,10 @@ impl Speech for Copilot {
             ("agentType", "agent_type"),
             ("agentName", "agent_type"),
         ]
+    }
+
+    fn readings(&self, path: &str) -> Vec<String> {
+        vec![path.trim_matches(is_padding).to_owned()]
     }
 
     fn adjust(&self, event: &mut Value, places: &Places) {

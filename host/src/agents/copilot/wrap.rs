@@ -35,7 +35,7 @@ const ALLOW_ALL: &str = "COPILOT_ALLOW_ALL";
 const PROMPT_MODE: &str = "GITHUB_COPILOT_PROMPT_MODE_";
 
 const NO_TERMINAL: &str = "Copilot CLI works in a terminal only in a folder that it trusts, where it runs the project's hooks \
-    and servers natively. So `wrap` takes it only with `-p PROMPT`. `hookcell install copilot` runs your own hooks in any session";
+    and servers natively. So `wrap` takes it only with `-p PROMPT`. `hookcell install copilot` runs your own hooks in a terminal too";
 
 pub(super) fn wrap(launch: Launch) -> Result<Wrapped> {
     if launch.words.first().is_some_and(|first| TOOLS.iter().any(|tool| first == tool)) {
@@ -79,7 +79,7 @@ pub(super) fn wrap(launch: Launch) -> Result<Wrapped> {
     }
     if let Some(subagent) = holdings.waiting(consents).find(|extra| extra.is_page()) {
         let why = format!("{} could start a server, and is not approved", subagent.label());
-        ensure!(!asked.has(&["--agent", "--fleet"]), "{why}; run `hookcell trust`");
+        ensure!(!asked.has(&["--agent", "--fleet", "--available-tools"]), "{why}; run `hookcell trust`");
         command.arg("--excluded-tools=task");
         lines.push(format!("no subagent can be started, since {why}"));
     }

@@ -24,10 +24,9 @@ pub struct DotEnv {
 }
 
 impl DotEnv {
-    /// Those from the project up to its repository's top.
+    /// Those from the project up, past its repository's top too, but for the user's own.
     pub fn all(places: &Places) -> io::Result<Vec<Self>> {
-        let folders = places.project.ancestors().take_while(|folder| folder.starts_with(places.root()));
-        let folders = folders.filter(|folder| places.home.as_deref() != Some(folder));
+        let folders = places.project.ancestors().filter(|folder| places.home.as_deref() != Some(folder));
         let paths = folders.flat_map(|folder| [folder.join(".gemini/.env"), folder.join(".env")]);
         // People name their virtual environments so, and no text can be read from one.
         paths

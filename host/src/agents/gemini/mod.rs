@@ -57,11 +57,8 @@ impl Agent for Gemini {
     }
 
     fn bridge(&self) -> Result<Bridged> {
-        let (state, switches) = (extension()?.state(), &users_settings()?["hooksConfig"]);
-        let is_off = switches["enabled"] == false
-            || crate::edit::strings(&switches["disabled"]).any(|name| name == INSTALLED);
-        Ok(match state {
-            Bridged::Yes if is_off => {
+        Ok(match extension()?.state() {
+            Bridged::Yes if switches_off(&users_settings()?["hooksConfig"]) => {
                 Bridged::Ignored("`hooksConfig` in your settings switches it off".to_owned())
             }
             state => state,
@@ -82,6 +79,11 @@ fn folder() -> Result<PathBuf> {
     let moved =
         std::env::var_os(HOME).filter(|home| !home.is_empty()).map(std::path::absolute).transpose()?;
     Ok(moved.or_else(std::env::home_dir).context("there is no home folder; set HOME")?.join(".gemini"))
+}
+
+fn switches_off(hooks_config: &Value) -> bool {
+    hooks_config["enabled"] == false
+        || crate::edit::strings(&hooks_config["disabled"]).any(|name| name == INSTALLED)
 }
 
 fn users_settings() -> Result<Value> {

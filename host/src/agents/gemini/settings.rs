@@ -5,8 +5,8 @@ use hookcell_core::config::Dialect;
 use hookcell_core::places::Places;
 use serde_json::{Value, json};
 
-use super::Gemini;
 use super::dotenv::DotEnv;
+use super::{Gemini, switches_off};
 use crate::agents::holdings::{Holdings, Survey};
 use crate::edit::strings;
 
@@ -27,6 +27,7 @@ impl Project {
             may_load_dotenv = path.exists() && (settings.is_null() || settings.get("advanced").is_some());
             for (key, value) in settings.as_object().into_iter().flatten() {
                 match &**key {
+                    "hooksConfig" if switches_off(value) => survey.add_switch(&path, key),
                     "$schema" | "hooks" | "hooksConfig" => {}
                     "mcpServers" => survey.add_servers(&path, value, &users[key]),
                     "context" if only_names_instructions(value) => inert[key] = value.clone(),

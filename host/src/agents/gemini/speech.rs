@@ -1,9 +1,11 @@
 //! Gemini CLI's events and answers.
 
+use std::iter::successors;
 use std::path::Path;
 
 use hookcell_core::files;
 use hookcell_core::places::Places;
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::Gemini;
@@ -11,6 +13,9 @@ use crate::agents::process::Caller;
 use crate::agents::translate::{Renames, Reply, Row, Speech, Tool, rows};
 use crate::agents::words::Words;
 use crate::{Decision, EventKind};
+
+/// More than any of its tools does.
+const MAX_DECODINGS: usize = 5;
 
 /// Whether it would put a question to somebody. With nobody there, it waits for ever.
 pub(super) fn is_interactive(words: &Words) -> bool {
@@ -80,6 +85,19 @@ impl Speech for Gemini {
             changes.push(("notification_type", "permission_prompt".into()));
         }
         changes.into_iter().for_each(|(key, value)| event[key] = value);
+    }
+
+    /// It drops NULs and a leading `@`, and decodes a path as a URL each time that it resolves it.
+    fn readings(&self, path: &str) -> Vec<String> {
+        let path = path.replace('\0', "");
+        let unmarked = path.strip_prefix('@').map(|rest| rest.trim_start_matches(['/', '\\']));
+        let decoded = |path: &String| Some(percent_decode_str(path).decode_utf8().ok()?.into_owned());
+        let starts = [Some(&*path), unmarked, path.strip_prefix("file://")].into_iter().flatten();
+        starts.flat_map(|start| successors(Some(start.to_owned()), decoded).take(MAX_DECODINGS + 1)).collect()
+    }
+
+    fn searches(&self, tool: &str, input: &Value) -> bool {
+        tool == "replace" && input["old_string"] != ""
     }
 
     fn output(&self, response: &Value) -> Value {

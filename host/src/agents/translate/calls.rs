@@ -1,12 +1,13 @@
 //! An agent's tool call, as the calls that Claude Code would have made.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use hookcell_core::files;
+use hookcell_core::{files, text};
 use serde_json::{Value, json};
 
-use super::{Renames, patch, renamed};
+use super::{Renames, Speech, patch, renamed};
 
 /// The tool that edits many files at once.
 pub const PATCH: &str = "apply_patch";
@@ -40,9 +41,22 @@ impl Part {
 }
 
 /// There is at least one. Once the call `is_over`, what it returned belongs to all its files, so only a patch is split.
-pub(super) fn split(tools: &[Tool], own: &str, input: Value, cwd: &Path, is_over: bool) -> Result<Vec<Part>> {
+pub(super) fn split(
+    speech: &dyn Speech,
+    own: &str,
+    input: Value,
+    cwd: &Path,
+    is_over: bool,
+) -> Result<Vec<Part>> {
+    if let Some(path) = input["file_path"].as_str().filter(|_| !is_over && speech.searches(own, &input)) {
+        ensure!(
+            Path::new(path).is_absolute() || cwd.join(path).exists(),
+            "there is no {} in the working directory; give the file's absolute path",
+            text::quoted(path)
+        );
+    }
     let whole = |tool: &str, input| vec![Part { is_whole: true, ..Part::of_many(tool, input) }];
-    let mut parts = match tools.iter().find(|tool| tool.own == own) {
+    let mut parts = match speech.tools().iter().find(|tool| tool.own == own) {
         _ if own == PATCH => patch::parts(patch::text_of(&input), is_over),
         None => return Ok(whole(own, input)),
         Some(tool) => {
@@ -56,6 +70,7 @@ pub(super) fn split(tools: &[Tool], own: &str, input: Value, cwd: &Path, is_over
         }
     };
     ensure!(parts.len() <= MAX_PARTS, "this call names more than {MAX_PARTS} files; split it up");
+    parts.extend(Vec::from_iter(parts.iter().flat_map(|part| otherwise_read(part, speech))));
     for (key, value) in parts.iter_mut().filter_map(|part| part.input.as_object_mut()).flatten() {
         if let Value::String(path) = value
             && (PATHS.contains(&&**key) || key.starts_with("moved_"))
@@ -64,6 +79,19 @@ pub(super) fn split(tools: &[Tool], own: &str, input: Value, cwd: &Path, is_over
         }
     }
     Ok(parts)
+}
+
+/// The same call on each other file that the agent may take its path for.
+fn otherwise_read(part: &Part, speech: &dyn Speech) -> Vec<Part> {
+    let found = PATHS.iter().find_map(|key| Some((key, part.input[key].as_str()?)));
+    let Some((key, path)) = found else { return Vec::new() };
+    let on = |other: String| {
+        let mut input = part.input.clone();
+        input[key] = other.into();
+        Part::of_many(&part.tool, input)
+    };
+    let others = BTreeSet::from_iter(speech.readings(path));
+    others.into_iter().filter(|other| other != path).map(on).collect()
 }
 
 fn one_for_each(tool: &str, input: &Value, key: &str, list: &[Value], is_over: bool) -> Vec<Part> {

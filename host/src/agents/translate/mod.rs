@@ -17,6 +17,7 @@ use hookcell_core::protocol::{Accepts, Quirks, json};
 use serde_json::{Map, Value, json};
 
 pub use self::calls::{PATCH, Part, Tool};
+pub use self::patch::is_padding;
 pub use self::reply::{Reply, without_nulls};
 use super::Agent;
 use crate::dispatch::Parts;
@@ -57,6 +58,16 @@ pub trait Speech: Sync {
 
     /// Mends what the tables cannot say. The fields have been renamed, and the tool has not.
     fn adjust(&self, _event: &mut Value, _places: &Places) {}
+
+    /// The other paths that the agent may take this one for. A guard judges them all.
+    fn readings(&self, _path: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether this call of the agent's would search for its file, were that not where it says.
+    fn searches(&self, _tool: &str, _input: &Value) -> bool {
+        false
+    }
 
     /// The text in a `tool_response`.
     fn output(&self, response: &Value) -> Value {
@@ -153,7 +164,7 @@ impl dyn Agent {
         let output =
             response.filter(|_| kind == EventKind::PostToolUse).map(|response| speech.output(&response));
         let is_over = kind.traits().has(Quirks::AFTER_TOOL);
-        let parts = calls::split(speech.tools(), &tool, input.unwrap_or_default(), Path::new(&cwd), is_over)?;
+        let parts = calls::split(speech, &tool, input.unwrap_or_default(), Path::new(&cwd), is_over)?;
         let is_large = parts.len() > 1 && own.to_string().len() > calls::MAX_SHARED_BYTES;
         let mut events = Vec::new();
         for (number, Part { tool, input, is_whole, unreadable }) in parts.into_iter().enumerate() {

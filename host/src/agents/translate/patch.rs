@@ -85,14 +85,13 @@ fn parse(patch: &str) -> (Vec<File<'_>>, Option<String>) {
     };
     let mut files: Vec<File<'_>> = Vec::new();
     for &line in body {
-        let header =
-            HEADERS.iter().find_map(|(mark, change)| Some((*change, line.trim().strip_prefix(mark)?)));
+        let header = HEADERS.iter().find_map(|(mark, change)| Some((*change, after(mark, line)?)));
         let is_understood = match (header, files.last_mut()) {
             (Some((change, path)), last) => {
                 // In a hunk, this may as well be a line of context.
                 let is_plain = line.starts_with('*') || last.is_none_or(|last| last.change != Change::Update);
                 files.push(File { change, path, moved_to: None, old: String::new(), new: String::new() });
-                is_plain && path == path.trim_start()
+                is_plain
             }
             (None, Some(file)) => file.take(line),
             (None, None) => line.trim().is_empty() || line.starts_with("*** Environment ID: "),
@@ -104,17 +103,31 @@ fn parse(patch: &str) -> (Vec<File<'_>>, Option<String>) {
     (files, fault)
 }
 
+/// Whether JavaScript's `trim` takes it off.
+pub fn is_padding(letter: char) -> bool {
+    letter.is_whitespace() || letter == '\u{feff}'
+}
+
+/// The path on a line that has this mark.
+fn after<'a>(mark: &str, line: &'a str) -> Option<&'a str> {
+    line.trim_start_matches(is_padding).trim_end().strip_prefix(mark)
+}
+
 impl<'a> File<'a> {
     fn take(&mut self, line: &'a str) -> bool {
+        if self.change == Change::Update
+            && self.moved_to.is_none()
+            && let Some(target) = after(MOVE, line)
+        {
+            self.moved_to = Some(target);
+            // Indented, it may as well be a line of context.
+            return line.starts_with('*');
+        }
         let (mark, text) = line.split_at(line.ceil_char_boundary(1));
         let (is_old, is_new) = match (self.change, mark) {
             (Change::Add | Change::Update, "+") => (false, true),
             (Change::Update, "-") => (true, false),
             (Change::Update, " " | "") => (true, true),
-            (Change::Update, "*") if self.moved_to.is_none() && line.starts_with(MOVE) => {
-                self.moved_to = Some(line[MOVE.len()..].trim_end());
-                return true;
-            }
             (Change::Update, _) => return line.starts_with("@@") || line.trim_end() == "*** End of File",
             _ => return line.trim().is_empty(),
         };
@@ -172,7 +185,7 @@ mod tests {
             "*** Add File: a\nno mark\n*** Delete File: b",
             "*** Update File: a\n-1\n *** Delete File: b",
             "*** Update File: a\n*** Move to: c\n*** Move to: d\n*** Delete File: b",
-            "*** Add File:  a\n*** Delete File: b",
+            "*** Update File: a\n *** Move to: c\n*** Delete File: b",
         ] {
             let read = read(body);
             assert_eq!(

@@ -35,10 +35,16 @@ impl Findings {
                 );
                 self.notes.push(problem(what, format!("start it with `hookcell wrap -- {name}`")));
             }
-            let held = agent.about().is_in_use(host.places()).then(|| agent.holdings(host));
-            let left_out = held.into_iter().flatten().flat_map(|held| held.left_out);
-            self.notes
-                .extend(left_out.map(|line| problem(format!("`wrap -- {name}` leaves out {line}"), "")));
+            let is_used = agent.about().is_in_use(host.places()) || state != Bridged::No;
+            let held = is_used.then(|| agent.holdings(host).ok()).flatten().unwrap_or_default();
+            for line in held.left_out {
+                self.notes.push(problem(format!("`wrap -- {name}` leaves out {line}"), ""));
+            }
+            for line in held.switches.iter().filter(|_| state != Bridged::No) {
+                let what =
+                    format!("once you trust this folder in `{name}`, your hooks are switched off by {line}");
+                self.problems.push(problem(what, format!("start it with `hookcell wrap -- {name}`")));
+            }
         }
     }
 
