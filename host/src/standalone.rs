@@ -10,9 +10,7 @@ pub const TOKEN: &str = "HOOKCELL_TOKEN";
 
 /// A host for one command. A release package has its runtimes beside the program.
 pub fn builder(project: &Path, trust: Trust) -> HostBuilder {
-    let bundled = std::env::current_exe()
-        .ok()
-        .and_then(|program| Some(program.parent()?.with_file_name("share/hookcell/runtimes")));
+    let bundled = std::env::current_exe().ok().and_then(|program| hookcell_sandbox::folder_beside(&program));
     bundled.iter().fold(Host::builder(project, trust).one_shot(true), HostBuilder::bundled_runtimes)
 }
 

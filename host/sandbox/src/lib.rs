@@ -32,5 +32,6 @@ pub use self::programs::Programs;
 pub use self::view::{FileRules, Folders, PRIVATE_FOLDERS, merge_layers};
 pub use self::wasm::{
     Ask, Budget, Call, Cell, Code, Guest, GuestKind, InspectError, Inspection, Lane, Launch, Options,
-    Program, Sandbox, Shelf, compiler_main,
+    Program, Sandbox, Shelf, append_custom_section, compiler_main, custom_section, exports, folder_beside,
+    show_progress,
 };

@@ -12,13 +12,14 @@ mod record;
 mod run;
 mod runtimes;
 mod serve;
+mod share;
 mod style;
 mod supervisor;
 mod tools;
 mod trust;
 mod wrap;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -75,8 +76,18 @@ enum Command {
     Fire(author::fire::Args),
     /// Describe a WebAssembly file without running it
     Inspect(author::inspect::Args),
-    /// Put a built hook, pinned, in your own or a project's hooks file
-    Add(author::add::Args),
+    /// Put a hook, pinned, in your own or a project's hooks file
+    Add(share::add::Args),
+    /// Show the hooks that were added
+    List(share::manage::List),
+    /// Renew added hooks from where they came
+    Update(share::manage::Update),
+    /// Take out a hook that was added
+    Remove(share::manage::Remove),
+    /// Send a built hook to a registry
+    Push(share::push::Args),
+    /// Download the hooks that a project names by their digests
+    Fetch(share::fetch::Args),
     /// Print the JSON Schema of a hooks file
     Schema,
     /// Print a shell's completion script
@@ -90,6 +101,9 @@ pub fn main() -> ExitCode {
     crate::compiler_main();
     let command = parse();
     process::prepare(matches!(command, Command::Run(_)));
+    if io::stderr().is_terminal() {
+        hookcell_sandbox::show_progress(|what| drop(tools::step("Compiling", format_args!("{what}, once"))));
+    }
     // An event that `run` could not judge is refused, as a hook refuses: a guard must not fail open.
     let failure = if matches!(command, Command::Run(_)) { 2 } else { 1 };
     let result = match command {
@@ -111,7 +125,12 @@ pub fn main() -> ExitCode {
         Command::Test(args) => author::test::run(args),
         Command::Fire(args) => author::fire::run(args),
         Command::Inspect(args) => author::inspect::run(args),
-        Command::Add(args) => author::add::run(args),
+        Command::Add(args) => share::add::run(args),
+        Command::List(args) => share::manage::list(args),
+        Command::Update(args) => share::manage::update(args),
+        Command::Remove(args) => share::manage::remove(args),
+        Command::Push(args) => share::push::run(args),
+        Command::Fetch(args) => share::fetch::run(args),
         Command::Schema => print_json(&crate::json_schema()).map(|()| 0),
         Command::Completions { shell } => print_completions(shell).map(|()| 0),
     };

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::{Host, Runtime};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use hookcell_sandbox::interpreter::Sources;
 use sha2::{Digest, Sha256};
 
-use crate::cli::tools::{self, PYTHON, RUST_TARGET};
+use crate::cli::tools::{self, CARGO, PYTHON, RUST_TARGET};
+use crate::edit;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -28,6 +29,12 @@ enum Action {
     Install(Install),
     /// Show which are installed, and where
     List,
+    /// Write the installed interpreters, compiled for any processor of this kind, for a package
+    Bundle {
+        /// To be `share/hookcell/runtimes`, beside the `bin` that has hookcell
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(clap::Args)]
@@ -57,6 +64,9 @@ pub fn run(args: Args) -> Result<u8> {
     let host = crate::standalone::without_project()?;
     match args.action {
         Some(Action::Install(install)) => install.run(&host)?,
+        Some(Action::Bundle { folder }) => {
+            Runtime::ALL.iter().try_for_each(|runtime| bundle(&host, *runtime, &folder))?
+        }
         Some(Action::List) | None => {
             for &runtime in Runtime::ALL {
                 let state = match host.runtime_path(runtime) {
@@ -81,7 +91,8 @@ impl Install {
             Some(folder) => Some(folder.join(format!("{runtime}.wasm"))),
             None => host.runtime_path(runtime).filter(|path| is_current(runtime, path)),
         };
-        check_tools(runtimes.iter().copied().filter(|runtime| built(*runtime).is_none()))?;
+        let unbuilt = runtimes.iter().copied().filter(|runtime| built(*runtime).is_none());
+        tools::require("the runtimes", unbuilt.flat_map(missing_for))?;
         let in_cache = host.folders().cache.map(|cache| cache.join("runtimes-build"));
         let folder = self
             .build_dir
@@ -110,24 +121,19 @@ impl Install {
     }
 }
 
-/// Names every missing tool before any time is spent.
-fn check_tools(runtimes: impl Iterator<Item = Runtime>) -> Result<()> {
-    let mut missing = Vec::new();
-    for runtime in runtimes {
-        missing.extend(
-            (runtime != Runtime::Python)
-                .then(|| tools::cargo().err())
-                .flatten()
-                .map(|error| error.to_string()),
-        );
-        missing.extend(PYTHON.find().err().map(|error| error.to_string()));
-    }
-    missing.sort();
-    missing.dedup();
-    if !missing.is_empty() {
-        bail!("the runtimes cannot be built:\n  {}", missing.join("\n  "));
-    }
-    Ok(())
+fn bundle(host: &Host, runtime: Runtime, folder: &Path) -> Result<()> {
+    tools::step("Bundling", runtime)?;
+    let files = host
+        .shelf()
+        .package(runtime)
+        .map_err(|cause| anyhow!("cannot bundle the {runtime} runtime: {cause}"))?;
+    let sources = host.runtime_path(runtime).and_then(|path| fs::read(path.with_extension("sources")).ok());
+    let sources = sources.map(|bytes| (format!("{runtime}.sources").into(), bytes));
+    files.into_iter().chain(sources).try_for_each(|(name, bytes)| edit::replace(&folder.join(name), &bytes))
+}
+
+fn missing_for(runtime: Runtime) -> impl Iterator<Item = String> {
+    (runtime != Runtime::Python).then(tools::missing_for_rust).into_iter().flatten().chain(PYTHON.missing())
 }
 
 /// Binds a component to the sources that it was built from.
@@ -194,7 +200,7 @@ fn build(runtime: Runtime, folder: &Path) -> Result<PathBuf> {
         return tools::run(componentize.arg(&output)).map(|()| output);
     }
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut cargo = tools::cargo()?;
+    let mut cargo = CARGO.command()?;
     cargo.args([
         "build",
         "--locked",

@@ -1,5 +1,6 @@
 //! The outside tools that build WebAssembly, and what to do when one is missing.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -31,22 +32,33 @@ impl Tool {
             .with_context(|| format!("`{}` is not installed; install it with: {}", self.name, self.install))
     }
 
+    /// What to tell the user, if it is missing.
+    pub fn missing(&self) -> Option<String> {
+        self.find().err().map(|error| error.to_string())
+    }
+
     pub fn command(&self) -> Result<Command> {
         self.find().map(Command::new)
     }
 }
 
-/// Cargo, if it can build components.
-pub fn cargo() -> Result<Command> {
-    let cargo = CARGO.command()?;
-    CC.find()?;
+/// What is missing for Cargo to build components.
+pub fn missing_for_rust() -> Vec<String> {
+    let mut missing = Vec::from_iter([CARGO, CC].iter().filter_map(Tool::missing));
     let libdir = Command::new("rustc").args(["--print", "target-libdir", "--target", RUST_TARGET]).output();
-    let libdir = String::from_utf8(libdir.context("cannot start `rustc`")?.stdout)?;
-    ensure!(
-        Path::new(libdir.trim_end()).is_dir(),
-        "Rust's `{RUST_TARGET}` target is not installed; install it with: rustup target add {RUST_TARGET}"
-    );
-    Ok(cargo)
+    if !libdir.is_ok_and(|libdir| Path::new(String::from_utf8_lossy(&libdir.stdout).trim_end()).is_dir()) {
+        missing.push(format!(
+            "Rust's `{RUST_TARGET}` target is not installed; install it with: rustup target add {RUST_TARGET}"
+        ));
+    }
+    missing
+}
+
+/// Names every missing tool at once, before any time is spent.
+pub fn require(what: &str, missing: impl IntoIterator<Item = String>) -> Result<()> {
+    let missing = Vec::from_iter(BTreeSet::from_iter(missing));
+    ensure!(missing.is_empty(), "{what} cannot be built:\n  {}", missing.join("\n  "));
+    Ok(())
 }
 
 /// Runs a tool to its end. All that it prints is progress, and so goes to stderr.

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Host;
-use hookcell_sandbox::Code;
 use hookcell_sandbox::interpreter::Runtime;
+use hookcell_sandbox::{Code, Shelf};
 
 /// Why a runtime was not installed. The one before it is left as it was.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -17,7 +17,11 @@ pub struct RuntimeError {
 impl Host {
     /// The component that this host uses as `runtime`, if it has one.
     pub fn runtime_path(&self, runtime: Runtime) -> Option<PathBuf> {
-        self.shared.services.shelf().find(runtime).map(|(path, _)| path)
+        self.shelf().find(runtime).map(|(path, _)| path)
+    }
+
+    pub(crate) fn shelf(&self) -> &Shelf {
+        self.shared.services.shelf()
     }
 
     /// Compiles a built runtime and keeps it in the user's data folder, for all projects.

@@ -1,5 +1,6 @@
 //! The `command` kind, run in the sandbox.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use tokio::time::timeout_at;
 
 use super::command::{ENV_FILE, read_exports};
 use super::{Job, cell, contained};
+use crate::predict::Needs;
 
 /// Its scripts are read when it runs.
 pub(crate) async fn load(job: &Job, command: &CommandHook, grant: &Grant) -> Result<Arc<Cell>, Box<Run>> {
@@ -51,11 +53,17 @@ pub(crate) async fn load(job: &Job, command: &CommandHook, grant: &Grant) -> Res
     let names = services.env.0.keys().filter_map(|name| name.to_str());
     let withheld =
         names.filter(|name| is_withheld(name, &services.env) && env.iter().all(|(given, _)| given != name));
-    let program = Program::Script {
-        withheld: withheld.map(String::from).collect(),
-        launch: launch(job, command, &env),
-    };
+    let withheld = withheld.map(String::from).collect();
+    let is_waiting = services.sandbox().is_ok_and(|sandbox| sandbox.has_uncompiled_runtimes());
+    let expected = if is_waiting { job.aside(expected_runtimes).await? } else { BTreeSet::new() };
+    let program = Program::Script { withheld, launch: launch(job, command, &env, expected) };
     Ok(cell::new(job, grant, program, env, files.for_script(&code, &services.places)))
+}
+
+fn expected_runtimes(job: &Job) -> BTreeSet<Runtime> {
+    Needs::of_hook(job.hook(), &job.services.places, &job.services.env)
+        .map(|needs| needs.runtimes)
+        .unwrap_or_default()
 }
 
 fn own_code(job: &Job) -> Vec<PathBuf> {
@@ -74,16 +82,21 @@ fn own_code(job: &Job) -> Vec<PathBuf> {
         .collect()
 }
 
-fn launch(job: &Job, command: &CommandHook, env: &[(String, String)]) -> Launch {
+fn launch(job: &Job, command: &CommandHook, env: &[(String, String)], expected: BTreeSet<Runtime>) -> Launch {
     let fallbacks = fallbacks_file(job);
     let Some(args) = &command.args else {
         let lookup = |name: &str| env.iter().find(|(known, _)| known == name).map(|(_, value)| &**value);
         let in_shell = ["bash", "-c", &command.command].map(String::from).to_vec();
-        return Launch { words: interpreter::simple_command(&command.command, lookup), in_shell, fallbacks };
+        return Launch {
+            words: interpreter::simple_command(&command.command, lookup),
+            in_shell,
+            fallbacks,
+            expected,
+        };
     };
     let expand = |word: &String| job.hook().expand(word, &job.services.places.project);
     let words: Vec<_> = [&command.command].into_iter().chain(args).map(expand).collect();
-    Launch { in_shell: interpreter::in_shell(&words), words: Some(words), fallbacks }
+    Launch { in_shell: interpreter::in_shell(&words), words: Some(words), fallbacks, expected }
 }
 
 fn fallbacks_file(job: &Job) -> Option<PathBuf> {
@@ -94,7 +107,8 @@ fn fallbacks_file(job: &Job) -> Option<PathBuf> {
 
 pub(super) async fn run(job: &Job, cell: &Arc<Cell>) -> Run {
     let run = async {
-        let prepare = job.services.sandbox().map_err(End::Failed)?.prepare_runtimes();
+        let Program::Script { launch, .. } = &cell.program else { unreachable!("`load` made it") };
+        let prepare = job.services.sandbox().map_err(End::Failed)?.prepare_runtimes(&launch.expected);
         if !cell.grant.is_under_ceiling() {
             prepare.await;
         } else if timeout_at(job.ration.last_moment, prepare).await == Ok(true) {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use hookcell_core::config::{WasmHook, open_named_by};
+use hookcell_core::config::{REGISTRY, WasmHook, open_named_by};
 use hookcell_core::grant::Grant;
 use hookcell_core::run::{End, Run};
 use hookcell_core::{files, text};
@@ -20,6 +20,9 @@ pub(crate) async fn read(job: &Job, hook: &WasmHook, path: &Path) -> Result<Code
     let source = &job.hook().source;
     let unread = |error: io::Error| {
         let cause = match error.kind() {
+            io::ErrorKind::NotFound if hook.component.starts_with(REGISTRY) => {
+                format!("{} has not been fetched; run `hookcell fetch`", text::quoted(&hook.component))
+            }
             io::ErrorKind::NotFound => format!(
                 "there is no such file; build it, or correct `component` in {}",
                 source.path.display()

@@ -195,7 +195,7 @@ pub struct McpToolHook {
 /// Runs WebAssembly in the sandbox.
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct WasmHook {
-    /// A component or WASI preview 1 module, relative to this file.
+    /// A component or WASI preview 1 module, relative to this file, or `oci://HOST/NAME@sha256:DIGEST`.
     pub component: String,
     /// Refuse to run a file with any other SHA-256.
     #[schemars(pattern("^[0-9a-fA-F]{64}$"))]

@@ -128,6 +128,18 @@ impl Hook {
 
     /// The file that a `component` value names.
     pub fn component_path(&self, component: &str, project: &Path) -> PathBuf {
-        files::normalize(&self.source.folder().join(self.expand(component, project)))
+        let is_address = component.starts_with(REGISTRY);
+        let path = if is_address { fetched_file(component) } else { self.expand(component, project).into() };
+        files::normalize(&self.source.folder().join(path))
     }
+}
+
+/// How the address of a hook in a registry starts.
+pub const REGISTRY: &str = "oci://";
+/// The folder, beside a hooks file, of the hooks that it names by address.
+pub const FETCHED: &str = "fetched";
+
+/// Where the hook at an address is kept, from the folder of its hooks file.
+pub fn fetched_file(address: &str) -> PathBuf {
+    Path::new(FETCHED).join(&digest::sha256(address)[..32]).with_extension("wasm")
 }

@@ -24,7 +24,7 @@ pub use dialect::Dialect;
 pub use document::{SettingsError, SettingsFile, parse_with_comments, read_json, with_members};
 pub use duty::{BRIDGE, ByAgent, Duty, MANAGED_BRIDGE, is_bridge};
 pub use handler::{Body, CommandHook, Handler, HookKind, HttpHook, McpToolHook, ModelHook, Shell, WasmHook};
-pub use hook::Hook;
+pub use hook::{FETCHED, Hook, REGISTRY, fetched_file};
 pub use merged::{Config, Entry, Gap, Inputs, PermissionRule, Switches, Trust};
 pub use open::{open_named_by, read_source};
 pub use plugins::{MANIFEST, plugins_at};

@@ -12,7 +12,7 @@ use crate::protocol::{Action, Decision, EventKind};
 use crate::select::{EDITING_TOOLS, ToolCall};
 
 /// The subcommands that change which hooks run, or with what.
-const CHANGES: &[&str] = &["install", "uninstall", "add", "record"];
+const CHANGES: &[&str] = &["install", "uninstall", "add", "update", "remove", "fetch", "record"];
 const TRUST_CHANGES: &[&str] = &["approve", "revoke", "disable", "enable"];
 /// Where the other agents keep their bridges, from the home folder on.
 const BRIDGES: &[&str] = &[

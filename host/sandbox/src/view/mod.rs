@@ -52,7 +52,7 @@ pub const PRIVATE_FOLDERS: [(&str, &str); 3] =
 
 /// How many of one call's private writes its report lists.
 const MAX_LISTED: usize = 16;
-const MAX_PATH_BYTES: usize = 4096;
+pub const MAX_PATH_BYTES: usize = 4096;
 /// The most that one write may carry. `write-zeroes` allocates this much.
 pub const CHUNK: usize = 64 << 10;
 

@@ -9,6 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use wasmtime::component::Component;
 use wasmtime::{Engine, Module};
@@ -47,28 +48,40 @@ impl Cache {
     pub fn get(&self, engine: &Engine, sha256: &str, format: Format) -> Option<Compiled> {
         let name = self.name(sha256);
         let path = self.folder.join(&name);
-        verify(&path, &name).ok().filter(|intact| *intact)?;
-        // SAFETY: the folder is private to this user and outside every grant, so
-        // `put` wrote the entry, and the checksum says that it is unchanged. Entries
-        // are replaced by renaming, never rewritten, so the mapping cannot change.
-        let mapped = unsafe {
-            match format {
-                Format::Component => Component::deserialize_file(engine, &path).map(Compiled::Component),
-                Format::Module => Module::deserialize_file(engine, &path).map(Compiled::Module),
-            }
-        };
-        // SAFETY: as above.
-        mapped.ok().or_else(|| unsafe { copied(engine, &path, format) })
+        path.metadata().ok().filter(|metadata| files::is_ours(metadata) && metadata.mode() & 0o022 == 0)?;
+        // SAFETY: the folder is private to this user and outside every grant, so `put` wrote the entry.
+        unsafe { load(engine, &path, &name, Some(&path.with_extension(CHECKED)), format) }
     }
 
     pub fn put(&self, sha256: &str, artifact: Artifact) -> Result<(), String> {
         let name = self.name(sha256);
-        let mut entry = artifact.into_bytes();
-        let mut checksum = checksum_for(&name);
-        checksum.update(&entry);
-        entry.extend(checksum.finalize().to_le_bytes());
         files::prune(&self.folder, MAX_BYTES);
-        files::write_private(&self.folder.join(name), &entry).map_err(|error| unusable(&self.folder, &error))
+        files::write_private(&self.folder.join(&name), &entry(&name, artifact))
+            .map_err(|error| unusable(&self.folder, &error))
+    }
+
+    /// Waits until no other process is compiling this. The turn's file stays if it is not [ended](Turn::end).
+    pub async fn turn(&self, sha256: &str) -> Option<Turn> {
+        let path = self.turn_file(sha256);
+        let file = fs::File::create(&path).ok()?;
+        while let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Some(Turn { path, _lock: file })
+    }
+
+    /// Whether compiling this has been begun, and is still going on or was cut short.
+    pub fn is_unfinished(&self, sha256: &str) -> bool {
+        self.turn_file(sha256).exists()
+    }
+
+    fn turn_file(&self, sha256: &str) -> PathBuf {
+        self.folder.join(self.name(sha256)).with_extension("lock")
+    }
+
+    /// Where the stamp of an entry in a folder that cannot be written to is kept.
+    pub fn stamp_file(&self, sha256: &str) -> PathBuf {
+        self.folder.join(sha256).with_extension(CHECKED)
     }
 
     pub fn has(&self, sha256: &str) -> bool {
@@ -86,11 +99,55 @@ impl Cache {
     }
 }
 
+pub(super) struct Turn {
+    path: PathBuf,
+    _lock: fs::File,
+}
+
+impl Turn {
+    pub fn end(self) {
+        // What is left behind is pruned in time.
+        let _ = fs::remove_file(self.path);
+    }
+}
+
+pub(super) fn entry(name: &str, artifact: Artifact) -> Vec<u8> {
+    let (mut entry, mut checksum) = (artifact.into_bytes(), checksum_for(name));
+    checksum.update(&entry);
+    entry.extend(checksum.finalize().to_le_bytes());
+    entry
+}
+
+/// `None` if the file is damaged, or its code is for another engine or processor.
+///
+/// # Safety
+///
+/// Only [`entry`] may have made what is in the file, and it may be replaced but never rewritten.
+#[expect(unsafe_code)]
+pub(super) unsafe fn load(
+    engine: &Engine,
+    path: &Path,
+    name: &str,
+    stamp_file: Option<&Path>,
+    format: Format,
+) -> Option<Compiled> {
+    verify(path, name, stamp_file).ok().filter(|intact| *intact)?;
+    // SAFETY: the caller vouches for its maker, and the checksum says that it is unchanged.
+    let mapped = unsafe {
+        match format {
+            Format::Component => Component::deserialize_file(engine, path).map(Compiled::Component),
+            Format::Module => Module::deserialize_file(engine, path).map(Compiled::Module),
+        }
+    };
+    // SAFETY: as above.
+    mapped.ok().or_else(|| unsafe { copied(engine, path, format) })
+}
+
 /// On a `noexec` mount no file can be mapped as code, but a copy in memory can.
 ///
 /// # Safety
 ///
-/// The file must be an entry as [`Cache::put`] wrote it.
+/// The file must be an entry as [`entry`] made it.
 #[expect(unsafe_code)]
 unsafe fn copied(engine: &Engine, entry: &Path, format: Format) -> Option<Compiled> {
     // SAFETY: the caller vouches for it.
@@ -107,14 +164,15 @@ fn checksum_for(name: &str) -> crc32fast::Hasher {
     checksum
 }
 
-fn verify(path: &Path, name: &str) -> io::Result<bool> {
+fn verify(path: &Path, name: &str, stamp_file: Option<&Path>) -> io::Result<bool> {
     let mut file = &files::open_ambient(path)?;
     let metadata: fs::Metadata = file.metadata()?;
-    if !metadata.is_file() || !files::is_ours(&metadata) || metadata.mode() & 0o022 != 0 {
+    if !metadata.is_file() {
         return Ok(false);
     }
-    let stamp = (metadata.len() > LARGE_BYTES).then(|| format!("{:?}", files::Stamp::from(&metadata)));
-    if stamp.is_some() && stamp == fs::read_to_string(path.with_extension(CHECKED)).ok() {
+    let stamp_file = stamp_file.filter(|_| metadata.len() > LARGE_BYTES);
+    let stamp = || format!("{:?}", files::Stamp::from(&metadata));
+    if stamp_file.is_some_and(|file| fs::read_to_string(file).is_ok_and(|kept| kept == stamp())) {
         return Ok(true);
     }
     let mut checksum = checksum_for(name);
@@ -126,9 +184,9 @@ fn verify(path: &Path, name: &str) -> io::Result<bool> {
     let mut stored = [0; 4];
     file.read_exact(&mut stored)?;
     let intact = stored == checksum.finalize().to_le_bytes();
-    if let Some(stamp) = stamp.filter(|_| intact) {
+    if let Some(file) = stamp_file.filter(|_| intact) {
         // Without it, the entry is only summed again.
-        let _ = fs::write(path.with_extension(CHECKED), stamp);
+        let _ = fs::write(file, stamp());
     }
     Ok(intact)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hookcell_core::grant::{Capabilities, Limit};
+use hookcell_core::grant::Limit;
 use hookcell_core::protocol::Event;
 use hookcell_core::run::{End, Run};
 use tokio::time::{Instant, timeout, timeout_at};
@@ -14,7 +14,8 @@ use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use super::guest::Linked;
 use super::limiter::{Limiter, Room};
 use super::output::Capture;
-use super::state::{ComponentState, ModuleState, PLAIN_FAILURE};
+use super::preview1::ModuleState;
+use super::state::{ComponentState, PLAIN_FAILURE};
 use super::{Cell, Guest, Lane, Program, Sandbox, failure, typed};
 use crate::programs::Errands;
 use crate::refusals::lacking;
@@ -122,12 +123,12 @@ impl Sandbox {
                 finish(timeout(call.timeout, run).await, &store.data().limiter)
             }
             Linked::Preview1(pre) => {
-                let granted @ Capabilities { read, write, transcript, .. } = &cell.grant.capabilities;
-                if !(read.is_empty() && write.is_empty()) || *transcript || granted.reaches_out() {
+                if cell.grant.capabilities.reaches_out() {
                     let never = "a preview 1 module never gets; build it as a component";
-                    refusals.add(lacking("files, network and programs").which(never));
+                    refusals.add(lacking("network and programs").which(never));
                 }
-                let mut store = self.store(ModuleState { wasi: wasi.build_p1(), limiter }, cell, output);
+                let host = ComponentState::new(WasiCtxBuilder::new(), limiter, cell, event, files, &errands);
+                let mut store = self.store(ModuleState::new(wasi, host), cell, output);
                 let run = async {
                     let instance = pre.instantiate_async(&mut store).await?;
                     instance
@@ -136,7 +137,7 @@ impl Sandbox {
                         .await?;
                     Ok(End::Exited(0))
                 };
-                finish(timeout(call.timeout, run).await, &store.data().limiter)
+                finish(timeout(call.timeout, run).await, &store.data().host.limiter)
             }
         }
     }

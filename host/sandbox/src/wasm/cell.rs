@@ -1,6 +1,6 @@
 //! One hook's code together with its grant, ready for any number of calls.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use hookcell_core::grant::Grant;
 use hookcell_core::protocol::Event;
 
 use super::Guest;
+use crate::interpreter::Runtime;
 use crate::programs::Programs;
 use crate::view::FileRules;
 
@@ -45,6 +46,8 @@ pub struct Launch {
     pub in_shell: Vec<String>,
     /// The file that remembers what the real interpreters must run for it. No guest may be able to write there.
     pub fallbacks: Option<PathBuf>,
+    /// The runtimes that its text shows a need for, if any had yet to be compiled.
+    pub expected: BTreeSet<Runtime>,
 }
 
 /// Puts a question, with its options, to the user. `None` if they dismiss it.

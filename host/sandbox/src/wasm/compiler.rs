@@ -3,6 +3,7 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -30,6 +31,25 @@ const BROKEN: i32 = 3;
 const OUT_OF_MEMORY: i32 = 4;
 
 static THIS_PROGRAM_COMPILES: AtomicBool = AtomicBool::new(false);
+
+static PROGRESS: OnceLock<fn(&str)> = OnceLock::new();
+
+/// Has `tell` called with the name of each thing whose compiling somebody has to wait for.
+pub fn show_progress(tell: fn(&str)) {
+    PROGRESS.get_or_init(|| tell);
+}
+
+/// Does `work`, and tells of it once it has taken long enough to notice.
+pub(super) async fn with_progress<T>(what: &str, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    if let Some(tell) = PROGRESS.get() {
+        match tokio::time::timeout(Duration::from_millis(500), &mut work).await {
+            Ok(done) => return done,
+            Err(_) => tell(what),
+        }
+    }
+    work.await
+}
 
 /// Lets this program serve as its own sandboxed compiler. Call it first in `main`.
 ///
@@ -117,6 +137,11 @@ impl Artifact {
     #[expect(unsafe_code)]
     pub unsafe fn from_cache(entry: Vec<u8>) -> Self {
         Self(entry)
+    }
+
+    /// For a package. It is made in this process, so the component must be trusted.
+    pub fn for_any_processor(component: &[u8]) -> wasmtime::Result<Self> {
+        engine::for_any_processor()?.precompile_component(component).map(Self)
     }
 
     pub fn into_bytes(self) -> Vec<u8> {

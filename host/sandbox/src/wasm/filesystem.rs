@@ -53,7 +53,7 @@ impl ComponentState {
         Ok(self.table.get(&retag(fd))?)
     }
 
-    fn file(&self, fd: &Fd) -> FsResult<&Arc<OpenFile>> {
+    pub(super) fn file(&self, fd: &Fd) -> FsResult<&Arc<OpenFile>> {
         match self.node(fd)? {
             Node::File(file) => Ok(file),
             Node::Folder(_) => Err(ErrorCode::IsDirectory.into()),

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use wasmtime::component::Component;
 use wasmtime::{Engine, InstancePre, Module};
 use wasmtime_wasi::p2::bindings::CommandPre;
-use wasmtime_wasi::{I32Exit, p1};
 
 use super::imports;
+use super::preview1::{self, ModuleState};
 use super::script::RuntimePre;
-use super::state::{ComponentState, ModuleState};
+use super::state::ComponentState;
 use super::typed::HookPre;
 use hookcell_core::text;
 
@@ -105,7 +105,7 @@ impl Linkers {
                 })
             }
             Compiled::Module(module) => {
-                let linker = self.modules.get_or_init(|| module_linker(engine).expect(WELL_FORMED));
+                let linker = self.modules.get_or_init(|| preview1::linker(engine).expect(WELL_FORMED));
                 let pre = linker.instantiate_pre(&module).map_err(unlinked)?;
                 match module.get_export("_start") {
                     Some(_) => Ok(Linked::Preview1(pre)),
@@ -117,13 +117,4 @@ impl Linkers {
             }
         }
     }
-}
-
-fn module_linker(engine: &Engine) -> wasmtime::Result<wasmtime::Linker<ModuleState>> {
-    let mut linker = wasmtime::Linker::new(engine);
-    p1::add_to_linker_async(&mut linker, |state: &mut ModuleState| &mut state.wasi)?;
-    // The stock version turns codes from 126 up into a trap.
-    let exit = |code: i32| Err::<(), _>(wasmtime::Error::new(I32Exit(code & 0xff)));
-    linker.allow_shadowing(true).func_wrap("wasi_snapshot_preview1", "proc_exit", exit)?;
-    Ok(linker)
 }

@@ -1,8 +1,9 @@
 //! What a WebAssembly file says of itself, read without compiling it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
+use wasm_encoder::Section;
 use wasmparser::{Parser, Payload};
 
 use super::guest::Format;
@@ -57,7 +58,7 @@ impl Inspection {
             )));
         }
         let format = Format::of(bytes).map_err(InspectError)?;
-        let (imports, exports) = outer_names(bytes).map_err(|error| {
+        let Outline { imports, exports, .. } = outline(bytes).map_err(|error| {
             InspectError(format!(
                 "it is truncated or damaged ({}); build or copy it again",
                 text::excerpt(error.message(), 200)
@@ -86,14 +87,36 @@ impl Inspection {
     }
 }
 
-/// The imports and exports of the outermost component or module.
-fn outer_names(bytes: &[u8]) -> wasmparser::Result<(BTreeSet<String>, BTreeSet<&str>)> {
-    let (mut imports, mut exports, mut depth) = (BTreeSet::new(), BTreeSet::new(), 0);
+pub fn exports(bytes: &[u8]) -> BTreeSet<&str> {
+    outline(bytes).unwrap_or_default().exports
+}
+
+/// The contents of the last custom section with this name.
+pub fn custom_section<'a>(bytes: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    outline(bytes).ok()?.sections.remove(name)
+}
+
+pub fn append_custom_section(bytes: &mut Vec<u8>, name: &str, data: &[u8]) {
+    // Components and modules encode one alike.
+    wasm_encoder::CustomSection { name: name.into(), data: data.into() }.append_to(bytes);
+}
+
+/// What the outermost component or module has.
+#[derive(Default)]
+struct Outline<'a> {
+    imports: BTreeSet<String>,
+    exports: BTreeSet<&'a str>,
+    sections: BTreeMap<&'a str, &'a [u8]>,
+}
+
+fn outline(bytes: &[u8]) -> wasmparser::Result<Outline<'_>> {
+    let (Outline { mut imports, mut exports, mut sections }, mut depth) = (Outline::default(), 0);
     for payload in Parser::new(0).parse_all(bytes) {
         match payload? {
             Payload::Version { .. } => depth += 1,
             Payload::End(_) => depth -= 1,
             _ if depth > 1 => {}
+            Payload::CustomSection(section) => drop(sections.insert(section.name(), section.data())),
             Payload::ComponentImportSection(section) => {
                 for import in section {
                     imports.insert(import?.name.name.to_owned());
@@ -117,5 +140,5 @@ fn outer_names(bytes: &[u8]) -> wasmparser::Result<(BTreeSet<String>, BTreeSet<&
             _ => {}
         }
     }
-    Ok((imports, exports))
+    Ok(Outline { imports, exports, sections })
 }

@@ -18,6 +18,8 @@ mod inspect;
 mod lane;
 mod limiter;
 mod output;
+mod packaged;
+mod preview1;
 mod runtimes;
 mod script;
 mod sockets;
@@ -31,19 +33,23 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use bytes::Bytes;
+use futures_util::future::OptionFuture;
 use tokio::sync::{OnceCell, Semaphore};
 use wasmtime::Engine;
 
 use hookcell_core::{digest, get_or_try_init, lock};
 
-use self::cache::Cache;
+use self::cache::{Cache, Turn};
 pub use self::call::Call;
 pub use self::cell::{Ask, Cell, Launch, Program};
 use self::compiler::Compiler;
-pub use self::compiler::{Budget, compiler_main};
-use self::guest::{Linked, Linkers};
-pub use self::inspect::{GuestKind, InspectError, Inspection};
+pub use self::compiler::{Budget, compiler_main, show_progress};
+use self::guest::{Compiled, Linked, Linkers};
+pub use self::inspect::{
+    GuestKind, InspectError, Inspection, append_custom_section, custom_section, exports,
+};
 pub use self::lane::Lane;
+pub use self::packaged::folder_beside;
 use self::runtimes::Runtimes;
 pub use self::runtimes::Shelf;
 use self::ticker::Ticker;
@@ -152,20 +158,43 @@ impl Sandbox {
     async fn link(&self, code: &Code, trusted: bool) -> Result<Linked, String> {
         let format = guest::Format::of(&code.bytes)?;
         let cache = self.cache();
-        let cached = cache.and_then(|cache| cache.get(&self.engine, &code.sha256, format));
-        let compiled = match cached {
+        let compiled = match cache.and_then(|cache| cache.get(&self.engine, &code.sha256, format)) {
             Some(compiled) => compiled,
-            None => {
-                tracing::debug!(sha256 = code.sha256, "compiling");
-                let artifact = self.compiler.compile(&self.engine, code.bytes.clone(), trusted).await?;
-                let compiled = artifact.load(&self.engine, format)?;
-                if let Some(Err(problem)) = cache.map(|cache| cache.put(&code.sha256, artifact)) {
-                    self.note(&problem);
-                }
-                compiled
-            }
+            None => self.compile("a hook", code, cache, trusted).await?,
         };
         self.linkers.link(&self.engine, compiled)
+    }
+
+    /// Of all the processes that want this code at once, one compiles it, and the others wait for that.
+    async fn compile(
+        &self,
+        what: &str,
+        code: &Code,
+        cache: Option<&Cache>,
+        trusted: bool,
+    ) -> Result<Compiled, String> {
+        let format = guest::Format::of(&code.bytes)?;
+        let cached = || cache?.get(&self.engine, &code.sha256, format);
+        let compile = async {
+            tracing::debug!(sha256 = code.sha256, "compiling");
+            let artifact = self.compiler.compile(&self.engine, code.bytes.clone(), trusted).await?;
+            let compiled = artifact.load(&self.engine, format)?;
+            if let Some(Err(problem)) = cache.map(|cache| cache.put(&code.sha256, artifact)) {
+                self.note(&problem);
+            }
+            // Mapped from its file, it is shared between processes and not copied for each instance.
+            Ok(cached().unwrap_or(compiled))
+        };
+        let in_turn = async {
+            let turn = OptionFuture::from(cache.map(|cache| cache.turn(&code.sha256))).await.flatten();
+            let compiled = match cached() {
+                Some(compiled) => Ok(compiled),
+                None => compile.await,
+            };
+            turn.into_iter().for_each(Turn::end);
+            compiled
+        };
+        compiler::with_progress(what, Box::pin(in_turn)).await
     }
 }
 

@@ -4,6 +4,7 @@
 //! not read it. Their compiled code is kept with them, where no cleaning of caches
 //! makes a hook wait for it.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,11 +15,12 @@ use tokio::time::{Instant, timeout_at};
 use wasmtime::Engine;
 use wasmtime::component::types::ComponentItem;
 
-use super::cache::Cache;
+use super::cache::{self, Cache};
+use super::compiler::Artifact;
 use super::guest::{Compiled, Format, link_runtime};
 use super::script::{RuntimePre, Spare};
 use super::state::ComponentState;
-use super::{Code, Sandbox};
+use super::{Code, Sandbox, packaged};
 use crate::interpreter::{INSTALL, Runtime};
 use hookcell_core::{files, get_or_try_init};
 
@@ -28,6 +30,18 @@ const VERSION: u32 = 1;
 struct Manifest {
     version: u32,
     sha256: String,
+}
+
+impl Manifest {
+    fn of(sha256: String) -> Vec<u8> {
+        serde_json::json!(Self { version: VERSION, sha256 }).to_string().into()
+    }
+}
+
+fn read(path: &Path, sha256: &str) -> Result<Code, String> {
+    let bytes = files::open_ambient(path).and_then(|file| files::read_limited(file, Code::MAX_BYTES));
+    let code = Code::new(bytes.map_err(|error| format!("{}: {error}", path.display()))?);
+    if code.sha256 == sha256 { Ok(code) } else { Err(format!("{} is damaged", path.display())) }
 }
 
 /// Where the interpreters are.
@@ -49,10 +63,26 @@ impl Shelf {
         })
     }
 
+    fn packaged(&self, runtime: Runtime) -> Option<PathBuf> {
+        packaged::find(self.bundled.as_ref()?, runtime)
+    }
+
+    /// The files of a package for one runtime that is on this shelf, each with its name.
+    pub fn package(&self, runtime: Runtime) -> Result<[(PathBuf, Vec<u8>); 3], String> {
+        let (path, sha256) =
+            self.find(runtime).ok_or_else(|| format!("it is not installed; run {INSTALL}"))?;
+        let code = read(&path, &sha256)?;
+        let artifact = Artifact::for_any_processor(&code.bytes).map_err(|error| format!("{error:#}"))?;
+        Ok([
+            (packaged::file(Path::new(""), runtime), cache::entry(&sha256, artifact)),
+            (format!("{runtime}.wasm").into(), code.bytes.into()),
+            (format!("{runtime}.json").into(), Manifest::of(sha256)),
+        ])
+    }
+
     fn put(folder: &Path, runtime: Runtime, code: &Code) -> io::Result<()> {
-        let manifest = serde_json::to_vec(&Manifest { version: VERSION, sha256: code.sha256.clone() })?;
         files::write_private(&folder.join(format!("{runtime}.wasm")), &code.bytes)?;
-        files::write_private(&folder.join(format!("{runtime}.json")), &manifest)
+        files::write_private(&folder.join(format!("{runtime}.json")), &Manifest::of(code.sha256.clone()))
     }
 }
 
@@ -90,16 +120,32 @@ fn is_from_first_release(engine: &Engine, compiled: &Compiled) -> bool {
 const NO_FOLDER: &str = "there is no data folder for the runtimes; point XDG_DATA_HOME outside the project";
 
 impl Sandbox {
-    /// Compiles those that are installed but not compiled, so that no script's time goes into that.
-    /// It says whether it had to.
-    pub async fn prepare_runtimes(&self) -> bool {
-        let Ok(cache) = self.runtimes.cache(&self.engine) else { return false };
+    /// The runtimes that are installed and have no compiled code, each with whether compiling it was begun.
+    fn uncompiled(&self) -> impl Iterator<Item = (Runtime, bool)> {
+        let Runtimes { shelf, linked, .. } = &self.runtimes;
+        Runtime::ALL.iter().filter(|runtime| !linked[**runtime as usize].initialized()).filter_map(
+            |&runtime| {
+                let (cache, (_, sha256)) = (self.runtimes.cache(&self.engine).ok()?, shelf.find(runtime)?);
+                if cache.has(&sha256) {
+                    return None;
+                }
+                let was_begun = cache.is_unfinished(&sha256);
+                (was_begun || shelf.packaged(runtime).is_none()).then_some((runtime, was_begun))
+            },
+        )
+    }
+
+    pub fn has_uncompiled_runtimes(&self) -> bool {
+        self.uncompiled().next().is_some()
+    }
+
+    /// Compiles those that a script is `expected` to need, so that none of its time goes into that, and those that
+    /// a script once had no time to wait for. It says whether it had to.
+    pub async fn prepare_runtimes(&self, expected: &BTreeSet<Runtime>) -> bool {
         let mut compiled = false;
-        for &runtime in Runtime::ALL {
-            let is_ready = self.runtimes.linked[runtime as usize].initialized()
-                || self.runtimes.shelf.find(runtime).is_none_or(|(_, sha256)| cache.has(&sha256));
+        for (runtime, was_begun) in Vec::from_iter(self.uncompiled()) {
             // A failure is reported to the script that needs this runtime.
-            compiled |= !is_ready && self.runtime(runtime).await.is_ok();
+            compiled |= (was_begun || expected.contains(&runtime)) && self.runtime(runtime).await.is_ok();
         }
         compiled
     }
@@ -126,17 +172,14 @@ impl Sandbox {
                 found.ok_or_else(|| format!("the {runtime} runtime is not installed; run {INSTALL}"))?;
             // With nowhere to keep it, it is compiled by each process, which is slow but guards.
             let cache = self.runtimes.cache(&self.engine).inspect_err(|problem| self.note(problem)).ok();
-            let compiled = match cache.and_then(|cache| cache.get(&self.engine, &sha256, Format::Component)) {
+            let kept = cache.and_then(|cache| cache.get(&self.engine, &sha256, Format::Component));
+            let compiled = match kept.or_else(|| self.packaged(runtime, &sha256, cache)) {
                 Some(compiled) => compiled,
                 None => {
-                    let bytes = files::open_ambient(&path)
-                        .and_then(|file| files::read_limited(file, Code::MAX_BYTES));
-                    let code =
-                        Code::new(bytes.map_err(|error| unusable(format!("{}: {error}", path.display())))?);
-                    if code.sha256 != sha256 {
-                        return Err(unusable(format!("{} is damaged", path.display())));
-                    }
-                    self.compile_runtime(&code, cache).await.map_err(unusable)?
+                    let code = read(&path, &sha256).map_err(unusable)?;
+                    self.compile(&format!("the {runtime} runtime"), &code, cache, true)
+                        .await
+                        .map_err(unusable)?
                 }
             };
             if is_from_first_release(&self.engine, &compiled) {
@@ -152,13 +195,12 @@ impl Sandbox {
         self.runtimes.linked[runtime as usize].get_or_try_init(link).await
     }
 
-    async fn compile_runtime(&self, code: &Code, cache: Option<&Cache>) -> Result<Compiled, String> {
-        let artifact = self.compiler.compile(&self.engine, code.bytes.clone(), true).await?;
-        let compiled = artifact.load(&self.engine, Format::of(&code.bytes)?)?;
-        let Some(cache) = cache else { return Ok(compiled) };
-        cache.put(&code.sha256, artifact).unwrap_or_else(|problem| self.note(&problem));
-        // Mapped from its file, it is shared between processes and not copied for each instance.
-        Ok(cache.get(&self.engine, &code.sha256, Format::Component).unwrap_or(compiled))
+    #[expect(unsafe_code)]
+    fn packaged(&self, runtime: Runtime, sha256: &str, cache: Option<&Cache>) -> Option<Compiled> {
+        let (path, stamp) =
+            (self.runtimes.shelf.packaged(runtime)?, cache.map(|cache| cache.stamp_file(sha256)));
+        // SAFETY: it was installed with this program, and nobody can change it who cannot change that.
+        unsafe { cache::load(&self.engine, &path, sha256, stamp.as_deref(), Format::Component) }
     }
 
     /// Compiles and checks a runtime, and only then puts it in the place of the one before.
@@ -166,7 +208,7 @@ impl Sandbox {
         let (shelf, cache) = (&self.runtimes.shelf, self.runtimes.cache(&self.engine)?);
         let compiled = match cache.get(&self.engine, &code.sha256, Format::Component) {
             Some(compiled) => compiled,
-            None => self.compile_runtime(code, Some(cache)).await?,
+            None => self.compile(&format!("the {runtime} runtime"), code, Some(cache), true).await?,
         };
         link_runtime(&self.engine, compiled)?;
         let before = Shelf { bundled: None, ..shelf.clone() }.find(runtime);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use wasmtime::component::ResourceTable;
-use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::bindings::cli::exit;
 use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
@@ -35,11 +34,6 @@ pub(super) struct ComponentState {
     pub errands: Arc<Errands>,
     /// If this is an interpreter.
     pub process: Option<Process>,
-}
-
-pub(super) struct ModuleState {
-    pub wasi: WasiP1Ctx,
-    pub limiter: Limiter,
 }
 
 impl ComponentState {
@@ -77,12 +71,6 @@ impl ComponentState {
 }
 
 impl AsMut<Limiter> for ComponentState {
-    fn as_mut(&mut self) -> &mut Limiter {
-        &mut self.limiter
-    }
-}
-
-impl AsMut<Limiter> for ModuleState {
     fn as_mut(&mut self) -> &mut Limiter {
         &mut self.limiter
     }

@@ -8,8 +8,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Language, inspect};
-use crate::cli::tools::{self, RUST_TARGET, Tool};
+use super::manifest::{Entry, Manifest};
+use super::{Language, inspect, sources};
+use crate::cli::tools::{self, CARGO, RUST_TARGET, Tool};
 use crate::edit;
 
 const COMPONENTIZE_PY: Tool =
@@ -44,14 +45,60 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     std::env::set_current_dir(&args.folder)
         .with_context(|| format!("cannot enter {}", args.folder.display()))?;
-    let (_, language) = MARKS.into_iter().find(|(file, _)| Path::new(file).exists()).with_context(|| {
+    let language = language().with_context(|| {
         format!(
             "there is no hook here: expected one of {}; `hookcell new` makes one",
             MARKS.map(|(file, _)| file).join(", ")
         )
     })?;
+    build(language, &output()?).map(|()| 0)
+}
+
+/// Builds the hook in the working directory, if there is one and its file is not from these sources.
+pub fn if_stale() -> Result<()> {
+    let Some(language) = language() else { return Ok(()) };
     let output = output()?;
-    tools::step("Building", format_args!("{} ({language})", crate::cli::check::printable_path(&output)))?;
+    if let Ok((bytes, _)) = inspect::read(&output) {
+        // A file that was made in some other way is not ours to replace.
+        let Ok(Some(manifest)) = Manifest::read(&bytes) else { return Ok(()) };
+        if manifest.sources == sources::digest()? {
+            return Ok(());
+        } else if !missing_for(language).is_empty() {
+            let name = crate::cli::check::printable_path(&output);
+            return Ok(tools::step(
+                "Note",
+                format_args!("{name} is stale, and the tools to build it are missing"),
+            )?);
+        }
+    }
+    build(language, &output)
+}
+
+fn language() -> Option<Language> {
+    MARKS.into_iter().find(|(file, _)| Path::new(file).exists()).map(|(_, language)| language)
+}
+
+fn missing_for(language: Language) -> Vec<String> {
+    let needed: &[_] = match language {
+        Language::Rust => return tools::missing_for_rust(),
+        Language::Python => &[COMPONENTIZE_PY],
+        Language::Js => &[COMPONENTIZE_QJS],
+        Language::Ts => &[COMPONENTIZE_QJS, SUCRASE],
+        Language::Go => &[GO],
+        Language::C if which::which("zig").is_ok() => &[],
+        Language::C => &[ZIG],
+    };
+    needed.iter().filter(|tool| in_project(tool).is_none()).filter_map(Tool::missing).collect()
+}
+
+/// The project's own copy of one of npm's tools.
+fn in_project(tool: &Tool) -> Option<PathBuf> {
+    which::which(Path::new("node_modules/.bin").join(tool.name)).ok()
+}
+
+fn build(language: Language, output: &Path) -> Result<()> {
+    tools::require("this hook", missing_for(language))?;
+    tools::step("Building", format_args!("{} ({language})", crate::cli::check::printable_path(output)))?;
 
     // A failed build leaves the last good one in place.
     let (began, scratch) = (Instant::now(), tempfile::tempdir()?);
@@ -68,14 +115,17 @@ pub fn run(args: Args) -> Result<u8> {
         )?,
         Language::C => c(&draft)?,
     }
-    let (bytes, guest) = inspect::read(&draft)?;
-    edit::replace(&output, &bytes)?;
-    let (name, kib) = (crate::cli::check::printable_path(&output), guest.size.div_ceil(1024));
+    let (mut bytes, guest) = inspect::read(&draft)?;
+    let name = output.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    Manifest::new(name, sources::version(), Entry::beside(output)?, sources::digest()?)
+        .append_to(&mut bytes)?;
+    edit::replace(output, &bytes)?;
+    let (name, kib) = (crate::cli::check::printable_path(output), bytes.len().div_ceil(1024));
     tools::step(
         "Finished",
         format_args!("{name}: {kib} KiB, {}, in {:.1?}", guest.contract, began.elapsed()),
     )?;
-    Ok(0)
+    Ok(())
 }
 
 /// The component that hooks.json names, or else one named after the folder.
@@ -97,7 +147,7 @@ fn output() -> Result<PathBuf> {
 }
 
 fn rust(draft: &Path) -> Result<()> {
-    let mut cargo = tools::cargo()?;
+    let mut cargo = CARGO.command()?;
     cargo.args([
         "build",
         "--release",
@@ -122,9 +172,11 @@ fn rust(draft: &Path) -> Result<()> {
 }
 
 fn python(draft: &Path) -> Result<()> {
+    // A folder that an earlier `hookcell new` made has no world of its own.
+    let world = if Path::new("wit/python.wit").exists() { "python" } else { "hook" };
     let componentize = || {
         let mut command = COMPONENTIZE_PY.command()?;
-        command.args(["-d", "wit", "-w", "hook"]).env("RUST_BACKTRACE", "0");
+        command.args(["-d", "wit", "-w", world]).env("RUST_BACKTRACE", "0");
         anyhow::Ok(command)
     };
     remove_generated("bindings")?;
@@ -143,11 +195,7 @@ fn python(draft: &Path) -> Result<()> {
 }
 
 fn javascript(language: Language, draft: &Path) -> Result<()> {
-    let local = |tool: &Tool| {
-        which::which(Path::new("node_modules/.bin").join(tool.name))
-            .map(Command::new)
-            .or_else(|_| tool.command())
-    };
+    let local = |tool: &Tool| in_project(tool).map_or_else(|| tool.command(), |path| Ok(Command::new(path)));
     let mut componentize = local(&COMPONENTIZE_QJS)?;
     let entry = if language == Language::Ts { "build/hook.ts" } else { "hook.js" };
     if language == Language::Ts {

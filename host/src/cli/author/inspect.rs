@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::{GuestKind, Inspection};
 use anyhow::{Context, Result, ensure};
+use hookcell_core::text::spelled_out;
+use serde_json::json;
+
+use super::manifest::Manifest;
 
 /// The imports that do nothing until a capability is granted.
 const CAPABILITIES: &[(&str, &str)] = &[
@@ -44,9 +48,12 @@ pub fn read(path: &Path) -> Result<(Vec<u8>, Inspection)> {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let (_, guest) = read(&args.file)?;
+    let (bytes, guest) = read(&args.file)?;
+    let manifest = Manifest::read(&bytes).with_context(|| crate::cli::check::printable_path(&args.file))?;
     if args.json {
-        return crate::cli::print_json(&guest).map(|()| 0);
+        let mut all = json!(guest);
+        all["manifest"] = json!(manifest);
+        return crate::cli::print_json(&all).map(|()| 0);
     }
     let kind = match guest.kind {
         GuestKind::Typed => "typed component",
@@ -54,6 +61,11 @@ pub fn run(args: Args) -> Result<u8> {
         _ => "WASI preview 1 module, command-style",
     };
     let mut out = io::stdout().lock();
+    if let Some(Manifest { name, version, entries, .. }) = &manifest {
+        writeln!(out, "name:     {}", spelled_out(name))?;
+        version.iter().try_for_each(|version| writeln!(out, "version:  {}", spelled_out(version)))?;
+        entries.iter().try_for_each(|entry| writeln!(out, "asks for: {entry}"))?;
+    }
     writeln!(
         out,
         "kind:     {kind}\ncontract: {}\nsize:     {} bytes\nsha256:   {}\nimports:",

@@ -1,12 +1,13 @@
 //! The commands for people who write hooks.
 
-pub mod add;
 pub mod build;
 mod cases;
 pub mod fire;
 pub mod inspect;
+pub mod manifest;
 pub mod new;
-mod samples;
+pub mod samples;
+mod sources;
 pub mod test;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -9,6 +9,7 @@ use crate::{Folders, Severity, Trust};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
+use super::build;
 use super::cases::{self, Case};
 use crate::agents::Agent;
 use crate::cli::style::{BAD, DIM, GOOD};
@@ -40,6 +41,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     hooks: Option<PathBuf>,
 
+    /// Do not build a hook whose sources have changed
+    #[arg(long)]
+    no_build: bool,
+
     /// Send each event as this agent would, and judge what it can be told
     #[arg(long = "as", value_name = "AGENT", default_value = "claude", value_parser = crate::cli::project::agent())]
     agent: &'static dyn Agent,
@@ -68,7 +73,11 @@ pub fn run(args: Args) -> Result<u8> {
     cases.retain(|case| args.filter.as_ref().is_none_or(|filter| case.name.contains(filter)));
     ensure!(!cases.is_empty(), "no case has such a name");
     let hooks = args.hooks.or_else(|| HOOKS_FILES.iter().map(PathBuf::from).find(|path| path.exists()));
-    let suite = Suite::new(&hooks.context("there is no hooks.json here; pass --hooks FILE")?)?;
+    let hooks = hooks.context("there is no hooks.json here; pass --hooks FILE")?;
+    if !args.no_build && hooks == Path::new(HOOKS_FILES[0]) && names_a_component(&hooks)? {
+        build::if_stale()?;
+    }
+    let suite = Suite::new(&hooks)?;
 
     let (runtime, mut out, mut failed) = (crate::standalone::runtime()?, anstream::stdout().lock(), 0);
     for case in &cases {
@@ -86,6 +95,12 @@ pub fn run(args: Args) -> Result<u8> {
     }
     writeln!(out, "\n{} passed, {failed} failed", cases.len() - failed)?;
     Ok(u8::from(failed > 0))
+}
+
+fn names_a_component(hooks: &Path) -> Result<bool> {
+    let is_beside = |path: &str| !path.contains('/');
+    Ok(edit::handlers(&mut edit::read_json(hooks)?)
+        .any(|hook| hook["component"].as_str().is_some_and(is_beside)))
 }
 
 impl Suite {

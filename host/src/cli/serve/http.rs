@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crate::{Event, Outcome};
+use crate::Event;
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use http::{HeaderValue, Method, Request, Response, StatusCode, header};
@@ -162,7 +162,8 @@ impl Server {
                 serde_json::to_string(&outcome).map_err(|error| bad(error.into()))?,
             ));
         }
-        as_hook(&outcome)
+        let answer = super::as_hook(&outcome).map_err(|reason| (StatusCode::UNPROCESSABLE_ENTITY, reason))?;
+        Ok(reply(StatusCode::OK, answer))
     }
 }
 
@@ -183,25 +184,6 @@ fn is_from_a_browser(request: &Request<Incoming>) -> bool {
     headers.contains_key(header::ORIGIN)
         || headers.get("sec-fetch-site").is_some_and(|site| site != "none")
         || !headers.get(header::HOST).is_none_or(is_loopback)
-}
-
-/// An `http` hook has no exit code and no plain text: it answers in JSON, or fails.
-fn as_hook(outcome: &Outcome) -> Result<Reply, (StatusCode, String)> {
-    let output = outcome.to_hook_output();
-    let body = match outcome.worktree_path() {
-        Some(path) => {
-            json!({"hookSpecificOutput": {"hookEventName": "WorktreeCreate", "worktreePath": path}})
-                .to_string()
-        }
-        None if output.stdout.starts_with('{') && outcome.compact_instructions().next().is_none() => {
-            output.stdout
-        }
-        None if output.exit_code != 0 => {
-            return Err((StatusCode::UNPROCESSABLE_ENTITY, output.stderr.trim_end().to_owned()));
-        }
-        None => "{}".to_owned(),
-    };
-    Ok(reply(StatusCode::OK, body))
 }
 
 fn reply(status: StatusCode, body: String) -> Reply {

@@ -1,5 +1,6 @@
 //! `hookcell serve`: the whole engine, warm, for many projects and sessions.
 
+mod approvals;
 mod hosts;
 #[cfg(feature = "net")]
 mod http;
@@ -11,9 +12,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::hosts::Hosts;
+use crate::Outcome;
 use crate::cli::project::Project;
 
 #[derive(clap::Args)]
@@ -31,6 +34,10 @@ pub struct Args {
     /// Trust this project: its hooks get all they ask for, native code included
     #[arg(long, value_name = "DIR")]
     trust_project: Vec<PathBuf>,
+
+    /// Let the client on stdio approve hooks, as `hookcell trust approve` does
+    #[arg(long, conflicts_with = "http")]
+    approvals: bool,
 
     /// Exit when the parent process, which has this id, has ended
     #[arg(long, value_name = "PID")]
@@ -63,7 +70,7 @@ pub fn run(args: Args) -> Result<u8> {
                 Some(address) => http::serve(hosts, address).await,
                 #[cfg(not(feature = "net"))]
                 Some(_) => anyhow::bail!("this hookcell was built without its `net` feature"),
-                None => rpc::serve(hosts).await,
+                None => rpc::serve(hosts, args.approvals).await,
             }
         };
         let (mut terminate, mut interrupt) =
@@ -81,6 +88,22 @@ pub fn run(args: Args) -> Result<u8> {
     // This drops the calls in flight, which ends their processes. A read of stdin cannot be ended.
     runtime.shutdown_timeout(Duration::from_millis(500));
     served.map(|()| 0)
+}
+
+/// The outcome as the JSON of one hook that has no exit code and no plain text, or a refusal that JSON cannot express.
+fn as_hook(outcome: &Outcome) -> Result<String, String> {
+    let output = outcome.to_hook_output();
+    match outcome.worktree_path() {
+        Some(path) => {
+            Ok(json!({"hookSpecificOutput": {"hookEventName": "WorktreeCreate", "worktreePath": path}})
+                .to_string())
+        }
+        None if output.stdout.starts_with('{') && outcome.compact_instructions().next().is_none() => {
+            Ok(output.stdout)
+        }
+        None if output.exit_code != 0 => Err(output.stderr.trim_end().to_owned()),
+        None => Ok("{}".to_owned()),
+    }
 }
 
 async fn orphaned(parent: Option<u32>) {

@@ -4,17 +4,19 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use crate::{Event, Host, Progress};
+use crate::{Event, Host, Outcome, Progress, Terms};
 use anyhow::Result;
 use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use super::approvals;
 use super::hosts::{self, Found, Hosts};
+use crate::cli::trust::TermsArgs;
 
 const MAX_LINE_BYTES: usize = Event::MAX_BYTES + (64 << 10);
 /// With this many calls in flight, the next line waits.
@@ -24,6 +26,7 @@ const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 const NO_SUCH_METHOD: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
+const REFUSED: i32 = -32001;
 const CANCELLED: i32 = -32800;
 
 #[derive(Deserialize)]
@@ -50,6 +53,8 @@ struct Params<'a> {
     project: Option<PathBuf>,
     progress: Option<bool>,
     id: Value,
+    terms: TermsArgs,
+    tickets: Option<Vec<String>>,
 }
 
 struct Failure(i32, String);
@@ -61,8 +66,19 @@ impl<E: std::fmt::Display> From<E> for Failure {
 }
 
 enum Work {
-    Dispatch { host: Host, event: Event, progress: bool },
+    Dispatch {
+        host: Host,
+        event: Event,
+        progress: bool,
+        as_hook: bool,
+    },
     Check(Host),
+    /// With tickets, it approves.
+    Review {
+        host: Host,
+        terms: Terms,
+        tickets: Option<Vec<String>>,
+    },
     Done(Value),
 }
 
@@ -70,14 +86,16 @@ enum Work {
 #[derive(Clone)]
 struct Session {
     hosts: Arc<Hosts>,
+    may_approve: bool,
     lines: mpsc::Sender<String>,
     /// By the text of the request's id.
     calls: Arc<Mutex<HashMap<String, CancellationToken>>>,
 }
 
-pub async fn serve(hosts: Arc<Hosts>) -> Result<()> {
+pub async fn serve(hosts: Arc<Hosts>, may_approve: bool) -> Result<()> {
     let (lines, outbox) = mpsc::channel(MAX_CALLS as usize);
-    tokio::try_join!(Session { hosts, lines, calls: Arc::default() }.read(), write(outbox)).map(drop)
+    tokio::try_join!(Session { hosts, may_approve, lines, calls: Arc::default() }.read(), write(outbox))
+        .map(drop)
 }
 
 async fn write(mut outbox: mpsc::Receiver<String>) -> Result<()> {
@@ -147,14 +165,26 @@ impl Session {
             return Err(Failure(INVALID_REQUEST, "a call with this id is still running".into()));
         }
         Ok(match request.method.as_str() {
-            "dispatch" => {
+            method @ ("dispatch" | "answer") => {
                 let Params { event, project, progress, .. } = params()?;
                 let event = Event::from_json(event.ok_or("`params` has no `event`")?.get())?;
                 Work::Dispatch {
                     host: self.subscribed(self.hosts.find(project.as_deref(), Some(&event))?),
                     event,
                     progress: progress == Some(true),
+                    as_hook: method == "answer",
                 }
+            }
+            "approve" if !self.may_approve => {
+                return Err(Failure(NO_SUCH_METHOD, "`approve` needs `hookcell serve --approvals`".into()));
+            }
+            method @ ("review" | "approve") => {
+                let Params { project, terms, tickets, .. } = params()?;
+                if tickets.is_some() != (method == "approve") {
+                    return Err("`approve` takes `tickets`, and `review` gives them".into());
+                }
+                let host = self.subscribed(self.hosts.find(project.as_deref(), None)?);
+                Work::Review { host, terms: terms.try_into()?, tickets }
             }
             "check" => Work::Check(self.subscribed(self.hosts.find(params()?.project.as_deref(), None)?)),
             "cancel" | "$/cancelRequest" => {
@@ -165,25 +195,40 @@ impl Session {
             _ => {
                 return Err(Failure(
                     NO_SUCH_METHOD,
-                    "the methods are dispatch, cancel, check and health".into(),
+                    "the methods are dispatch, answer, cancel, check, review, approve and health".into(),
                 ));
             }
         })
     }
 
     async fn perform(&self, work: Work, id: &Option<Value>) -> Result<Box<RawValue>, Failure> {
-        use serde_json::value::to_raw_value;
-        let mut steps = match work {
-            Work::Done(result) => return Ok(to_raw_value(&result)?),
-            Work::Check(host) => return Ok(to_raw_value(&host.check().await)?),
-            Work::Dispatch { host, event, progress: false } => {
-                return Ok(to_raw_value(&host.dispatch(event).await)?);
+        Ok(match work {
+            Work::Done(result) => to_raw_value(&result)?,
+            Work::Check(host) => to_raw_value(&host.check().await)?,
+            Work::Review { host, terms, tickets } => {
+                let work = move || match tickets {
+                    Some(tickets) => approvals::approve(&host, &terms, &tickets),
+                    None => approvals::review(&host, &terms),
+                };
+                to_raw_value(&tokio::task::spawn_blocking(work).await??)?
             }
-            Work::Dispatch { host, event, .. } => host.dispatch_stream(event),
-        };
+            Work::Dispatch { host, event, progress, as_hook } => {
+                let outcome =
+                    if progress { self.follow(host, event, id).await } else { host.dispatch(event).await };
+                if !as_hook {
+                    return Ok(to_raw_value(&outcome)?);
+                }
+                RawValue::from_string(super::as_hook(&outcome).map_err(|reason| Failure(REFUSED, reason))?)?
+            }
+        })
+    }
+
+    /// Dispatches, and tells the client of each step.
+    async fn follow(&self, host: Host, event: Event, id: &Option<Value>) -> Outcome {
+        let mut steps = host.dispatch_stream(event);
         while let Some(step) = steps.next().await {
             let params = match step {
-                Progress::Done(outcome) => return Ok(to_raw_value(&outcome)?),
+                Progress::Done(outcome) => return outcome,
                 Progress::Started { id: hook, status_message, .. } => {
                     json!({"id": id, "started": {"id": hook, "status_message": status_message}})
                 }

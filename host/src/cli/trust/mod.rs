@@ -87,8 +87,9 @@ struct Which {
     all: bool,
 }
 
-#[derive(clap::Args)]
-struct TermsArgs {
+#[derive(clap::Args, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TermsArgs {
     /// Keep hooks in the sandbox, and let them run programs in the jail and rewrite the edited file
     #[arg(long)]
     jailed: bool,
@@ -106,16 +107,20 @@ struct TermsArgs {
     native: bool,
 }
 
-impl From<TermsArgs> for Terms {
-    fn from(args: TermsArgs) -> Self {
+impl TryFrom<TermsArgs> for Terms {
+    type Error = anyhow::Error;
+
+    fn try_from(args: TermsArgs) -> Result<Self> {
+        let is_contained = args.jailed || args.sandboxed || !args.allow.is_empty();
+        ensure!(!(args.native && is_contained), "`native` does not go with `jailed`, `sandboxed` or `allow`");
         let terms =
             args.code.iter().fold(args.allow.into_iter().fold(Self::default(), Self::allow), Self::code);
         let terms = if args.jailed { terms.jailed() } else { terms };
-        match (args.native, args.sandboxed) {
+        Ok(match (args.native, args.sandboxed) {
             (true, _) => terms.native(),
             (_, true) => terms.sandboxed(),
             _ => terms,
-        }
+        })
     }
 }
 
@@ -162,7 +167,7 @@ pub fn run(args: Args) -> Result<u8> {
             for path in terms.code.iter().filter(|path| !path.exists()) {
                 writeln!(io::stdout(), "{path:?} is not there; the approval ends if it appears.\n")?;
             }
-            let mut reviews = host.review_with(&terms.into())?;
+            let mut reviews = host.review_with(&terms.try_into()?)?;
             let is_missing = |id: &&String| reviews.iter().all(|review| review.id != **id);
             // These terms may leave out the kinds that have no sandbox.
             let left_out: Vec<_> =
