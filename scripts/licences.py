@@ -200,6 +200,9 @@ def sections(triple: str) -> dict[str, Iterable[Work]]:
     return {
         "bin/hookcell and every runtime": [rust_library()],
         "bin/hookcell": crates(ROOT, "hookcell", triple),
+        "The templates of `hookcell new`": [
+            Work("WASI's interfaces", WASMTIME_LICENCE, authors="the WASI contributors")
+        ],
         "Every runtime": [wasi_libc()],
         "The bash runtime": [
             *runtime("bash"),

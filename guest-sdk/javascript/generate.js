@@ -1,6 +1,6 @@
 // Writes the files that follow from the WIT. Run it with `npm run generate`.
 
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -16,7 +16,8 @@ async function jcoDeclarations() {
   const wit = mkdtempSync(join(tmpdir(), "hookcell-wit-"));
   try {
     cpSync(join(ROOT, "wit"), wit, { recursive: true });
-    cpSync(WORLD, join(wit, "javascript.wit"));
+    cpSync(join(ROOT, "guest-sdk/wasi.wit"), join(wit, "wasi.wit"));
+    writeFileSync(join(wit, "javascript.wit"), readFileSync(WORLD, "utf8").replace("// import ", "import "));
     const files = await generateGuestTypes(wit, { worldName: "javascript", variantsInlineCases: true });
     return Object.keys(files)
       .filter((name) => name.includes("interfaces"))
@@ -29,13 +30,14 @@ async function jcoDeclarations() {
 }
 
 /**
- * componentize-qjs passes values as jco does, except that an empty option is `null`.
+ * componentize-qjs passes values as jco does, except that an empty option is `null`. Flags stay optional.
  * @param {string} declarations
  */
 function forQuickJs(declarations) {
   return declarations
     .replace(/^\/\/\/ <reference .*\n/gm, "")
     .replace(/^( +\w+)\?: (.+),$/gm, "$1: $2 | null,")
+    .replace(/interface \w+Flags \{[^}]*/g, (flags) => flags.replaceAll(": boolean | null", "?: boolean"))
     .replaceAll(" | undefined", " | null")
     .replace(/ +$/gm, "");
 }

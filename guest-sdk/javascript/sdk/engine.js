@@ -3,7 +3,9 @@
 import { getStderr } from "wasi:cli/stderr@0.2.12";
 import { getRandomU64 } from "wasi:random/random@0.2.12";
 
-/** The most that WASI takes in one blocking write, and a safe number of arguments for a call. */
+import { writeAll } from "./streams.js";
+
+/** A safe number of arguments for a call. */
 const CHUNK = 4096;
 
 /** One well-formed sequence of several bytes, or else one stray byte. */
@@ -32,7 +34,7 @@ function log(...values) {
   const line = encode(`${words.join(" ")}\n`);
   using stderr = getStderr();
   try {
-    for (const chunk of chunks(line)) stderr.blockingWriteAndFlush(chunk);
+    writeAll(stderr, line);
   } catch {
     // As elsewhere, logging to a closed stream is not an error.
   }

@@ -62,8 +62,35 @@ export function config<T = unknown>(): T | null;
 /** The whole event, with the fields that the typed one has no name for. */
 export function rawEvent(): Record<string, unknown>;
 
-/** The project's real path. */
+/** A variable's value, or `null` if it is not set or not listed in `env`. */
+export function env(name: string): string | null;
+
+/** The project's real path. With `read` and `write` grants, the functions below work in it. */
 export function projectDir(): string;
+
+/** A folder that only this hook sees, and that outlasts the call. It needs no grant. */
+export function stateDir(): string;
+
+// A relative path starts from the agent's working directory. Each of these five throws an `Error`
+// that names the path. Its `payload` is WASI's word for the cause, such as `"access"` or `"no-entry"`.
+
+/** A file's whole text. Bytes that are not UTF-8 read as U+FFFD. Needs `read`. */
+export function readText(path: string): string;
+
+/** Replaces a file's text, making the file and the folders above it if need be. Needs `write`. */
+export function writeText(path: string, text: string): void;
+
+/** Adds to the end of a file, making it and the folders above it if need be. Needs `write`. */
+export function appendText(path: string, text: string): void;
+
+/** The sorted names in a folder: only those of granted files, and of the folders on the way to them. */
+export function listFolder(path: string): string[];
+
+/**
+ * Whether a file or folder is there. Needs `read`, and throws without it. Where a grant reaches into
+ * a folder, the host passes off its other files as missing, and counts the run as void if one is there.
+ */
+export function exists(path: string): boolean;
 
 /**
  * Asks the user, and waits. With no `options`, any text will do. Needs the effect `ask-user`.

@@ -10,6 +10,9 @@ import { getEnvironment } from "wasi:cli/environment@0.2.12";
 
 import { checkAction, checkAnswer } from "./check.js";
 import { decode, encode, installGlobals, show } from "./engine.js";
+import { attempt, wellFormed } from "./errors.js";
+
+export { appendText, exists, listFolder, readText, writeText } from "./files.js";
 
 installGlobals();
 
@@ -77,40 +80,31 @@ export const config = () => JSON.parse(getConfig() ?? "null");
 /** @type {typeof Api.rawEvent} */
 export const rawEvent = () => JSON.parse(getRawEvent());
 
+/** @type {typeof Api.env} */
+export const env = (name) => new Map(getEnvironment()).get(name) ?? null;
+
 /** @type {typeof Api.projectDir} */
-export const projectDir = () => new Map(getEnvironment()).get("CLAUDE_PROJECT_DIR") ?? "";
+export const projectDir = () => env("CLAUDE_PROJECT_DIR") ?? "";
+
+/** @type {typeof Api.stateDir} */
+export const stateDir = () => env("HOOKCELL_STATE_DIR") ?? "";
 
 /** @type {typeof Api.askUser} */
 export const askUser = (question, options = []) =>
-  attempt("cannot ask the user", () => askHost(question.toWellFormed(), wellFormed(options)));
+  attempt("cannot ask the user", () => askHost(wellFormed(question), allWellFormed(options)));
 
 /** @type {typeof Api.run} */
 export const run = (argv, stdin = "") => {
   const { exitCode, stdout, stderr } = attempt(`cannot run ${show(argv)}`, () =>
-    runProgram(wellFormed(argv), encode(stdin)),
+    runProgram(allWellFormed(argv), encode(stdin)),
   );
   return { exitCode, stdout: decode(stdout), stderr: decode(stderr) };
 };
 
-/**
- * Calls the host, whose errors are one word, and says what the word is about.
- * @template T
- * @param {string} what
- * @param {() => T} call
- */
-function attempt(what, call) {
-  try {
-    return call();
-  } catch (error) {
-    if (error instanceof Error && "payload" in error) error.message = `${what}: ${error.payload}`;
-    throw error;
-  }
-}
-
 /** @param {readonly string[]} strings */
-function wellFormed(strings) {
+function allWellFormed(strings) {
   if (!Array.isArray(strings) || strings.some((string) => typeof string !== "string")) {
     throw new TypeError(`expected an array of strings, not ${show(strings)}`);
   }
-  return strings.map((string) => string.toWellFormed());
+  return strings.map(wellFormed);
 }

@@ -873,6 +873,656 @@ declare module 'wasi:cli/stderr@0.2.12' {
   export type OutputStream = import('wasi:io/streams@0.2.12').OutputStream;
 }
 
+declare module 'wasi:clocks/monotonic-clock@0.2.12' {
+  export function now(): Instant;
+  export function resolution(): Duration;
+  export function subscribeInstant(when: Instant): Pollable;
+  export function subscribeDuration(when: Duration): Pollable;
+  export type Pollable = import('wasi:io/poll@0.2.12').Pollable;
+  export type Instant = bigint;
+  export type Duration = bigint;
+}
+
+declare module 'wasi:filesystem/preopens@0.2.12' {
+  export function getDirectories(): Array<[Descriptor, string]>;
+  export type Descriptor = import('wasi:filesystem/types@0.2.12').Descriptor;
+}
+
+declare module 'wasi:filesystem/types@0.2.12' {
+  export function filesystemErrorCode(err: Error): ErrorCode | null;
+  export type Error = import('wasi:io/streams@0.2.12').Error;
+  export type InputStream = import('wasi:io/streams@0.2.12').InputStream;
+  export type OutputStream = import('wasi:io/streams@0.2.12').OutputStream;
+  export type Filesize = bigint;
+  export interface PathFlags {
+    symlinkFollow?: boolean,
+  }
+  export interface OpenFlags {
+    create?: boolean,
+    directory?: boolean,
+    exclusive?: boolean,
+    truncate?: boolean,
+  }
+  export interface DescriptorFlags {
+    read?: boolean,
+    write?: boolean,
+    fileIntegritySync?: boolean,
+    dataIntegritySync?: boolean,
+    requestedWriteSync?: boolean,
+    mutateDirectory?: boolean,
+  }
+  export interface MetadataHashValue {
+    lower: bigint,
+    upper: bigint,
+  }
+  /**
+   * # Variants
+   *
+   * ## `"unknown"`
+   *
+   * ## `"block-device"`
+   *
+   * ## `"character-device"`
+   *
+   * ## `"directory"`
+   *
+   * ## `"fifo"`
+   *
+   * ## `"symbolic-link"`
+   *
+   * ## `"regular-file"`
+   *
+   * ## `"socket"`
+   */
+  export type DescriptorType = "unknown" | "block-device" | "character-device" | "directory" | "fifo" | "symbolic-link" | "regular-file" | "socket";
+  export interface DirectoryEntry {
+    type: DescriptorType,
+    name: string,
+  }
+  /**
+   * # Variants
+   *
+   * ## `"access"`
+   *
+   * ## `"would-block"`
+   *
+   * ## `"already"`
+   *
+   * ## `"bad-descriptor"`
+   *
+   * ## `"busy"`
+   *
+   * ## `"deadlock"`
+   *
+   * ## `"quota"`
+   *
+   * ## `"exist"`
+   *
+   * ## `"file-too-large"`
+   *
+   * ## `"illegal-byte-sequence"`
+   *
+   * ## `"in-progress"`
+   *
+   * ## `"interrupted"`
+   *
+   * ## `"invalid"`
+   *
+   * ## `"io"`
+   *
+   * ## `"is-directory"`
+   *
+   * ## `"loop"`
+   *
+   * ## `"too-many-links"`
+   *
+   * ## `"message-size"`
+   *
+   * ## `"name-too-long"`
+   *
+   * ## `"no-device"`
+   *
+   * ## `"no-entry"`
+   *
+   * ## `"no-lock"`
+   *
+   * ## `"insufficient-memory"`
+   *
+   * ## `"insufficient-space"`
+   *
+   * ## `"not-directory"`
+   *
+   * ## `"not-empty"`
+   *
+   * ## `"not-recoverable"`
+   *
+   * ## `"unsupported"`
+   *
+   * ## `"no-tty"`
+   *
+   * ## `"no-such-device"`
+   *
+   * ## `"overflow"`
+   *
+   * ## `"not-permitted"`
+   *
+   * ## `"pipe"`
+   *
+   * ## `"read-only"`
+   *
+   * ## `"invalid-seek"`
+   *
+   * ## `"text-file-busy"`
+   *
+   * ## `"cross-device"`
+   */
+  export type ErrorCode = "access" | "would-block" | "already" | "bad-descriptor" | "busy" | "deadlock" | "quota" | "exist" | "file-too-large" | "illegal-byte-sequence" | "in-progress" | "interrupted" | "invalid" | "io" | "is-directory" | "loop" | "too-many-links" | "message-size" | "name-too-long" | "no-device" | "no-entry" | "no-lock" | "insufficient-memory" | "insufficient-space" | "not-directory" | "not-empty" | "not-recoverable" | "unsupported" | "no-tty" | "no-such-device" | "overflow" | "not-permitted" | "pipe" | "read-only" | "invalid-seek" | "text-file-busy" | "cross-device";
+
+  export class Descriptor implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:filesystem/types@0.2#descriptor';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    openAt(pathFlags: PathFlags, path: string, openFlags: OpenFlags, flags: DescriptorFlags): Descriptor;
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    createDirectoryAt(path: string): void;
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    metadataHashAt(pathFlags: PathFlags, path: string): MetadataHashValue;
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    readDirectory(): DirectoryEntryStream;
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    readViaStream(offset: Filesize): InputStream;
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    writeViaStream(offset: Filesize): OutputStream;
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    appendViaStream(): OutputStream;
+    [Symbol.dispose](): void;
+  }
+
+  export class DirectoryEntryStream implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:filesystem/types@0.2#directory-entry-stream';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    /**
+    * @throws {globalThis.Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    readDirectoryEntry(): DirectoryEntry | null;
+    [Symbol.dispose](): void;
+  }
+}
+
+declare module 'wasi:http/outgoing-handler@0.2.12' {
+  /**
+   * @throws {Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+   */
+  export function handle(request: OutgoingRequest, options: RequestOptions | null): FutureIncomingResponse;
+  export type OutgoingRequest = import('wasi:http/types@0.2.12').OutgoingRequest;
+  export type RequestOptions = import('wasi:http/types@0.2.12').RequestOptions;
+  export type FutureIncomingResponse = import('wasi:http/types@0.2.12').FutureIncomingResponse;
+  export type ErrorCode = import('wasi:http/types@0.2.12').ErrorCode;
+}
+
+declare module 'wasi:http/types@0.2.12' {
+  export function httpErrorCode(err: IoError): ErrorCode | null;
+  export type Duration = import('wasi:clocks/monotonic-clock@0.2.12').Duration;
+  export type InputStream = import('wasi:io/streams@0.2.12').InputStream;
+  export type OutputStream = import('wasi:io/streams@0.2.12').OutputStream;
+  export type IoError = import('wasi:io/error@0.2.12').Error;
+  export type Pollable = import('wasi:io/poll@0.2.12').Pollable;
+  export type Method =
+    | {
+      tag: 'get',
+    }
+    | {
+      tag: 'head',
+    }
+    | {
+      tag: 'post',
+    }
+    | {
+      tag: 'put',
+    }
+    | {
+      tag: 'delete',
+    }
+    | {
+      tag: 'connect',
+    }
+    | {
+      tag: 'options',
+    }
+    | {
+      tag: 'trace',
+    }
+    | {
+      tag: 'patch',
+    }
+    | {
+      tag: 'other',
+      val: string,
+    };
+  export type Scheme =
+    | {
+      tag: 'HTTP',
+    }
+    | {
+      tag: 'HTTPS',
+    }
+    | {
+      tag: 'other',
+      val: string,
+    };
+  export interface DnsErrorPayload {
+    rcode: string | null,
+    infoCode: number | null,
+  }
+  export interface TlsAlertReceivedPayload {
+    alertId: number | null,
+    alertMessage: string | null,
+  }
+  export interface FieldSizePayload {
+    fieldName: string | null,
+    fieldSize: number | null,
+  }
+  export type ErrorCode =
+    | {
+      tag: 'DNS-timeout',
+    }
+    | {
+      tag: 'DNS-error',
+      val: DnsErrorPayload,
+    }
+    | {
+      tag: 'destination-not-found',
+    }
+    | {
+      tag: 'destination-unavailable',
+    }
+    | {
+      tag: 'destination-IP-prohibited',
+    }
+    | {
+      tag: 'destination-IP-unroutable',
+    }
+    | {
+      tag: 'connection-refused',
+    }
+    | {
+      tag: 'connection-terminated',
+    }
+    | {
+      tag: 'connection-timeout',
+    }
+    | {
+      tag: 'connection-read-timeout',
+    }
+    | {
+      tag: 'connection-write-timeout',
+    }
+    | {
+      tag: 'connection-limit-reached',
+    }
+    | {
+      tag: 'TLS-protocol-error',
+    }
+    | {
+      tag: 'TLS-certificate-error',
+    }
+    | {
+      tag: 'TLS-alert-received',
+      val: TlsAlertReceivedPayload,
+    }
+    | {
+      tag: 'HTTP-request-denied',
+    }
+    | {
+      tag: 'HTTP-request-length-required',
+    }
+    | {
+      tag: 'HTTP-request-body-size',
+      val: bigint | null,
+    }
+    | {
+      tag: 'HTTP-request-method-invalid',
+    }
+    | {
+      tag: 'HTTP-request-URI-invalid',
+    }
+    | {
+      tag: 'HTTP-request-URI-too-long',
+    }
+    | {
+      tag: 'HTTP-request-header-section-size',
+      val: number | null,
+    }
+    | {
+      tag: 'HTTP-request-header-size',
+      val: FieldSizePayload | null,
+    }
+    | {
+      tag: 'HTTP-request-trailer-section-size',
+      val: number | null,
+    }
+    | {
+      tag: 'HTTP-request-trailer-size',
+      val: FieldSizePayload,
+    }
+    | {
+      tag: 'HTTP-response-incomplete',
+    }
+    | {
+      tag: 'HTTP-response-header-section-size',
+      val: number | null,
+    }
+    | {
+      tag: 'HTTP-response-header-size',
+      val: FieldSizePayload,
+    }
+    | {
+      tag: 'HTTP-response-body-size',
+      val: bigint | null,
+    }
+    | {
+      tag: 'HTTP-response-trailer-section-size',
+      val: number | null,
+    }
+    | {
+      tag: 'HTTP-response-trailer-size',
+      val: FieldSizePayload,
+    }
+    | {
+      tag: 'HTTP-response-transfer-coding',
+      val: string | null,
+    }
+    | {
+      tag: 'HTTP-response-content-coding',
+      val: string | null,
+    }
+    | {
+      tag: 'HTTP-response-timeout',
+    }
+    | {
+      tag: 'HTTP-upgrade-failed',
+    }
+    | {
+      tag: 'HTTP-protocol-error',
+    }
+    | {
+      tag: 'loop-detected',
+    }
+    | {
+      tag: 'configuration-error',
+    }
+    | {
+      tag: 'internal-error',
+      val: string | null,
+    };
+  export type HeaderError =
+    | {
+      tag: 'invalid-syntax',
+    }
+    | {
+      tag: 'forbidden',
+    }
+    | {
+      tag: 'immutable',
+    };
+  export type FieldKey = string;
+  export type FieldName = FieldKey;
+  export type FieldValue = Uint8Array;
+  export type Headers = Fields;
+  export type Trailers = Fields;
+  export type StatusCode = number;
+  export type Result<T, E> = { tag: 'ok', val: T } | { tag: 'err', val: E };
+
+  export class Fields implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#fields';
+    constructor()
+    /**
+    * @throws {Error & { payload: HeaderError }} The error of the result, as the `payload` of the thrown error.
+    */
+    static fromList(entries: Array<[FieldName, FieldValue]>): Fields;
+    get(name: FieldName): Array<FieldValue>;
+    has(name: FieldName): boolean;
+    /**
+    * @throws {Error & { payload: HeaderError }} The error of the result, as the `payload` of the thrown error.
+    */
+    set(name: FieldName, value: Array<FieldValue>): void;
+    /**
+    * @throws {Error & { payload: HeaderError }} The error of the result, as the `payload` of the thrown error.
+    */
+    "delete"(name: FieldName): void;
+    /**
+    * @throws {Error & { payload: HeaderError }} The error of the result, as the `payload` of the thrown error.
+    */
+    append(name: FieldName, value: FieldValue): void;
+    entries(): Array<[FieldName, FieldValue]>;
+    clone(): Fields;
+    [Symbol.dispose](): void;
+  }
+
+  export class FutureIncomingResponse implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#future-incoming-response';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    subscribe(): Pollable;
+    get(): Result<Result<IncomingResponse, ErrorCode>, void> | null;
+    [Symbol.dispose](): void;
+  }
+
+  export class FutureTrailers implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#future-trailers';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    subscribe(): Pollable;
+    get(): Result<Result<Trailers | null, ErrorCode>, void> | null;
+    [Symbol.dispose](): void;
+  }
+
+  export class IncomingBody implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#incoming-body';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    stream(): InputStream;
+    static finish(this_: IncomingBody): FutureTrailers;
+    [Symbol.dispose](): void;
+  }
+
+  export class IncomingRequest implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#incoming-request';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    method(): Method;
+    pathWithQuery(): string | null;
+    scheme(): Scheme | null;
+    authority(): string | null;
+    headers(): Headers;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    consume(): IncomingBody;
+    [Symbol.dispose](): void;
+  }
+
+  export class IncomingResponse implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#incoming-response';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    status(): StatusCode;
+    headers(): Headers;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    consume(): IncomingBody;
+    [Symbol.dispose](): void;
+  }
+
+  export class OutgoingBody implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#outgoing-body';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    write(): OutputStream;
+    /**
+    * @throws {Error & { payload: ErrorCode }} The error of the result, as the `payload` of the thrown error.
+    */
+    static finish(this_: OutgoingBody, trailers: Trailers | null): void;
+    [Symbol.dispose](): void;
+  }
+
+  export class OutgoingRequest implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#outgoing-request';
+    constructor(headers: Headers)
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    body(): OutgoingBody;
+    method(): Method;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setMethod(method: Method): void;
+    pathWithQuery(): string | null;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setPathWithQuery(pathWithQuery: string | null): void;
+    scheme(): Scheme | null;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setScheme(scheme: Scheme | null): void;
+    authority(): string | null;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setAuthority(authority: string | null): void;
+    headers(): Headers;
+    [Symbol.dispose](): void;
+  }
+
+  export class OutgoingResponse implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#outgoing-response';
+    constructor(headers: Headers)
+    statusCode(): StatusCode;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setStatusCode(statusCode: StatusCode): void;
+    headers(): Headers;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    body(): OutgoingBody;
+    [Symbol.dispose](): void;
+  }
+
+  export class RequestOptions implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#request-options';
+    constructor()
+    connectTimeout(): Duration | null;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setConnectTimeout(duration: Duration | null): void;
+    firstByteTimeout(): Duration | null;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setFirstByteTimeout(duration: Duration | null): void;
+    betweenBytesTimeout(): Duration | null;
+    /**
+    * @throws {Error & { payload: undefined }} The error of the result, as the `payload` of the thrown error.
+    */
+    setBetweenBytesTimeout(duration: Duration | null): void;
+    [Symbol.dispose](): void;
+  }
+
+  export class ResponseOutparam implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:http/types@0.2#response-outparam';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    static set(param: ResponseOutparam, response: Result<OutgoingResponse, ErrorCode>): void;
+    [Symbol.dispose](): void;
+  }
+}
+
 declare module 'wasi:io/error@0.2.12' {
 
   export class Error implements Disposable {
@@ -884,12 +1534,32 @@ declare module 'wasi:io/error@0.2.12' {
      * This type does not have a public constructor.
      */
     private constructor();
+    toDebugString(): string;
+    [Symbol.dispose](): void;
+  }
+}
+
+declare module 'wasi:io/poll@0.2.12' {
+  export function poll(in_: Array<Pollable>): Uint32Array;
+
+  export class Pollable implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:io/poll@0.2#pollable';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    ready(): boolean;
+    block(): void;
     [Symbol.dispose](): void;
   }
 }
 
 declare module 'wasi:io/streams@0.2.12' {
   export type Error = import('wasi:io/error@0.2.12').Error;
+  export type Pollable = import('wasi:io/poll@0.2.12').Pollable;
   export type StreamError =
     | {
       tag: 'last-operation-failed',
@@ -898,6 +1568,35 @@ declare module 'wasi:io/streams@0.2.12' {
     | {
       tag: 'closed',
     };
+
+  export class InputStream implements Disposable {
+    /**
+     * Identifies the resource to the type checker. This member does not exist at runtime.
+     */
+    readonly $brand: 'wasi:io/streams@0.2#input-stream';
+    /**
+     * This type does not have a public constructor.
+     */
+    private constructor();
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    read(len: bigint): Uint8Array;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    blockingRead(len: bigint): Uint8Array;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    skip(len: bigint): bigint;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    blockingSkip(len: bigint): bigint;
+    subscribe(): Pollable;
+    [Symbol.dispose](): void;
+  }
 
   export class OutputStream implements Disposable {
     /**
@@ -911,7 +1610,40 @@ declare module 'wasi:io/streams@0.2.12' {
     /**
     * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
     */
+    checkWrite(): bigint;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    write(contents: Uint8Array): void;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
     blockingWriteAndFlush(contents: Uint8Array): void;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    flush(): void;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    blockingFlush(): void;
+    subscribe(): Pollable;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    writeZeroes(len: bigint): void;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    blockingWriteZeroesAndFlush(len: bigint): void;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    splice(src: InputStream, len: bigint): bigint;
+    /**
+    * @throws {globalThis.Error & { payload: StreamError }} The error of the result, as the `payload` of the thrown error.
+    */
+    blockingSplice(src: InputStream, len: bigint): bigint;
     [Symbol.dispose](): void;
   }
 }

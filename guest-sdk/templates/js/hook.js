@@ -1,4 +1,4 @@
-// sdk/hookcell.d.ts has the rest: ask, allow, context, updateInput, config, run and more.
+// sdk/hookcell.d.ts has the rest: ask, allow, context, updateInput, config, readText, run and more.
 import { deny, hook, toolCall } from "#hookcell";
 
 // Return an action, an array of them, or nothing for no opinion.

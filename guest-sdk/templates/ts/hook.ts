@@ -1,4 +1,4 @@
-// sdk/hookcell.d.ts has the rest: ask, allow, context, updateInput, config, run and more.
+// sdk/hookcell.d.ts has the rest: ask, allow, context, updateInput, config, readText, run and more.
 // Import your own files by their full names, such as "./rules.ts".
 import { type Answer, deny, hook, toolCall } from "#hookcell";
 

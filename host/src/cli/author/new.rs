@@ -50,8 +50,13 @@ pub fn run(Args { name: folder, lang }: Args) -> Result<u8> {
         Language::Js | Language::Ts => (files("javascript/", "sdk/"), "/build\n/node_modules\n"),
         Language::Go | Language::C => (Vec::new(), ""),
     };
-    let place = if lang == Language::Rust { "sdk/wit/" } else { "wit/" };
-    let contract = if sdk.is_empty() { Vec::new() } else { files("wit/", place) };
+    let contract = match lang {
+        Language::Rust => files("wit/", "sdk/wit/"),
+        Language::Python | Language::Js | Language::Ts => {
+            [files("wit/", "wit/"), files("wasi.wit", "wit/wasi.wit")].concat()
+        }
+        Language::Go | Language::C => Vec::new(),
+    };
     let write =
         |path: &str, bytes: &[u8]| tools::write_if_changed(&folder.join(path.trim_end_matches(".in")), bytes);
     sdk.iter().chain(&contract).try_for_each(|(path, bytes)| write(path, bytes))?;
