@@ -13,6 +13,7 @@ A hook is one function in `hook.py`:
 
 It answers with a list of actions, so answers combine with `+`. The modules `events` and
 `actions` are generated from the WIT contract by `hookcell build`.
+For requests, see `hookcell_sdk.http`.
 """
 
 from wit_world.imports import actions, events

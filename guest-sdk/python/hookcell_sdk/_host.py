@@ -33,14 +33,14 @@ class RunError(_HostError):
 
 def config(default: Any = None) -> Any:
     """The `config` value of the hook's entry, parsed, or `default` if it has none."""
-    _need_host()
+    need_host()
     text = host_config.get()
     return default if text is None else json.loads(text)
 
 
 def raw_event() -> dict[str, Any]:
     """The whole event, parsed, with the fields that the typed one has no name for."""
-    _need_host()
+    need_host()
     return parse_object(host_event.get())
 
 
@@ -49,7 +49,7 @@ def ask_user(message: str, options: Sequence[str] = ()) -> str:
 
     Needs the effect `ask-user`. Raises `AskError`.
     """
-    _need_host()
+    need_host()
     try:
         return user.ask(message, _strings("options", options))
     except Err as error:
@@ -61,7 +61,7 @@ def run(argv: Sequence[str], stdin: bytes = b"") -> programs.Output:
 
     Needs a matching `exec` pattern. Raises `RunError`.
     """
-    _need_host()
+    need_host()
     try:
         return programs.run(_strings("argv", argv), bytes(stdin))
     except Err as error:
@@ -70,17 +70,18 @@ def run(argv: Sequence[str], stdin: bytes = b"") -> programs.Output:
 
 def project_dir() -> Path:
     """The project's real path. With `read` and `write` grants, files below it can be opened."""
-    _need_host()
+    need_host()
     return Path(os.environ["CLAUDE_PROJECT_DIR"])
 
 
 def state_dir() -> Path:
     """A folder that only this hook sees, and that outlasts the call. It needs no grant."""
-    _need_host()
+    need_host()
     return Path(os.environ["HOOKCELL_STATE_DIR"])
 
 
-def _need_host() -> None:
+def need_host() -> None:
+    """Refuses a call that top-level code makes, since the build has no host to answer it."""
     if building:
         raise RuntimeError("top-level code runs at build time; make this call inside the hook")
 

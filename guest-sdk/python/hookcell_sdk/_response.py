@@ -12,27 +12,27 @@ Response: TypeAlias = list[actions.Action]
 
 def deny(reason: str) -> Response:
     """Refuses: denies the call, rejects the prompt, keeps the agent from stopping."""
-    return [actions.Action_Deny(_text(reason))]
+    return [actions.Action_Deny(checked_text(reason))]
 
 
 def ask(reason: str) -> Response:
     """Has the user confirm."""
-    return [actions.Action_Ask(_text(reason))]
+    return [actions.Action_Ask(checked_text(reason))]
 
 
 def allow(reason: str | None = None) -> Response:
     """Skips the permission prompt. Needs the effect `allow`."""
-    return [actions.Action_Allow(None if reason is None else _text(reason))]
+    return [actions.Action_Allow(None if reason is None else checked_text(reason))]
 
 
 def context(text: str) -> Response:
     """Tells the model something."""
-    return [actions.Action_AddContext(_text(text))]
+    return [actions.Action_AddContext(checked_text(text))]
 
 
 def message(text: str) -> Response:
     """Tells the user something."""
-    return [actions.Action_SystemMessage(_text(text))]
+    return [actions.Action_SystemMessage(checked_text(text))]
 
 
 def update_input(tool_input: Mapping[str, object]) -> Response:
@@ -45,7 +45,7 @@ def update_output(output: object) -> Response:
     return [actions.Action_UpdateToolOutput(json.dumps(output, allow_nan=False))]
 
 
-def _text(value: object) -> str:
+def checked_text(value: object) -> str:
     """Checks here, where a mistake still has a line, what would otherwise trap on the way out."""
     if not isinstance(value, str):
         raise TypeError(f"expected a str, not {type(value).__name__}")
