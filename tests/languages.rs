@@ -1,5 +1,7 @@
 //! The author's loop in every language, as a new user would type it.
 
+mod capabilities;
+
 use std::path::PathBuf;
 
 use crate::support::*;
@@ -27,10 +29,9 @@ fn the_loop(language: &str, kind: &str, source: &str, crash: (&str, &str)) {
     let tested = world.cli(&["test"], "");
     assert_eq!(tested.code, 0, "{}{}", tested.stdout, tested.stderr);
     assert_mentions(&tested.stdout, &["ok a force push is denied", "4 passed, 0 failed"]);
-    assert_mentions(
-        &world.cli(&["inspect", "--json", "my-guard.wasm"], "").stdout,
-        &[&format!(r#""kind": "{kind}""#)],
-    );
+    let described = world.cli(&["inspect", "--json", "my-guard.wasm"], "").stdout;
+    assert_mentions(&described, &[&format!(r#""kind": "{kind}""#)]);
+    assert!(!described.contains("wasi:http"), "a host without `net` could not load it");
 
     assert_eq!(world.cli(&["add", "my-guard.wasm"], "").code, 0);
     let answer = world.answer(&bash("git push -f"));
