@@ -62,6 +62,26 @@ impl World {
         Turn { world: self, launch, prompt: "go", flags, folder: "." }
     }
 
+    /// Starts a command line that is the agent or starts it, in a folder of the project.
+    pub fn start_agent(
+        &self,
+        words: &[&str],
+        folder: &str,
+        script: impl FnMut(&Value) -> Option<Value> + Send + 'static,
+    ) -> Agent<'_> {
+        let (model, output) = (model(script), File::create(self.root.join("output")).unwrap());
+        let process = self
+            .with_model(words[0], &model)
+            .args(&words[1..])
+            .current_dir(self.project.join(folder))
+            .stdin(Stdio::null())
+            .stdout(output.try_clone().unwrap())
+            .stderr(output)
+            .spawn()
+            .unwrap();
+        Agent { world: self, process, model }
+    }
+
     /// A program with the environment in which the agent talks to `model`.
     pub fn with_model(&self, program: &str, model: &Server) -> Command {
         let mut command = self.command(program);
@@ -106,20 +126,8 @@ impl<'a> Turn<'a> {
     }
 
     pub fn start(self, script: impl FnMut(&Value) -> Option<Value> + Send + 'static) -> Agent<'a> {
-        let (world, words, model) = (self.world, self.launch.words(), model(script));
-        let output = File::create(world.root.join("output")).unwrap();
-        let process = world
-            .with_model(words[0], &model)
-            .args(&words[1..])
-            .args(["-p", self.prompt])
-            .args(self.flags)
-            .current_dir(world.project.join(self.folder))
-            .stdin(Stdio::null())
-            .stdout(output.try_clone().unwrap())
-            .stderr(output)
-            .spawn()
-            .unwrap();
-        Agent { world, process, model }
+        let words = [self.launch.words(), &["-p", self.prompt], self.flags].concat();
+        self.world.start_agent(&words, self.folder, script)
     }
 }
 

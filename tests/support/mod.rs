@@ -17,7 +17,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-pub use agent::{Launch, call, errand, guard, model, model_saying, page, shell};
+pub use agent::{Conversation, Launch, call, errand, guard, model, model_saying, page, shell};
 pub use guests::{build, guest, installed_runtimes, repository, toolchain_path, toolchains};
 use hookcell::{Event, Host, HostBuilder, Trust};
 pub use jail::*;

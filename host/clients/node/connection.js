@@ -1,6 +1,7 @@
 // JSON-RPC on the host's stdin and stdout, with any number of calls in flight.
 
 import { spawn } from "node:child_process";
+import path from "node:path";
 
 /** @import { Background, CallOptions, Progress } from "./index.js" */
 /**
@@ -70,7 +71,8 @@ export class Connection {
     signal?.throwIfAborted();
     if (this.#gone || this.#host.stdin.writableEnded) throw this.#gone ?? new Error("hookcell has exited");
     const id = ++this.#lastId;
-    this.#send({ id, method, params: { ...params, project, progress: onProgress && true } });
+    const common = { project: project && path.resolve(project), progress: onProgress && true };
+    this.#send({ id, method, params: { ...params, ...common } });
     const cancel = () => {
       this.#send({ method: "cancel", params: { id } });
       this.#calls.get(id)?.reject(signal?.reason);
