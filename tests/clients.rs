@@ -207,3 +207,20 @@ fn options_with_which_the_agent_would_run_hooks_itself_are_refused() {
         assert!(!output.status.success() && model.received().is_empty());
     });
 }
+
+#[test]
+fn their_types_have_every_key_of_a_report_and_a_review() {
+    let world = World::new();
+    let report = world.try_hooks(&bash("ls"), [sh("true")]);
+    let reviews = world.repo(hooks("Stop", [sh("true")])).cli(&["trust", "--json"], "").stdout;
+    let reviews: Value = serde_json::from_str(&reviews).unwrap();
+    for file in ["python/hookcell/_types.py", "node/index.d.ts"] {
+        let types =
+            fs::read_to_string(repository().join("host/clients").join(file)).unwrap().replace('"', "");
+        for object in [&report, &report["hooks"][0], &reviews[0]] {
+            for key in object.as_object().unwrap().keys() {
+                assert_mentions(&types, &[&format!("{key}: ")]);
+            }
+        }
+    }
+}
