@@ -23,6 +23,24 @@ fn entries(world: &World) -> Vec<PathBuf> {
 }
 
 #[test]
+fn code_that_another_process_is_compiling_is_waited_for() {
+    let world = world();
+    world.try_hooks(&bash("ls"), [module(&world, "a", "", BLOCK)]);
+    let [entry] = &entries(&world)[..] else { panic!("expected one entry") };
+    let (aside, lock) = (world.root.join("entry"), fs::File::create(entry.with_extension("lock")).unwrap());
+    fs::rename(entry, &aside).and_then(|()| lock.lock()).unwrap();
+    let (inode, touched) = (aside.metadata().unwrap().ino(), std::time::UNIX_EPOCH);
+    lock.set_modified(touched).unwrap();
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| world.run(&bash("ls")));
+        eventually(|| lock.metadata().unwrap().modified().unwrap() != touched);
+        fs::rename(&aside, entry).and_then(|()| lock.unlock()).unwrap();
+        assert_eq!(waiting.join().unwrap()["decision"], "deny");
+    });
+    assert_eq!((entries(&world).len(), entry.metadata().unwrap().ino()), (1, inode));
+}
+
+#[test]
 fn code_is_cached_by_content_in_a_private_folder() {
     let world = world();
     world.try_hooks(&bash("ls"), [module(&world, "a", "", BLOCK)]);

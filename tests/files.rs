@@ -305,11 +305,14 @@ fn variables_are_granted_by_name() {
 }
 
 #[test]
-fn a_preview_1_module_is_told_that_it_gets_no_files() {
+fn a_preview_1_module_is_told_that_it_gets_no_network() {
     let world = World::new();
     let report = world.try_hooks(
         &bash("ls"),
-        [granted(crate::guests_and_exits::module(&world, "old", "", ""), json!({"read": ["**"]}))],
+        [granted(
+            crate::guests_and_exits::module(&world, "old", "", ""),
+            json!({"net": ["https://example.com"]}),
+        )],
     );
     assert_mentions(&report["warnings"], &["preview 1", "build it as a component"]);
 }

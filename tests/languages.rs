@@ -1,6 +1,7 @@
 //! The author's loop in every language, as a new user would type it.
 
 mod capabilities;
+mod modules;
 
 use std::path::PathBuf;
 
@@ -23,7 +24,7 @@ fn built(world: &World) -> PathBuf {
 /// `crash` replaces a piece of the source with something that fails, with the message "boom".
 fn the_loop(language: &str, kind: &str, source: &str, crash: (&str, &str)) {
     let world = new_hook(language);
-    assert_mentions(&world.cli(&["test"], "").stderr, &["run `hookcell build`"]);
+    assert_mentions(&world.cli(&["test", "--no-build"], "").stderr, &["run `hookcell build`"]);
     built(&world);
     assert_eq!(world.read("cases.json"), include_str!("../guest-sdk/templates/shared/cases.json"));
     let tested = world.cli(&["test"], "");
@@ -33,7 +34,14 @@ fn the_loop(language: &str, kind: &str, source: &str, crash: (&str, &str)) {
     assert_mentions(&described, &[&format!(r#""kind": "{kind}""#)]);
     assert!(!described.contains("wasi:http"), "a host without `net` could not load it");
 
-    assert_eq!(world.cli(&["add", "my-guard.wasm"], "").code, 0);
+    assert!(!tested.stderr.contains("stale") && !tested.stderr.contains("Building"), "{}", tested.stderr);
+
+    // The file alone says when it runs.
+    world.write("../sent/my-guard.wasm", std::fs::read(world.project.join("my-guard.wasm")).unwrap());
+    assert_mentions(
+        &world.cli(&["add", "../sent/my-guard.wasm"], "").stderr,
+        &[r#"PreToolUse "Bash" {"onFailure":"block"}"#],
+    );
     let answer = world.answer(&bash("git push -f"));
     assert_eq!((answer.code, answer.stderr.as_str()), (2, "force push is not allowed\n"));
     assert_eq!(world.answer(&bash("git status")).code, 0);
@@ -102,9 +110,33 @@ fn c() {
 }
 
 #[test]
+fn test_builds_what_is_stale() {
+    let world = new_hook("js").with_env("PATH", toolchain_path());
+    let builds = |world: &World| {
+        let finished = world.cli(&["test"], "");
+        assert_eq!(finished.code, 0, "{}{}", finished.stdout, finished.stderr);
+        finished.stderr.contains("Building")
+    };
+    assert_eq!([builds(&world), builds(&world)], [true, false]);
+    world.write("VERSION", "\u{feff}1.2\r\n");
+    assert!(builds(&world));
+    assert_mentions(
+        &world.cli(&["inspect", "my-guard.wasm"], "").stdout,
+        &["name:     my-guard\nversion:  1.2\n"],
+    );
+
+    world.write("VERSION", "1.3");
+    let finished = world.with_env("PATH", "/nonexistent").cli(&["test"], "");
+    assert_mentions(&finished.stderr, &["is stale, and the tools to build it are missing"]);
+}
+
+#[test]
 fn a_missing_tool_comes_with_the_command_that_installs_it() {
     for (language, command) in [
         ("rust", "rustup.rs"),
+        ("rust", "rustup target add"),
+        ("ts", "componentize-qjs@"),
+        ("ts", "sucrase@"),
         ("python", "pip install componentize-py"),
         ("js", "npm install --global componentize-qjs"),
         ("go", "go.dev"),

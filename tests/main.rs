@@ -63,6 +63,7 @@ mod script_trust;
 mod secrets;
 mod serve;
 mod sessions;
+mod sharing;
 mod shell;
 mod support;
 mod surroundings;

@@ -50,6 +50,41 @@ fn guarded() -> World {
 const PUSH: &str = "git push --force origin main";
 
 #[test]
+fn an_answer_is_that_of_one_hook_and_has_what_the_rules_say() {
+    let world = World::new();
+    let guard =
+        json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [wasm(guest("command-guard"), &[])]}]}});
+    world
+        .user(guard)
+        .write("../home/.claude/settings.json", json!({"permissions": {"deny": ["WebFetch"]}}).to_string());
+    let mut served = Served::start(&world, &[]);
+    let mut answer = |event| served.call("answer", json!({"event": event}))["result"].take();
+    assert_eq!(answer(bash("ls")), json!({}));
+    for event in [bash(PUSH), tool("WebFetch", json!({"url": "http://a"}))] {
+        assert_eq!(answer(event)["hookSpecificOutput"]["permissionDecision"], "deny");
+    }
+}
+
+#[test]
+fn a_client_approves_only_with_leave_and_only_what_it_was_shown() {
+    let world = World::new();
+    world.write("a.sh", "true");
+    world.repo(hooks("Stop", [sh("bash a.sh")]));
+    let (mut plain, mut served) = (Served::start(&world, &[]), Served::start(&world, &["--approvals"]));
+    let terms = json!({"jailed": true});
+    let tickets = json!([plain.call("review", json!({"terms": terms}))["result"][0]["ticket"]]);
+    let params = json!({"terms": terms, "tickets": tickets});
+    assert_eq!(plain.call("approve", params.clone())["error"]["code"], -32601);
+    assert_eq!(served.call("approve", json!({"tickets": tickets}))["error"]["code"], -32602);
+    world.write("a.sh", "changed");
+    assert_eq!(served.call("approve", params.clone())["error"]["code"], -32602);
+    assert_eq!(world.cli(&["trust", "list", "--json"], "").stdout.trim(), "[]");
+    world.write("a.sh", "true");
+    assert_eq!(served.call("approve", params)["result"], 1);
+    assert_mentions(&world.cli(&["trust", "list"], "").stdout, &["It runs in the sandbox"]);
+}
+
+#[test]
 fn every_one_of_many_pipelined_calls_gets_its_own_answer() {
     let world = guarded();
     let calls = (0..600)

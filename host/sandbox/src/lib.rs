@@ -21,6 +21,7 @@ mod jail;
 #[cfg(feature = "net")]
 pub mod net;
 mod os;
+mod packaged;
 pub mod process;
 mod programs;
 mod refusals;
@@ -28,10 +29,10 @@ mod view;
 mod wasm;
 
 pub use self::jail::try_jail;
+pub use self::packaged::folder_beside;
 pub use self::programs::Programs;
 pub use self::view::{FileRules, Folders, PRIVATE_FOLDERS, merge_layers};
 pub use self::wasm::{
     Ask, Budget, Call, Cell, Code, Guest, GuestKind, InspectError, Inspection, Lane, Launch, Options,
-    Program, Sandbox, Shelf, append_custom_section, compiler_main, custom_section, exports, folder_beside,
-    show_progress,
+    Program, Sandbox, Shelf, append_custom_section, compiler_main, custom_section, exports, show_progress,
 };

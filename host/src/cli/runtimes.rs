@@ -34,6 +34,9 @@ enum Action {
         /// To be `share/hookcell/runtimes`, beside the `bin` that has hookcell
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+        /// bash, python or javascript [default: all]
+        #[arg(value_name = "NAME", value_parser = runtime)]
+        runtimes: Vec<Runtime>,
     },
 }
 
@@ -60,12 +63,16 @@ fn runtime(name: &str) -> Result<Runtime> {
         .context("expected bash, python or javascript")
 }
 
+fn or_all(named: &[Runtime]) -> &[Runtime] {
+    if named.is_empty() { Runtime::ALL } else { named }
+}
+
 pub fn run(args: Args) -> Result<u8> {
     let host = crate::standalone::without_project()?;
     match args.action {
         Some(Action::Install(install)) => install.run(&host)?,
-        Some(Action::Bundle { folder }) => {
-            Runtime::ALL.iter().try_for_each(|runtime| bundle(&host, *runtime, &folder))?
+        Some(Action::Bundle { folder, runtimes }) => {
+            or_all(&runtimes).iter().try_for_each(|runtime| bundle(&host, *runtime, &folder))?
         }
         Some(Action::List) | None => {
             for &runtime in Runtime::ALL {
@@ -86,7 +93,7 @@ pub fn run(args: Args) -> Result<u8> {
 
 impl Install {
     fn run(self, host: &Host) -> Result<()> {
-        let runtimes = if self.runtimes.is_empty() { Runtime::ALL } else { &self.runtimes };
+        let runtimes = or_all(&self.runtimes);
         let built = |runtime: Runtime| match &self.from {
             Some(folder) => Some(folder.join(format!("{runtime}.wasm"))),
             None => host.runtime_path(runtime).filter(|path| is_current(runtime, path)),

@@ -22,7 +22,7 @@ pub use self::background::BackgroundResult;
 pub use self::fold::fold;
 pub use self::hook_output::HookOutput;
 pub use self::own::guard_own;
-pub use self::permissions::apply_rules;
+pub use self::permissions::{apply_rules, speak_for_rules};
 pub use self::report::HookReport;
 pub use self::verdict::{Trial, Verdict};
 use crate::protocol::{Action, Decision, ElicitationAnswer, Event};

@@ -41,3 +41,8 @@ pub fn apply_rules(outcome: &mut Outcome, rules: &[PermissionRule], original: &T
     }
     outcome.settle();
 }
+
+/// For an agent that applies no rules itself: what they decide is passed on even if no hook answered.
+pub fn speak_for_rules(outcome: &mut Outcome) {
+    outcome.answered = true;
+}

@@ -298,7 +298,9 @@ fn fold_case(path: &Path) -> PathBuf {
 /// The real places of what must not change, which a link may have put under an innocent name.
 fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths.extend(places.own_folders().chain([places.managed.as_path()]).map(Path::to_owned));
-    paths.extend(std::env::current_exe());
+    // A package has native code beside the program.
+    let program = std::env::current_exe().ok();
+    paths.extend(program.as_deref().and_then(crate::packaged::folder_beside).into_iter().chain(program));
     paths.extend(
         places.home.iter().flat_map(|home| [".config", ".local/bin"].map(|folder| home.join(folder))),
     );

@@ -18,7 +18,6 @@ mod inspect;
 mod lane;
 mod limiter;
 mod output;
-mod packaged;
 mod preview1;
 mod runtimes;
 mod script;
@@ -49,7 +48,6 @@ pub use self::inspect::{
     GuestKind, InspectError, Inspection, append_custom_section, custom_section, exports,
 };
 pub use self::lane::Lane;
-pub use self::packaged::folder_beside;
 use self::runtimes::Runtimes;
 pub use self::runtimes::Shelf;
 use self::ticker::Ticker;

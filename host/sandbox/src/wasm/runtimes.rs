@@ -20,8 +20,9 @@ use super::compiler::Artifact;
 use super::guest::{Compiled, Format, link_runtime};
 use super::script::{RuntimePre, Spare};
 use super::state::ComponentState;
-use super::{Code, Sandbox, packaged};
+use super::{Code, Sandbox};
 use crate::interpreter::{INSTALL, Runtime};
+use crate::packaged;
 use hookcell_core::{files, get_or_try_init};
 
 const VERSION: u32 = 1;

@@ -213,11 +213,12 @@ impl Session {
                 to_raw_value(&tokio::task::spawn_blocking(work).await??)?
             }
             Work::Dispatch { host, event, progress, as_hook } => {
-                let outcome =
+                let mut outcome =
                     if progress { self.follow(host, event, id).await } else { host.dispatch(event).await };
                 if !as_hook {
                     return Ok(to_raw_value(&outcome)?);
                 }
+                hookcell_core::outcome::speak_for_rules(&mut outcome);
                 RawValue::from_string(super::as_hook(&outcome).map_err(|reason| Failure(REFUSED, reason))?)?
             }
         })

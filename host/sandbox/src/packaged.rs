@@ -2,23 +2,22 @@
 //!
 //! It is native code, so it is used only where whoever could change it could as well change the program.
 
+use std::fmt::Display;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-use crate::interpreter::Runtime;
 
 /// Where a package has its runtimes, for a program in its `bin`.
 pub fn folder_beside(program: &Path) -> Option<PathBuf> {
     Some(program.parent()?.with_file_name("share/hookcell/runtimes"))
 }
 
-pub(super) fn file(folder: &Path, runtime: Runtime) -> PathBuf {
+pub(crate) fn file(folder: &Path, runtime: impl Display) -> PathBuf {
     folder.join(format!("{runtime}.cwasm"))
 }
 
 /// The compiled code in `folder`, if it is there and is as much the installer's as the running program is.
-pub(super) fn find(folder: &Path, runtime: Runtime) -> Option<PathBuf> {
+pub(crate) fn find(folder: &Path, runtime: impl Display) -> Option<PathBuf> {
     let (program, path) = (std::env::current_exe().ok()?, file(folder, runtime));
     let owner = program.metadata().ok()?;
     let is_as_safe = |part: Metadata| {
