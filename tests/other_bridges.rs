@@ -214,7 +214,7 @@ fn what_an_agent_saves_in_its_second_home_goes_back_to_the_users_own() {
 fn the_users_own_changes_outlast_a_second_home() {
     let world = World::new();
     let start = |folder: &str, script| {
-        world.write(&format!("{folder}/file"), "");
+        world.write(format!("{folder}/file"), "");
         wrap(&world, "copilot", script, &["-p", "go", "-C", folder])
     };
     start(
@@ -225,7 +225,7 @@ fn the_users_own_changes_outlast_a_second_home() {
     start("b", "");
     assert_mentions(&world.read("../home/.copilot/config.json"), &["dark"]);
     assert_eq!(
-        ["new", "new.hookcell-older"].map(|name| world.read(&format!("../home/.copilot/{name}"))),
+        ["new", "new.hookcell-older"].map(|name| world.read(format!("../home/.copilot/{name}"))),
         ["user", "agent\n"]
     );
     world.write("../home/.copilot/config.json", "{}");

@@ -141,7 +141,9 @@ impl Artifact {
 
     /// For a package. It is made in this process, so the component must be trusted.
     pub fn for_any_processor(component: &[u8]) -> wasmtime::Result<Self> {
-        engine::for_any_processor()?.precompile_component(component).map(Self)
+        // Given a target, Cranelift does not ask which optional instructions this processor has.
+        let engine = Engine::new(engine::config().target(&target_lexicon::HOST.to_string())?)?;
+        engine.precompile_component(component).map(Self)
     }
 
     pub fn into_bytes(self) -> Vec<u8> {

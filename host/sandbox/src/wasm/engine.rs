@@ -31,17 +31,12 @@ pub(super) fn new(calls: Option<u32>) -> wasmtime::Result<Engine> {
     Engine::new(&config())
 }
 
-/// One whose code runs on every processor of this kind, since it uses no optional instruction.
-pub(super) fn for_any_processor() -> wasmtime::Result<Engine> {
-    Engine::new(config().target(&target_lexicon::HOST.to_string())?)
-}
-
 /// The compiler's process inherits the limit, and so makes the code that this one expects.
 fn is_roomy() -> bool {
     getrlimit(Resource::RLIMIT_AS).is_ok_and(|(soft, _)| soft >= ROOMY)
 }
 
-fn config() -> Config {
+pub(super) fn config() -> Config {
     let mut config = Config::new();
     config
         .epoch_interruption(true)

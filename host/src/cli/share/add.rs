@@ -7,11 +7,8 @@ use anyhow::Result;
 use super::parcel::Parcel;
 use super::shelf::Scope;
 use crate::EventKind;
-use crate::agents::claude::{install, managed};
-use crate::agents::{self, Bridged};
 use crate::cli::author::manifest::Entry;
 use crate::cli::author::samples;
-use crate::cli::tools;
 
 #[derive(clap::Args)]
 #[command(
@@ -50,19 +47,7 @@ pub fn run(args: Args) -> Result<u8> {
         !shelf.entries_of(&parcel.file).is_empty() && args.event.is_none() && args.matcher.is_none();
     let added = if is_renewal { Vec::new() } else { args.entries(parcel.entries.clone()) };
     shelf.put(parcel, added, args.yes)?;
-
-    if install::state() == Bridged::Outdated {
-        tools::step("Note", install::OUTDATED)?;
-    } else if agents::ALL.iter().all(|agent| agent.bridge().is_ok_and(|state| state == Bridged::No))
-        && !managed::path(crate::standalone::without_project()?.places()).exists()
-    {
-        let remedy = "run `hookcell install claude`, or name another agent";
-        tools::step(
-            "Note",
-            format_args!("no bridge is installed, so it runs only under `hookcell wrap`; {remedy}"),
-        )?;
-    }
-    Ok(0)
+    super::check_bridge().map(|()| 0)
 }
 
 impl Args {

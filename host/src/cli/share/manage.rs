@@ -91,7 +91,7 @@ pub fn update(args: Update) -> Result<u8> {
             code = 1;
         }
     }
-    Ok(code)
+    super::check_bridge().map(|()| code)
 }
 
 fn renew(shelf: &mut Shelf, file: &str, yes: bool) -> Result<()> {
