@@ -1,5 +1,6 @@
 //! One hook does not take another's place, time or room.
 
+#[cfg(target_os = "linux")]
 use std::io::Write;
 
 use futures_util::future::join_all;

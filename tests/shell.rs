@@ -105,6 +105,10 @@ fn a_folder_that_a_script_puts_on_the_path_comes_first_in_its_children_too() {
 fn corners_that_few_generated_scripts_reach_give_the_real_answer() {
     for (script, stdout) in [
         ("which cd; echo $?", "1\n"),
+        (
+            "exec 2>&-; (exit 7); { :; } <absent; echo $? $PIPESTATUS; (:) <absent; echo $PIPESTATUS",
+            "1 7\n1\n",
+        ),
         ("ln -s nowhere link; readlink link/; echo $?", "1\n"),
         ("echo 1 > a; echo 2 > b; sed -n '$!F' a b", "b\n"),
     ] {
@@ -129,6 +133,7 @@ fn what_cannot_be_exact_voids_the_run_even_if_the_script_hides_it() {
         ("sleep 60 &", "outlives"),
         ("timeout 0.05 bash -c 'trap : EXIT; sleep 9'", "killed"),
         ("tar --version", "`tar`"),
+        ("[[ a == *!(b)c ]]", "before `!("),
         ("grep -ov -B1 x hook.sh", "context"),
         ("(s=a; echo ${#s[-1]})", "length"),
         ("pipenv run python3 -c pass", "`pipenv`"),

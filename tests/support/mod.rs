@@ -133,6 +133,7 @@ impl World {
     }
 
     /// From now on, programs see the folder `../etc` as `/etc`, in a mount of their own.
+    #[cfg(target_os = "linux")]
     pub fn with_own_etc(self) -> Self {
         for name in ["passwd", "group", "ld.so.cache"] {
             self.write(format!("../etc/{name}"), fs::read(Path::new("/etc").join(name)).unwrap());

@@ -16,6 +16,8 @@
 //! | `programs` | What a guest's programs get: git, tools in the jail, or an `exec` grant |
 //! | `wasm` | Compiling and running guests. No other module names Wasmtime |
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "the jail has a keeper only on Linux"))]
+
 pub mod interpreter;
 mod jail;
 #[cfg(feature = "net")]

@@ -39,6 +39,11 @@ pub fn tokens(mut rest: &[u8], options: Options) -> Vec<Token> {
             _ => None,
         };
         if let Some((token, after)) = special {
+            if may_match_nothing(&token) && ends_with_star(&tokens) {
+                crate::lacks(format_args!(
+                    "a feature of bash (`*` before `!(…)`, or before a group that may be empty)"
+                ));
+            }
             tokens.push(token);
             rest = after;
             continue;
@@ -53,6 +58,22 @@ pub fn tokens(mut rest: &[u8], options: Options) -> Vec<Token> {
         }
     }
     tokens
+}
+
+/// For such a group after a star, bash gives answers that follow no rule. `*(…)` and `?(…)` have code of their own there.
+fn may_match_nothing(token: &Token) -> bool {
+    let is_open = |tokens: &Vec<Token>| !tokens.iter().any(|token| matches!(token, Token::Atom(_)));
+    match token {
+        Token::Group(b'@' | b'+', alternatives) => alternatives.iter().any(is_open),
+        token => matches!(token, Token::Group(b'!', _)),
+    }
+}
+
+/// It takes any `?` after a star as part of that.
+fn ends_with_star(tokens: &[Token]) -> bool {
+    let is_any =
+        |token: &&Token| matches!(token, Token::Atom(Atom::Set { members, .. }) if members.is_empty());
+    matches!(tokens.iter().rfind(|token| !is_any(token)), Some(Token::Star))
 }
 
 /// Takes one character, which may be escaped.

@@ -252,6 +252,7 @@ impl Shell {
                 command.kind,
                 Kind::Subshell(_) | Kind::Arithmetic(_) | Kind::Test(_) | Kind::Simple { .. }
             );
+            let mut sets_pipe_status = is_own;
             let flow = match &command.kind {
                 Kind::Simple { assignments, arguments } => {
                     self.simple(assignments, arguments, &command.redirects, &mut undo).await
@@ -259,7 +260,7 @@ impl Shell {
                 kind => match self.redirect_all(&command.redirects, &mut undo).await {
                     Ok(()) => Box::pin(self.compound(kind)).await,
                     Err(jump) => {
-                        is_own = true;
+                        (is_own, sets_pipe_status) = (true, matches!(kind, Kind::Subshell(_)));
                         Err(jump)
                     }
                 },
@@ -277,7 +278,7 @@ impl Shell {
                 self.descriptors.set(number, stream);
             }
             let status = flow?;
-            if is_own {
+            if sets_pipe_status {
                 self.pipe_status.clear();
                 self.pipe_status.push(status);
             }
