@@ -17,12 +17,10 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --component clippy,rustfmt --target wasm32-wasip2
       - name: Allow the user namespaces that some tests need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      # It installs the system's packages that it lacks.
-      - run: sudo --preserve-env env "PATH=$PATH" .ci/run
+      - run: .ci/run
 
   # The end-to-end tests compare hookcell with GNU's tools and need bubblewrap, so they stay on Linux.
   macos:
@@ -32,5 +30,5 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --component clippy --target wasm32-wasip2
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
-      - run: scripts/test --lib
+      - run: cargo test --locked --workspace --lib
       - run: scripts/demo

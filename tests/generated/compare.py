@@ -35,7 +35,7 @@ class World:
     def __init__(self, root: Path, hookcell: str, runtimes: Path) -> None:
         self.project, self.data = root / "project", root / "home/.local/share/hookcell"
         self.env = {
-            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "PATH": os.environ["PATH"],
             "HOME": str(root / "home"),
             "LANG": "C.UTF-8",
             "TZ": "UTC",
