@@ -98,6 +98,11 @@ pub fn open_ambient(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(nix::libc::O_NONBLOCK).open(path)
 }
 
+/// Reads a path that the user chose, as [`open_ambient`] and [`read_limited`] do.
+pub fn read_ambient(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    read_limited(open_ambient(path)?, limit)
+}
+
 /// Reads a regular file of at most `limit` bytes.
 pub fn read_limited(file: File, limit: u64) -> io::Result<Vec<u8>> {
     let metadata = file.metadata()?;

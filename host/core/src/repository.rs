@@ -23,7 +23,7 @@ pub struct Repository {
 pub struct Index(Vec<u8>);
 
 fn read(path: &Path, limit: u64) -> Option<Vec<u8>> {
-    files::open_ambient(path).and_then(|file| files::read_limited(file, limit)).ok()
+    files::read_ambient(path, limit).ok()
 }
 
 fn text(path: &Path) -> Option<String> {

@@ -134,7 +134,7 @@ impl Running {
 
 /// By path, since a hook may have replaced the file.
 pub(super) fn read_exports(path: &Path, run: &mut Run) {
-    match files::open_ambient(path).and_then(|file| files::read_limited(file, MAX_EXPORTS_BYTES)) {
+    match files::read_ambient(path, MAX_EXPORTS_BYTES) {
         Ok(bytes) if bytes.is_empty() => {}
         Ok(bytes) => run.exports = Some(String::from_utf8_lossy(&bytes).into_owned()),
         Err(error) => run.hints.push(format!("its {ENV_FILE} is ignored: {error}")),

@@ -38,7 +38,7 @@ pub(crate) async fn read(job: &Job, hook: &WasmHook, path: &Path) -> Result<Code
     let read = move |_: &Job| files::read_limited(file, Code::MAX_BYTES).map(Code::new);
     let code = if is_small { read(job) } else { job.aside(read).await? }.map_err(unread)?;
 
-    if let Some(pin) = hook.sha256.as_ref().filter(|pin| !pin.eq_ignore_ascii_case(code.sha256())) {
+    if let Some(pin) = hook.sha256.as_ref().filter(|_| !hook.accepts(code.sha256())) {
         let (actual, pin) = (code.sha256(), text::quoted(pin));
         let cause =
             format!("its sha256 is {actual}, not the pinned {pin}; if the change is yours, update `sha256`");

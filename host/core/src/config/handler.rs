@@ -208,6 +208,13 @@ pub struct WasmHook {
     pub limits: Option<Limits>,
 }
 
+impl WasmHook {
+    /// Whether code with this digest is what the entry pins, if it pins any.
+    pub fn accepts(&self, sha256: &str) -> bool {
+        self.sha256.as_ref().is_none_or(|pin| pin.eq_ignore_ascii_case(sha256))
+    }
+}
+
 /// A bad entry: where in it, and what is wrong.
 pub(super) type Invalid = (JsonPath, String);
 

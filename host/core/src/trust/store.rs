@@ -286,7 +286,7 @@ fn read(path: &Path) -> Result<Contents, ApprovalError> {
     let damaged = |error: &dyn std::fmt::Display| {
         unusable(&format!("the approval store is damaged ({error})"), "repair or delete the file")
     };
-    let bytes = match files::open_ambient(path).and_then(|file| files::read_limited(file, MAX_BYTES)) {
+    let bytes = match files::read_ambient(path, MAX_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Contents::default()),
         bytes => bytes.map_err(|error| unusable(&format!("cannot read it ({error})"), "try again"))?,
     };

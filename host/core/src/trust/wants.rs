@@ -80,8 +80,7 @@ fn file(data: &Path, hook: &Hook) -> PathBuf {
 
 /// Oldest first. What cannot be read is forgotten, and learnt again by the hook's next run.
 pub fn recall(data: &Path, hook: &Hook) -> Vec<Want> {
-    let bytes =
-        files::open_ambient(&file(data, hook)).and_then(|file| files::read_limited(file, MAX_FILE_BYTES));
+    let bytes = files::read_ambient(&file(data, hook), MAX_FILE_BYTES);
     serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default()
 }
 

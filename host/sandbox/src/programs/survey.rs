@@ -223,8 +223,7 @@ pub fn without_keeper(plan: &mut Plan, project: &Path, repository: Option<&Repos
     plan.reads.extend(repository.map(|repository| repository.own.clone()).filter(|own| own != common));
 
     let file = common.join("config");
-    let text =
-        files::open_ambient(&file).and_then(|file| files::read_limited(file, 1 << 20)).unwrap_or_default();
+    let text = files::read_ambient(&file, 1 << 20).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);
     if settings::parse(&text) == settings::parse(&settings::cleaned(&text, Owner::Repository))
         && !text.contains(['#', ';'])

@@ -120,8 +120,10 @@ async fn send(
     refusals: Refusals,
 ) -> Result<http::Response<Vec<u8>>, Error> {
     let too_large = |error| {
-        refusals
-            .add(lacking(format!("a body of more than {} MiB, or one that broke off", MAX_BODY_BYTES >> 20)));
+        refusals.add(lacking(format!(
+            "a body of more than {} MiB, or one that broke off or does not have its `content-length`",
+            MAX_BODY_BYTES >> 20
+        )));
         error
     };
     let body = Limited::new(body, MAX_BODY_BYTES)

@@ -40,7 +40,7 @@ impl Manifest {
 }
 
 fn read(path: &Path, sha256: &str) -> Result<Code, String> {
-    let bytes = files::open_ambient(path).and_then(|file| files::read_limited(file, Code::MAX_BYTES));
+    let bytes = files::read_ambient(path, Code::MAX_BYTES);
     let code = Code::new(bytes.map_err(|error| format!("{}: {error}", path.display()))?);
     if code.sha256 == sha256 { Ok(code) } else { Err(format!("{} is damaged", path.display())) }
 }

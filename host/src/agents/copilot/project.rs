@@ -34,8 +34,10 @@ pub fn holdings(places: &Places, cwd: &Path) -> Result<Holdings> {
                 .leave_out(&path, format_args!("{}, which only a trusted folder can set", others.join(", ")));
         }
     }
+    // What is wrong with these files is reported elsewhere.
+    let mut quiet = Survey::new(places)?;
     for path in SETTINGS.iter().chain(&CLAUDES).map(|name| places.project.join(name)) {
-        if Survey::new(places)?.json(&path)["disableAllHooks"] == true {
+        if quiet.json(&path)["disableAllHooks"] == true {
             survey.add_switch(&path, "disableAllHooks");
         }
     }

@@ -36,7 +36,7 @@ impl DotEnv {
     }
 
     fn read(path: PathBuf, root: &Path) -> io::Result<Self> {
-        let bytes = files::open_ambient(&path).and_then(|file| files::read_limited(file, MAX_BYTES));
+        let bytes = files::read_ambient(&path, MAX_BYTES);
         let bytes =
             bytes.map_err(|error| io::Error::other(format!("cannot read {}: {error}", path.display())))?;
         let (name, text) = (Regex::new(NAME).map_err(io::Error::other)?, String::from_utf8_lossy(&bytes));

@@ -1,11 +1,11 @@
 //! `hookcell inspect`: what a file is, before anyone runs it.
 
-use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::{GuestKind, Inspection};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use hookcell_core::files;
 use hookcell_core::text::spelled_out;
 use serde_json::json;
 
@@ -37,12 +37,9 @@ pub struct Args {
 /// A guest's bytes, and what they are.
 pub fn read(path: &Path) -> Result<(Vec<u8>, Inspection)> {
     let read = || {
-        let file = std::fs::File::options().read(true).custom_flags(nix::libc::O_NONBLOCK).open(path)?;
-        ensure!(file.metadata()?.is_file(), "it is not a regular file");
-        let mut bytes = Vec::new();
-        file.take(Inspection::MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        let bytes = files::read_ambient(path, Inspection::MAX_BYTES)?;
         let inspection = Inspection::of(&bytes)?;
-        Ok((bytes, inspection))
+        anyhow::Ok((bytes, inspection))
     };
     read().with_context(|| crate::cli::check::printable_path(path))
 }

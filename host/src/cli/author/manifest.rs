@@ -100,6 +100,10 @@ impl Entry {
         Ok(Self::all_in(&settings, names_it))
     }
 
+    pub fn is_for_the_calls_of(&self, other: &Self) -> bool {
+        self.event == other.event && self.matcher == other.matcher
+    }
+
     /// What it asks for beyond running.
     pub fn capabilities(&self) -> Option<&Value> {
         self.hook.get("capabilities").filter(|asked| **asked != json!({}))

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::collection::Scope;
 use super::parcel::Parcel;
-use super::shelf::Scope;
 use crate::EventKind;
 use crate::cli::author::manifest::Entry;
 use crate::cli::author::samples;
@@ -42,11 +42,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let (mut shelf, parcel) = (args.scope.open()?, Parcel::at(&args.file)?);
+    let (mut collection, parcel) = (args.scope.open()?, Parcel::at(&args.file)?);
     let is_renewal =
-        !shelf.entries_of(&parcel.file).is_empty() && args.event.is_none() && args.matcher.is_none();
+        !collection.entries_of(&parcel.file).is_empty() && args.event.is_none() && args.matcher.is_none();
     let added = if is_renewal { Vec::new() } else { args.entries(parcel.entries.clone()) };
-    shelf.put(parcel, added, args.yes)?;
+    collection.put(parcel, added, args.yes)?;
     super::check_bridge().map(|()| 0)
 }
 

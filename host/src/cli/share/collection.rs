@@ -52,7 +52,23 @@ pub struct Record {
     pub asked: Vec<Entry>,
 }
 
-pub struct Shelf {
+impl Record {
+    fn repository(&self) -> Option<&str> {
+        self.pinned.as_deref().map(parcel::repository)
+    }
+}
+
+/// What putting a hook in place would come to.
+struct Plan {
+    record: Record,
+    hooks: SettingsFile,
+    /// How it differs from its earlier build, in lines that are safe to print.
+    changes: Vec<String>,
+    /// The entries that are new.
+    added: Vec<Entry>,
+}
+
+pub struct Collection {
     folder: PathBuf,
     is_project: bool,
     hooks: SettingsFile,
@@ -60,7 +76,7 @@ pub struct Shelf {
 }
 
 impl Scope {
-    pub fn open(&self) -> Result<Shelf> {
+    pub fn open(&self) -> Result<Collection> {
         let folder = match &self.project {
             Some(project) => project
                 .canonicalize()
@@ -82,7 +98,7 @@ impl Scope {
             ensure!(version == VERSION, "{} is from a later hookcell; upgrade this one", path.display());
             records.extend(hooks.into_iter().filter(|(file, _)| parcel::is_file_name(file)));
         }
-        Ok(Shelf { hooks: edit::open(&folder.join(HOOKS))?, folder, is_project, records })
+        Ok(Collection { hooks: edit::open(&folder.join(HOOKS))?, folder, is_project, records })
     }
 }
 
@@ -105,7 +121,7 @@ pub fn keep_fetched(folder: &Path, address: &str, bytes: &[u8]) -> Result<()> {
     files.iter().try_for_each(|(path, bytes)| edit::replace(path, bytes))
 }
 
-impl Shelf {
+impl Collection {
     pub fn path(&self) -> PathBuf {
         self.folder.join(HOOKS)
     }
@@ -169,7 +185,41 @@ impl Shelf {
     }
 
     /// Puts a hook in place, or in the place of its earlier build, with these entries besides any that it has.
-    pub fn put(&mut self, parcel: Parcel, mut added: Vec<Entry>, yes: bool) -> Result<()> {
+    pub fn put(&mut self, parcel: Parcel, added: Vec<Entry>, yes: bool) -> Result<()> {
+        let (file, name) = (&parcel.file, text::quoted(&parcel.file));
+        let Plan { record, hooks, changes, added } = self.plan(&parcel, added)?;
+        if !changes.is_empty() {
+            super::agree(
+                &format!("{name} has changed:\n  {}\n", changes.join("\n  ")),
+                "Take the new one?",
+                yes,
+            )?;
+        }
+        // A hook in the user's own file gets all that it asks for, and this may be a stranger's.
+        for asked in added.iter().filter_map(Entry::capabilities).filter(|_| !self.is_project) {
+            super::agree(
+                &format!("it asks for {}", text::spelled_out(&asked.to_string())),
+                "Grant that?",
+                yes,
+            )?;
+        }
+
+        let is_new = self.entries_of(file).is_empty();
+        let is_same =
+            changes.is_empty() && self.records.get(file).is_some_and(|old| old.sha256 == record.sha256);
+        self.keep(&parcel, record, hooks)?;
+        let path = self.path();
+        for entry in added {
+            tools::step("Added", format_args!("{name} on {entry} to {}", path.display()))?;
+        }
+        match (is_new, is_same) {
+            (true, _) => Ok(()),
+            (_, true) => Ok(tools::step("Unchanged", name)?),
+            _ => Ok(tools::step("Renewed", format_args!("{name} and its pin in {}", path.display()))?),
+        }
+    }
+
+    fn plan(&self, parcel: &Parcel, mut added: Vec<Entry>) -> Result<Plan> {
         let (file, mut hooks) = (&parcel.file, self.hooks.clone());
         let (before, is_ours, present) = (self.records.get(file), self.picker(file), self.entries_of(file));
         let record = Record {
@@ -191,16 +241,13 @@ impl Shelf {
             Revision { old: &old, new: if record.asked.is_empty() { &old } else { &record.asked } };
         let mut changes = if present.is_empty() { Vec::new() } else { revision.changes() };
         let mut entries = if changes.is_empty() { present.clone() } else { revision.apply(&present) };
-        let repository =
-            |record: &Record| record.pinned.as_deref().map(|pinned| parcel::repository(pinned).to_owned());
-        if let Some(new) = repository(&record)
-            .filter(|new| !present.is_empty() && before.and_then(repository).as_ref() != Some(new))
+        if let Some(new) = record.repository()
+            && !present.is_empty()
+            && before.and_then(Record::repository) != Some(new)
         {
             changes.push(format!("it now comes from {new}"));
         }
-        added.retain(|new| {
-            entries.iter().all(|entry| (&entry.event, &entry.matcher) != (&new.event, &new.matcher))
-        });
+        added.retain(|new| !entries.iter().any(|entry| entry.is_for_the_calls_of(new)));
 
         if entries == present {
             for key in ["sha256", "component"].into_iter().filter(|key| code.get(key).is_some()) {
@@ -211,45 +258,23 @@ impl Shelf {
             hooks.remove_hooks(&is_ours);
         }
         entries.iter().chain(&added).try_for_each(|entry| add_entry(&mut hooks, entry, &code))?;
+        Ok(Plan { record, hooks, changes, added })
+    }
 
-        let name = text::quoted(file);
-        if !changes.is_empty() {
-            super::agree(
-                &format!("{name} has changed:\n  {}\n", changes.join("\n  ")),
-                "Take the new one?",
-                yes,
-            )?;
-        }
-        // A hook in the user's own file gets all that it asks for, and this may be a stranger's.
-        for asked in added.iter().filter_map(Entry::capabilities).filter(|_| !self.is_project) {
-            super::agree(
-                &format!("it asks for {}", text::spelled_out(&asked.to_string())),
-                "Grant that?",
-                yes,
-            )?;
-        }
-
-        let (old_file, is_same) =
-            (self.kept_file(file), before.is_some_and(|before| before.sha256 == record.sha256));
+    fn keep(
+        &mut self,
+        Parcel { file, bytes, .. }: &Parcel,
+        record: Record,
+        hooks: SettingsFile,
+    ) -> Result<()> {
+        let old_file = self.kept_file(file);
         match self.address(&record.pinned) {
-            Some(address) => keep_fetched(&self.folder, address, &parcel.bytes)?,
-            None => edit::replace(&self.unlinked(self.folder.join(file))?, &parcel.bytes)?,
+            Some(address) => keep_fetched(&self.folder, address, bytes)?,
+            None => edit::replace(&self.unlinked(self.folder.join(file))?, bytes)?,
         }
         self.records.insert(file.clone(), record);
         self.save(hooks)?;
-        if old_file != self.kept_file(file) {
-            self.discard(old_file)?;
-        }
-
-        let path = self.path();
-        added.iter().try_for_each(|entry| {
-            tools::step("Added", format_args!("{name} on {entry} to {}", path.display()))
-        })?;
-        match present.is_empty() {
-            true => Ok(()),
-            false if is_same && changes.is_empty() => Ok(tools::step("Unchanged", name)?),
-            false => Ok(tools::step("Renewed", format_args!("{name} and its pin in {}", path.display()))?),
-        }
+        if old_file == self.kept_file(file) { Ok(()) } else { self.discard(old_file) }
     }
 
     pub fn remove(&mut self, file: &str) -> Result<()> {

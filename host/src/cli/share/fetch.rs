@@ -1,13 +1,12 @@
 //! `hookcell fetch`: the hooks that a hooks file names by their digests. Nothing else downloads them.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use hookcell_core::config::{Body, REGISTRY, fetched_file};
-use hookcell_core::{digest, text};
+use hookcell_core::{digest, files, text};
 
-use super::{registry, shelf};
+use super::{collection, registry};
 use crate::Inspection;
 use crate::cli::project::Project;
 use crate::cli::tools;
@@ -29,17 +28,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let snapshot = args.project.survey(false).build()?.snapshot();
-    let mut wanted = BTreeSet::new();
+    let mut wanted = BTreeMap::new();
     for hook in &snapshot.policy().config.hooks {
         if let Body::Wasm(wasm) = &hook.handler.body
             && wasm.component.starts_with(REGISTRY)
         {
-            let (folder, pin) = (hook.source.folder(), wasm.sha256.as_deref());
-            let kept = folder.join(fetched_file(&wasm.component));
-            let is_there =
-                kept.metadata().is_ok_and(|file| file.is_file() && file.len() <= Inspection::MAX_BYTES);
-            if !(is_there && fs::read(kept).is_ok_and(|bytes| has_pin(&bytes, pin))) {
-                wanted.insert((&*wasm.component, folder, pin));
+            let folder = hook.source.folder();
+            let kept =
+                files::read_ambient(&folder.join(fetched_file(&wasm.component)), Inspection::MAX_BYTES);
+            if !kept.is_ok_and(|bytes| wasm.accepts(&digest::sha256(bytes))) {
+                wanted.insert((&*wasm.component, folder), wasm);
             }
         }
     }
@@ -47,19 +45,15 @@ pub fn run(args: Args) -> Result<u8> {
         tools::step("Unchanged", "there is nothing to fetch")?;
         return Ok(0);
     }
-    let addresses = Vec::from_iter(wanted.iter().map(|(address, ..)| text::spelled_out(address)));
+    let addresses = Vec::from_iter(wanted.keys().map(|(address, _)| text::spelled_out(address)));
     super::agree(&format!("the hooks need:\n  {}\n", addresses.join("\n  ")), "Fetch these?", args.yes)?;
-    for ((address, folder, pin), shown) in wanted.into_iter().zip(addresses) {
+    for (((address, folder), wasm), shown) in wanted.into_iter().zip(addresses) {
         ensure!(address.contains("@sha256:"), "{shown} has no digest; `hookcell add --project` writes one");
         let (_, bytes) = registry::pull(address)?;
         Inspection::of(&bytes).with_context(|| shown.clone())?;
-        ensure!(has_pin(&bytes, pin), "{shown} does not have the `sha256` of its entry");
-        shelf::keep_fetched(folder, address, &bytes)?;
+        ensure!(wasm.accepts(&digest::sha256(&bytes)), "{shown} does not have the `sha256` of its entry");
+        collection::keep_fetched(folder, address, &bytes)?;
         tools::step("Fetched", shown)?;
     }
     Ok(0)
-}
-
-fn has_pin(bytes: &[u8], pin: Option<&str>) -> bool {
-    pin.is_none_or(|pin| pin.eq_ignore_ascii_case(&digest::sha256(bytes)))
 }

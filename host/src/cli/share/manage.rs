@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use hookcell_core::text::{quoted, spelled_out};
 use serde_json::json;
 
+use super::collection::{Collection, Record, Scope};
 use super::parcel::Parcel;
-use super::shelf::{Record, Scope, Shelf};
 use crate::cli::tools;
 
 #[derive(clap::Args)]
@@ -54,39 +54,39 @@ pub struct Remove {
 }
 
 pub fn list(args: List) -> Result<u8> {
-    let shelf = args.scope.open()?;
-    let all = shelf.all();
+    let collection = args.scope.open()?;
+    let all = collection.all();
     if args.json {
         let item = |(file, Record { version, sha256, from, pinned, .. }): (String, _)| {
             json!({
                 "name": Path::new(&file).file_stem().map(|stem| stem.to_string_lossy()), "file": file,
-                "version": version, "sha256": sha256, "from": from, "pinned": pinned, "entries": shelf.entries_of(&file),
+                "version": version, "sha256": sha256, "from": from, "pinned": pinned, "entries": collection.entries_of(&file),
             })
         };
         return crate::cli::print_json(&Vec::from_iter(all.into_iter().map(item))).map(|()| 0);
     }
     let mut out = io::stdout().lock();
     if all.is_empty() {
-        writeln!(out, "No hook has been added to {}.", shelf.path().display())?;
+        writeln!(out, "No hook has been added to {}.", collection.path().display())?;
     }
     for (file, Record { version, from, .. }) in all {
         let words = [Some(file.clone()), version, from.map(|from| format!("from {from}"))];
         writeln!(out, "{}", spelled_out(&Vec::from_iter(words.into_iter().flatten()).join(" ")))?;
-        shelf.entries_of(&file).iter().try_for_each(|entry| writeln!(out, "  {entry}"))?;
+        collection.entries_of(&file).iter().try_for_each(|entry| writeln!(out, "  {entry}"))?;
     }
     Ok(0)
 }
 
 /// One that fails holds up no other.
 pub fn update(args: Update) -> Result<u8> {
-    let mut shelf = args.scope.open()?;
-    let mut files = args.names.iter().map(|name| shelf.file_of(name)).collect::<Result<Vec<_>>>()?;
+    let mut collection = args.scope.open()?;
+    let mut files = args.names.iter().map(|name| collection.file_of(name)).collect::<Result<Vec<_>>>()?;
     if args.names.is_empty() {
-        files.extend(shelf.all().into_keys());
+        files.extend(collection.all().into_keys());
     }
     let mut code = 0;
     for file in files {
-        if let Err(error) = renew(&mut shelf, &file, args.yes) {
+        if let Err(error) = renew(&mut collection, &file, args.yes) {
             writeln!(io::stderr(), "hookcell: {} is as it was: {error:#}", quoted(&file))?;
             code = 1;
         }
@@ -94,8 +94,8 @@ pub fn update(args: Update) -> Result<u8> {
     super::check_bridge().map(|()| code)
 }
 
-fn renew(shelf: &mut Shelf, file: &str, yes: bool) -> Result<()> {
-    let Some(origin) = shelf.origin_of(file) else {
+fn renew(collection: &mut Collection, file: &str, yes: bool) -> Result<()> {
+    let Some(origin) = collection.origin_of(file) else {
         return Ok(tools::step(
             "Skipped",
             format_args!("{}, whose origin is not known; `add` it again", quoted(file)),
@@ -103,14 +103,14 @@ fn renew(shelf: &mut Shelf, file: &str, yes: bool) -> Result<()> {
     };
     let parcel = Parcel::at(Path::new(origin))?;
     ensure!(parcel.file == file, "its origin is that of {}", quoted(&parcel.file));
-    ensure!(!shelf.entries_of(file).is_empty(), "it has no entry any more; `add` or `remove` it");
-    shelf.put(parcel, Vec::new(), yes)
+    ensure!(!collection.entries_of(file).is_empty(), "it has no entry any more; `add` or `remove` it");
+    collection.put(parcel, Vec::new(), yes)
 }
 
 pub fn remove(args: Remove) -> Result<u8> {
-    let mut shelf = args.scope.open()?;
-    let file = shelf.file_of(&args.name)?;
-    shelf.remove(&file)?;
-    tools::step("Removed", format_args!("{} from {}", quoted(&file), shelf.path().display()))?;
+    let mut collection = args.scope.open()?;
+    let file = collection.file_of(&args.name)?;
+    collection.remove(&file)?;
+    tools::step("Removed", format_args!("{} from {}", quoted(&file), collection.path().display()))?;
     Ok(0)
 }

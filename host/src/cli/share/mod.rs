@@ -1,6 +1,7 @@
 //! The commands that pass hooks on, and take them in.
 
 pub mod add;
+mod collection;
 pub mod fetch;
 pub mod manage;
 mod parcel;
@@ -8,7 +9,6 @@ pub mod push;
 #[cfg_attr(not(feature = "registry"), path = "no_registry.rs")]
 mod registry;
 mod revision;
-mod shelf;
 
 use std::io::{self, IsTerminal, Write};
 

@@ -50,8 +50,7 @@ impl Parcel {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let shown = || crate::cli::check::printable_path(path);
         let (bytes, manifest) = if interpreter(&name).is_some() {
-            let bytes =
-                files::open_ambient(path).and_then(|file| files::read_limited(file, Inspection::MAX_BYTES));
+            let bytes = files::read_ambient(path, Inspection::MAX_BYTES);
             (bytes.with_context(shown)?, None)
         } else {
             let (bytes, _) = inspect::read(path)?;

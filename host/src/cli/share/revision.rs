@@ -10,8 +10,8 @@ pub struct Revision<'a> {
 
 /// The place of the entry that is most like this one, if one is for its event.
 fn counterpart(entry: &Entry, others: &[Entry]) -> Option<usize> {
-    let is_same = |other: &Entry| (&other.event, &other.matcher) == (&entry.event, &entry.matcher);
-    others.iter().position(is_same).or_else(|| others.iter().position(|other| other.event == entry.event))
+    let same = others.iter().position(|other| other.is_for_the_calls_of(entry));
+    same.or_else(|| others.iter().position(|other| other.event == entry.event))
 }
 
 impl Revision<'_> {
@@ -47,7 +47,7 @@ impl Revision<'_> {
         };
         let mut entries = Vec::from_iter(present.iter().filter_map(revised));
         for new in unclaimed {
-            entries.retain(|entry| (&entry.event, &entry.matcher) != (&new.event, &new.matcher));
+            entries.retain(|entry| !entry.is_for_the_calls_of(new));
             entries.push(new.clone());
         }
         entries

@@ -162,9 +162,7 @@ pub(super) fn javascript(text: &str, folder: &Path, finds: &mut Finds) {
 
 fn javascript_module(path: &Path, lead: Lead, finds: &mut Finds) {
     let manifest = path.join("package.json");
-    let bytes = files::open_ambient(&manifest)
-        .and_then(|file| files::read_limited(file, 1 << 20))
-        .unwrap_or_default();
+    let bytes = files::read_ambient(&manifest, 1 << 20).unwrap_or_default();
     let main = serde_json::from_slice::<serde_json::Value>(&bytes).ok();
     let main = main.and_then(|manifest| Some(path.join(manifest["main"].as_str()?)));
     for start in [path.to_owned(), path.join("index")].into_iter().chain(main) {

@@ -105,6 +105,5 @@ impl Record {
 
 fn read(path: &Path, limit: u64) -> Option<Vec<u8>> {
     // Merely opening a device can have an effect.
-    let file = path.is_file().then(|| files::open_ambient(path))?;
-    files::read_limited(file.ok()?, limit).ok()
+    path.is_file().then(|| files::read_ambient(path, limit).ok())?
 }

@@ -38,13 +38,8 @@ impl Zones {
 
 /// A guest chooses the text, so it names no file but one of the database's.
 fn load(variable: Option<&str>) -> Option<TimeZone> {
-    let read = |name: &str, path: &Path| {
-        TimeZone::tzif(
-            name,
-            &files::open_ambient(path).and_then(|file| files::read_limited(file, MAX_BYTES)).ok()?,
-        )
-        .ok()
-    };
+    let read =
+        |name: &str, path: &Path| TimeZone::tzif(name, &files::read_ambient(path, MAX_BYTES).ok()?).ok();
     match variable.map(|text| text.trim_start_matches(':')) {
         None | Some(LOCAL) => {
             let target = Path::new(LOCAL).read_link().unwrap_or_default();
