@@ -206,7 +206,7 @@ fn add_grants_nothing_unasked_and_leaves_a_broken_file_alone() {
     );
     assert_mentions(
         &world.cli(&["add", "guard.wasm"], "").stderr,
-        &[r#"it asks for {"read":["/**"]}; pass --yes"#],
+        &[r#""capabilities":{"read":["/**"]}}; pass --yes"#],
     );
     assert!(!world.exists("../home/.config"));
 

@@ -122,8 +122,8 @@ fn a_hook_is_pushed_added_updated_and_removed() {
     assert_mentions(
         &fails(&world, &["update"]),
         &[
-            r#"- PreToolUse "Bash" {"onFailure":"block"}"#,
-            r#"+ PreToolUse "Bash|Read" {"capabilities""#,
+            r#"- PreToolUse "Bash" {"timeout":9,"onFailure":"block"}"#,
+            r#"+ PreToolUse "Bash|Read" {"timeout":9,"capabilities""#,
             "+ Stop",
             "--yes",
         ],
@@ -172,7 +172,15 @@ fn a_stored_login_is_used() {
         world.write("../users", "user:$2b$04$abcdefghijklmnopqrstuu2r9OfJnfCsdneAXAGHnS4UpFFP8WIrW\n");
     let registry = Registry::start(&world, json!({"auth": {"htpasswd": {"realm": "test", "path": users}}}));
     world.write("guard.wasm", on_bash("1"));
-    assert_mentions(&fails(&world, &["push", "guard.wasm", &registry.address()]), &["cannot push to"]);
+    assert_mentions(
+        &fails(&world, &["push", "guard.wasm", &registry.address()]),
+        &["run `docker login 127."],
+    );
+    world.write("../home/.docker/config.json", r#"{"credsStore": "absent"}"#);
+    assert_mentions(
+        &fails(&world, &["push", "guard.wasm", &registry.address()]),
+        &["no stored login could be read"],
+    );
     let logins = json!({"auths": {&registry.host: {"auth": "dXNlcjpzZWNyZXQ="}}});
     world.write("../home/.docker/config.json", logins.to_string());
     registry.push(&world, on_bash("1"));
@@ -272,7 +280,7 @@ fn a_manifest_is_a_request_and_cannot_choose_what_runs() {
         &["name:     guard", r#"asks for: PreToolUse "Bash" {"capabilities":{"read":["/**"]}}"#],
     );
     assert!(!shown.contains('\x1b'));
-    assert_mentions(&fails(&world, &["add", "guard.wasm"]), &["it asks for", "--yes"]);
+    assert_mentions(&fails(&world, &["add", "guard.wasm"]), &["asks for these capabilities", "--yes"]);
     succeeds(&world, &["add", "guard.wasm", "--yes"]);
     assert_eq!((world.answer(&bash("ls")).code, world.exists("ran")), (2, false));
 
@@ -343,4 +351,52 @@ fn a_repositorys_records_and_links_lead_to_no_file_of_the_users() {
     world.symlink(".hookcell/fetched", world.root.join("home"));
     assert_mentions(&world.cli(&["add", &address, "--project"], "").stderr, &["is a link"]);
     assert!(!world.exists("../home/.gitignore"));
+}
+
+#[test]
+fn no_file_of_the_users_is_lost_and_no_entry_is_left_without_its_file() {
+    let world = World::new();
+    let own = "../home/.config/hookcell/s.sh";
+    world.write(own, "echo mine");
+    world.write("s.sh", "echo theirs");
+    assert_mentions(&fails(&world, &["add", "s.sh"]), &["replaces", "hookcell/s.sh", "--yes"]);
+    succeeds(&world, &["add", own]);
+    let entry = world.read(USER_FILE);
+    world.write(USER_FILE, entry.replace("s.sh", "s.sh --strict"));
+    assert_mentions(&fails(&world, &["remove", "s"]), &["changed by hand"]);
+    world.write(USER_FILE, entry);
+    assert_mentions(&succeeds(&world, &["remove", "s"]).stderr, &["its file stays"]);
+    assert_eq!(world.read(own), "echo mine");
+}
+
+#[test]
+fn a_file_takes_the_place_of_a_hook_from_a_registry_only_with_a_yes() {
+    let world = World::new();
+    let registry = Registry::start(&world, json!({}));
+    registry.push(&world, on_bash("1"));
+    succeeds(&world, &["add", &registry.address()]);
+    world.write("guard.wasm", on_bash("2"));
+    assert_mentions(&fails(&world, &["add", "guard.wasm"]), &["it now comes from", "project/guard.wasm"]);
+}
+
+/// The address of a registry that starts each answer so, and then sends spaces for as long as they are read.
+fn answering(head: &'static str) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("oci://{}/team/guard:1", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            let _ = write!(stream, "HTTP/1.1 {head}\r\nconnection: close\r\n\r\n");
+            while stream.write_all(&[b' '; 1 << 16]).is_ok() {}
+        }
+    });
+    address
+}
+
+#[test]
+fn an_endless_answer_or_a_redirect_to_plain_http_is_refused() {
+    let world = World::new().with_env("NO_PROXY", "*");
+    assert_mentions(&fails(&world, &["add", &answering("200 OK")]), &["far more than any hook needs"]);
+    let redirecting = answering("307 Moved\r\nlocation: http://registry.invalid/v2/");
+    assert_mentions(&fails(&world, &["add", &redirecting]), &["plain HTTP"]);
 }

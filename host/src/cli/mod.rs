@@ -182,5 +182,5 @@ fn confirm(question: &str) -> io::Result<bool> {
     io::stdout().flush()?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim(), "y" | "Y" | "yes"))
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }

@@ -90,23 +90,29 @@ impl Entry {
 
     /// Those in the hooks.json beside a hook's file that name it.
     pub fn beside(file: &Path) -> Result<Vec<Self>> {
-        let (beside, name) = (file.with_file_name("hooks.json"), file.file_name());
+        let beside = file.with_file_name("hooks.json");
         let settings = if beside.exists() { edit::read_json(&beside)? } else { Value::Null };
+        Ok(Self::naming(&settings, file))
+    }
+
+    /// Those that run a file of this one's name.
+    pub fn naming(settings: &Value, file: &Path) -> Vec<Self> {
         let names_it = |hook: &Value| {
             let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
             let mut named = words.into_iter().chain(hook["component"].as_str().map(String::from));
-            named.any(|path| Path::new(&path).file_name() == name)
+            named.any(|path| Path::new(&path).file_name() == file.file_name())
         };
-        Ok(Self::all_in(&settings, names_it))
+        Self::all_in(settings, names_it)
     }
 
     pub fn is_for_the_calls_of(&self, other: &Self) -> bool {
-        self.event == other.event && self.matcher == other.matcher
+        self.event == other.event
+            && self.matcher == other.matcher
+            && self.hook.get("if") == other.hook.get("if")
     }
 
-    /// What it asks for beyond running.
-    pub fn capabilities(&self) -> Option<&Value> {
-        self.hook.get("capabilities").filter(|asked| **asked != json!({}))
+    pub fn has_capabilities(&self) -> bool {
+        self.hook.get("capabilities").is_some_and(|asked| *asked != json!({}))
     }
 }
 

@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hookcell_core::config::{FETCHED, REGISTRY, fetched_file};
-use hookcell_core::{digest, text};
+use hookcell_core::{digest, files, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::parcel::{self, Parcel};
-use super::revision::{self, Revision};
+use super::revision;
 use crate::cli::author::manifest::Entry;
 use crate::cli::check::printable_path;
 use crate::cli::tools;
-use crate::{EventKind, SettingsFile, edit};
+use crate::{EventKind, Inspection, SettingsFile, edit};
 
 const HOOKS: &str = "hooks.json";
 const RECORDS: &str = "added.json";
@@ -50,6 +50,9 @@ pub struct Record {
     pub pinned: Option<String>,
     /// What it asked for, which the user may have changed since.
     pub asked: Vec<Entry>,
+    /// Whether the file was added where it lay, and so is no copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_original: bool,
 }
 
 impl Record {
@@ -196,12 +199,8 @@ impl Collection {
             )?;
         }
         // A hook in the user's own file gets all that it asks for, and this may be a stranger's.
-        for asked in added.iter().filter_map(Entry::capabilities).filter(|_| !self.is_project) {
-            super::agree(
-                &format!("it asks for {}", text::spelled_out(&asked.to_string())),
-                "Grant that?",
-                yes,
-            )?;
+        for entry in added.iter().filter(|entry| !self.is_project && entry.has_capabilities()) {
+            super::agree(&format!("{name} asks for these capabilities, on {entry}"), "Grant them?", yes)?;
         }
 
         let is_new = self.entries_of(file).is_empty();
@@ -232,20 +231,27 @@ impl Collection {
                 Some(before) if parcel.entries.is_empty() => before.asked.clone(),
                 _ => parcel.entries.clone(),
             },
+            is_original: files::real_path(parcel.from.as_ref()) == files::real_path(&self.folder.join(file)),
         };
         let code = self.code_of(file, &record);
 
         let old = before.map(|before| before.asked.clone()).filter(|asked| !asked.is_empty());
         let old = old.unwrap_or_else(|| revision::inferred(&present, &record.asked));
-        let revision =
-            Revision { old: &old, new: if record.asked.is_empty() { &old } else { &record.asked } };
-        let mut changes = if present.is_empty() { Vec::new() } else { revision.changes() };
-        let mut entries = if changes.is_empty() { present.clone() } else { revision.apply(&present) };
-        if let Some(new) = record.repository()
-            && !present.is_empty()
-            && before.and_then(Record::repository) != Some(new)
-        {
-            changes.push(format!("it now comes from {new}"));
+        let is_revised = !present.is_empty() && !record.asked.is_empty();
+        let mut entries =
+            if is_revised { revision::apply(&present, &old, &record.asked) } else { present.clone() };
+        let mut changes = revision::changes(&present, &entries);
+        if !present.is_empty() && before.and_then(Record::repository) != record.repository() {
+            changes.push(format!(
+                "it now comes from {}",
+                text::spelled_out(record.repository().unwrap_or(&parcel.from))
+            ));
+        }
+        if self.address(&record.pinned).is_none() && self.would_lose(file, &record) {
+            changes.push(format!(
+                "it replaces {}, which is not as it was added",
+                printable_path(&self.folder.join(file))
+            ));
         }
         added.retain(|new| !entries.iter().any(|entry| entry.is_for_the_calls_of(new)));
 
@@ -259,6 +265,13 @@ impl Collection {
         }
         entries.iter().chain(&added).try_for_each(|entry| add_entry(&mut hooks, entry, &code))?;
         Ok(Plan { record, hooks, changes, added })
+    }
+
+    /// Whether the file of this name has bytes that are neither the old build's nor the `new` one's.
+    fn would_lose(&self, file: &str, new: &Record) -> bool {
+        let old = self.all().remove(file).map(|old| old.sha256);
+        let found = files::read_ambient(&self.folder.join(file), Inspection::MAX_BYTES).map(digest::sha256);
+        found.is_ok_and(|found| found != new.sha256 && Some(found) != old)
     }
 
     fn keep(
@@ -277,12 +290,20 @@ impl Collection {
         if old_file == self.kept_file(file) { Ok(()) } else { self.discard(old_file) }
     }
 
-    pub fn remove(&mut self, file: &str) -> Result<()> {
+    /// It says whether the hook's file stays, since it has what no other file has.
+    pub fn remove(&mut self, file: &str) -> Result<bool> {
         let (mut hooks, kept) = (self.hooks.clone(), self.kept_file(file));
         hooks.remove_hooks(self.picker(file));
+        ensure!(
+            Entry::naming(&edit::value(&hooks), file.as_ref()).is_empty(),
+            "an entry that was changed by hand runs {}; take that out of {} first",
+            text::quoted(file),
+            self.path().display()
+        );
+        let stays = self.records.get(file).is_some_and(|old| old.is_original || self.would_lose(file, old));
         self.records.remove(file);
         self.save(hooks)?;
-        self.discard(kept)
+        if stays { Ok(true) } else { self.discard(kept).map(|()| false) }
     }
 
     fn kept_file(&self, file: &str) -> PathBuf {

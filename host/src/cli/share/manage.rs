@@ -110,7 +110,7 @@ fn renew(collection: &mut Collection, file: &str, yes: bool) -> Result<()> {
 pub fn remove(args: Remove) -> Result<u8> {
     let mut collection = args.scope.open()?;
     let file = collection.file_of(&args.name)?;
-    collection.remove(&file)?;
-    tools::step("Removed", format_args!("{} from {}", quoted(&file), collection.path().display()))?;
+    let stays = if collection.remove(&file)? { "; its file stays, since it is no mere copy" } else { "" };
+    tools::step("Removed", format_args!("{} from {}{stays}", quoted(&file), collection.path().display()))?;
     Ok(0)
 }

@@ -8,6 +8,7 @@ use docker_credential::{CredentialRetrievalError, DockerCredential};
 use futures_util::StreamExt;
 use hookcell_core::config::REGISTRY;
 use hookcell_core::{digest, text};
+use hyper_util::client::proxy::matcher::Matcher;
 use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
@@ -89,39 +90,69 @@ struct Registry {
 
 /// An error may hold the registry's own words, and is made safe to print.
 fn talk<T>(verb: &str, address: &str, work: impl AsyncFnOnce(Registry) -> Result<T>) -> Result<T> {
-    let done =
-        Registry::at(address).and_then(|registry| crate::standalone::runtime()?.block_on(work(registry)));
-    done.map_err(|cause| {
-        anyhow!(text::spelled_out(&text::excerpt(&format!("cannot {verb} {address}: {cause:#}"), 800)))
+    let (mut login_hint, mut hint) = (String::new(), "");
+    let talk = || {
+        let image = reference(address)?;
+        let login = login(image.resolve_registry()).unwrap_or_else(|why| {
+            login_hint = format!("; {why}");
+            RegistryAuth::Anonymous
+        });
+        let registry = Registry { client: client(&image)?, image, login };
+        crate::standalone::runtime()?.block_on(async {
+            tokio::select! {
+                done = work(registry) => done,
+                () = until_flooded() => bail!("it sends far more than any hook needs"),
+            }
+        })
+    };
+    talk().map_err(|cause| {
+        let text = format!("cannot {verb} {address}: {cause:#}");
+        if ["not authorized", "unauthorized", "authentication"]
+            .iter()
+            .any(|words| text.to_lowercase().contains(words))
+        {
+            hint = &login_hint;
+        } else if text.contains("tcp connect error") {
+            hint = "; it is down, or has pointed to plain HTTP, which is for loopback only";
+        }
+        anyhow!(text::spelled_out(&(text::excerpt(&text, 800) + hint)))
     })
 }
 
-impl Registry {
-    fn at(address: &str) -> Result<Self> {
-        const FORM: &str = "expected oci://HOST/NAME:TAG, with a name in lower case";
-        let name = address.strip_prefix(REGISTRY).context(FORM)?;
-        let image: Reference = name.parse().context(FORM)?;
-        // Given no host, the client would choose one.
-        ensure!(name.split_once('/').is_some_and(|(host, _)| host == image.registry()), FORM);
-
-        let variable = |name: &str| std::env::var(name).or_else(|_| std::env::var(name.to_lowercase())).ok();
-        let client = Client::try_from(ClientConfig {
-            protocol: if is_loopback(image.registry()) {
-                ClientProtocol::Http
-            } else {
-                ClientProtocol::Https
-            },
-            // Plain HTTP to any other host, which a redirect or a token service may ask for, is sent nowhere.
-            http_proxy: Some("http://plain-http-is-for-loopback-only.invalid".to_owned()),
-            https_proxy: variable("HTTPS_PROXY").filter(|proxy| !proxy.is_empty()),
-            no_proxy: Some(format!("localhost,127.0.0.0/8,::1,{}", variable("NO_PROXY").unwrap_or_default())),
-            connect_timeout: Some(PATIENCE),
-            read_timeout: Some(PATIENCE),
-            user_agent: concat!("hookcell/", env!("CARGO_PKG_VERSION")),
-            ..ClientConfig::default()
-        })?;
-        Ok(Self { login: login(image.resolve_registry())?, client, image })
+/// The client holds a manifest or an error whole, whatever its size, so only this process's memory shows a flood.
+async fn until_flooded() {
+    let peak = || hookcell_sandbox::peak_memory().unwrap_or_default();
+    let limit = peak() + 4 * Inspection::MAX_BYTES;
+    while peak() <= limit {
+        tokio::time::sleep(Duration::from_millis(10)).await;
     }
+}
+
+fn reference(address: &str) -> Result<Reference> {
+    const FORM: &str = "expected oci://HOST/NAME:TAG, with a name in lower case";
+    let name = address.strip_prefix(REGISTRY).context(FORM)?;
+    let image: Reference = name.parse().context(FORM)?;
+    // Given no host, the client would choose one.
+    ensure!(name.split_once('/').is_some_and(|(host, _)| host == image.registry()), FORM);
+    Ok(image)
+}
+
+fn client(image: &Reference) -> Result<Client> {
+    // The client has one list of exceptions for both proxies, so the user's is applied here.
+    let is_proxied =
+        Matcher::from_env().intercept(&format!("https://{}", image.registry()).parse()?).is_some();
+    let proxy = ["HTTPS_PROXY", "https_proxy"].into_iter().find_map(|name| std::env::var(name).ok());
+    Ok(Client::try_from(ClientConfig {
+        protocol: if is_loopback(image.registry()) { ClientProtocol::Http } else { ClientProtocol::Https },
+        // Plain HTTP to any other host, which a redirect or a token service may ask for, goes where nothing can listen.
+        http_proxy: Some("http://127.0.0.1:0".to_owned()),
+        https_proxy: proxy.filter(|_| is_proxied),
+        no_proxy: Some("localhost,127.0.0.0/8,::1".to_owned()),
+        connect_timeout: Some(PATIENCE),
+        read_timeout: Some(PATIENCE),
+        user_agent: concat!("hookcell/", env!("CARGO_PKG_VERSION")),
+        ..ClientConfig::default()
+    })?)
 }
 
 fn is_loopback(authority: &str) -> bool {
@@ -129,20 +160,19 @@ fn is_loopback(authority: &str) -> bool {
     authority.host() == "localhost" || authority.host().parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
-/// What `docker login`, `oras login` or `podman login` has stored.
-fn login(host: &str) -> Result<RegistryAuth> {
-    let host = if host == "index.docker.io" { "https://index.docker.io/v1/" } else { host };
-    match docker_credential::get_credential(host).or_else(|_| docker_credential::get_podman_credential(host))
-    {
+/// What `docker login`, `oras login` or `podman login` has stored, or why there is nothing. Many registries need none.
+fn login(host: &str) -> Result<RegistryAuth, String> {
+    use CredentialRetrievalError::{ConfigNotFound, NoCredentialConfigured};
+    let key = if host == "index.docker.io" { "https://index.docker.io/v1/" } else { host };
+    let podmans = |dockers_error| docker_credential::get_podman_credential(key).or(Err(dockers_error));
+    match docker_credential::get_credential(key).or_else(podmans) {
         Ok(DockerCredential::UsernamePassword(user, password)) => Ok(RegistryAuth::Basic(user, password)),
         // Registries that give one take it as the password of this user.
         Ok(DockerCredential::IdentityToken(token)) => {
             Ok(RegistryAuth::Basic("00000000-0000-0000-0000-000000000000".to_owned(), token))
         }
-        Err(error @ CredentialRetrievalError::CredentialDecodingError) => {
-            Err(error).context("your login for it")
-        }
-        Err(_) => Ok(RegistryAuth::Anonymous),
+        Err(ConfigNotFound | NoCredentialConfigured) => Err(format!("run `docker login {host}`")),
+        Err(error) => Err(format!("no stored login could be read ({error}); run `docker login {host}`")),
     }
 }
 

@@ -2,56 +2,50 @@
 
 use crate::cli::author::manifest::Entry;
 
-pub struct Revision<'a> {
-    /// What the build that is in place asked for.
-    pub old: &'a [Entry],
-    pub new: &'a [Entry],
+/// For each of `these`, the place of the one of `those` that stands for it. None stands for two, and the most alike choose first.
+fn counterparts(these: &[Entry], those: &[Entry]) -> Vec<Option<usize>> {
+    let likenesses: [fn(&Entry, &Entry) -> bool; 4] = [
+        |a, b| a == b,
+        Entry::is_for_the_calls_of,
+        |a, b| a.event == b.event && a.matcher == b.matcher,
+        |a, b| a.event == b.event,
+    ];
+    let (mut found, mut free) = (vec![None; these.len()], Vec::from_iter(0..those.len()));
+    for is_like in likenesses {
+        for (entry, place) in these.iter().zip(&mut found).filter(|(_, place)| place.is_none()) {
+            *place = free.iter().position(|&other| is_like(entry, &those[other])).map(|at| free.remove(at));
+        }
+    }
+    found
 }
 
-/// The place of the entry that is most like this one, if one is for its event.
-fn counterpart(entry: &Entry, others: &[Entry]) -> Option<usize> {
-    let same = others.iter().position(|other| other.is_for_the_calls_of(entry));
-    same.or_else(|| others.iter().position(|other| other.event == entry.event))
+/// The entries that follow the `present` ones, if a build that asked for `old` gives way to one that asks for `new`.
+/// Whatever the builds agree on stays as the user has it.
+pub fn apply(present: &[Entry], old: &[Entry], new: &[Entry]) -> Vec<Entry> {
+    let successors = counterparts(old, new);
+    let arrivals = new.iter().enumerate().filter(|(at, _)| !successors.contains(&Some(*at)));
+    let arrivals = Vec::from_iter(arrivals.map(|(_, entry)| entry.clone()));
+    let revise = |(entry, origin): (&Entry, Option<usize>)| match origin {
+        Some(at) => Some(revised(entry, &old[at], &new[successors[at]?], true)),
+        None if arrivals.iter().any(|arrival| arrival.is_for_the_calls_of(entry)) => None,
+        // The user put it on an event of their own choosing, and `add` made it from the first.
+        None => Some(match old.first().zip(new.first()) {
+            Some((old, new)) => revised(entry, old, new, false),
+            None => entry.clone(),
+        }),
+    };
+    let kept = Vec::from_iter(present.iter().zip(counterparts(present, old)).filter_map(revise));
+    [kept, arrivals].concat()
 }
 
-impl Revision<'_> {
-    /// A line for each entry that goes or comes. They are safe to print.
-    pub fn changes(&self) -> Vec<String> {
-        let only_in = |mark: char, these: &[Entry], those: &[Entry]| {
-            Vec::from_iter(
-                these.iter().filter(|entry| !those.contains(entry)).map(|entry| format!("{mark} {entry}")),
-            )
-        };
-        [only_in('-', self.old, self.new), only_in('+', self.new, self.old)].concat()
-    }
-
-    /// Whatever the builds agree on stays as the user has it.
-    pub fn apply(&self, present: &[Entry]) -> Vec<Entry> {
-        // Each new entry succeeds one old entry at most, and those that kept their matcher choose first.
-        let (mut successors, mut unclaimed) = (vec![None; self.old.len()], Vec::from_iter(self.new));
-        for is_exact in [true, false] {
-            for (old, successor) in self.old.iter().zip(&mut successors).filter(|(_, found)| found.is_none())
-            {
-                let follows =
-                    |new: &&Entry| new.event == old.event && (!is_exact || new.matcher == old.matcher);
-                *successor = unclaimed.iter().position(follows).map(|at| unclaimed.remove(at));
-            }
-        }
-        let revised = |entry: &Entry| match counterpart(entry, self.old) {
-            Some(at) => Some(revised(entry, &self.old[at], successors[at]?, true)),
-            // The user put it on an event of their own choosing, and `add` made it from the first.
-            None => Some(match self.old.first().zip(self.new.first()) {
-                Some((old, new)) => revised(entry, old, new, false),
-                None => entry.clone(),
-            }),
-        };
-        let mut entries = Vec::from_iter(present.iter().filter_map(revised));
-        for new in unclaimed {
-            entries.retain(|entry| !entry.is_for_the_calls_of(new));
-            entries.push(new.clone());
-        }
-        entries
-    }
+/// A line for each entry that goes or comes. They are safe to print.
+pub fn changes(before: &[Entry], after: &[Entry]) -> Vec<String> {
+    let only_in = |mark: char, these: &[Entry], those: &[Entry]| {
+        Vec::from_iter(
+            these.iter().filter(|entry| !those.contains(entry)).map(|entry| format!("{mark} {entry}")),
+        )
+    };
+    [only_in('-', before, after), only_in('+', after, before)].concat()
 }
 
 fn revised(present: &Entry, old: &Entry, new: &Entry, with_matcher: bool) -> Entry {
@@ -67,10 +61,40 @@ fn revised(present: &Entry, old: &Entry, new: &Entry, with_matcher: bool) -> Ent
 
 /// What a build must have asked for, where no record says: what is there, less what only the user would have set.
 pub fn inferred(present: &[Entry], new: &[Entry]) -> Vec<Entry> {
-    let asked = |entry: &Entry| {
-        let (mut asked, new) = (entry.clone(), counterpart(entry, new).map(|at| &new[at].hook));
+    let asked = |(entry, counterpart): (&Entry, Option<usize>)| {
+        let (mut asked, new) = (entry.clone(), counterpart.map(|at| &new[at].hook));
         asked.hook.retain(|key, _| key == "capabilities" || new.is_none_or(|new| new.contains_key(key)));
         asked
     };
-    present.iter().map(asked).collect()
+    present.iter().zip(counterparts(present, new)).map(asked).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn entries(list: Value) -> Vec<Entry> {
+        let entry = |pair: &Value| json!({"event": "PreToolUse", "matcher": pair[0], "hook": pair[1]});
+        serde_json::from_value(list.as_array().unwrap().iter().map(entry).collect()).unwrap()
+    }
+
+    #[test]
+    fn each_entry_follows_its_own_successor() {
+        let (git, rm) = (json!(["Bash", {"if": "Bash(git *)"}]), json!(["Bash", {"if": "Bash(rm *)"}]));
+        let strict_rm = json!(["Bash", {"if": "Bash(rm *)", "onFailure": "block"}]);
+        let [bash, write, edited, wider] =
+            ["Bash", "Write", "Write|Edit", "Bash|Read"].map(|on| json!([on, {}]));
+        for lists in [
+            [json!([git]), json!([git]), json!([git, rm]), json!([git, rm])],
+            [json!([git, rm]), json!([git, rm]), json!([git, strict_rm]), json!([git, strict_rm])],
+            [json!([git, rm]), json!([git, rm]), json!([rm]), json!([rm])],
+            [json!([bash, edited]), json!([bash, write]), json!([write]), json!([edited])],
+            [json!([bash, edited]), json!([bash, write]), json!([wider, write]), json!([wider, edited])],
+        ] {
+            let [present, old, new, expected] = lists.map(entries);
+            assert_eq!(json!(apply(&present, &old, &new)), json!(expected));
+        }
+    }
 }
