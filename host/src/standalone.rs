@@ -10,7 +10,8 @@ pub const TOKEN: &str = "HOOKCELL_TOKEN";
 
 /// A host for one command. A release package has its runtimes beside the program.
 pub fn builder(project: &Path, trust: Trust) -> HostBuilder {
-    let bundled = std::env::current_exe().ok().and_then(|program| hookcell_sandbox::folder_beside(&program));
+    let bundled =
+        hookcell_core::os::own_program().ok().and_then(|program| hookcell_sandbox::folder_beside(&program));
     bundled.iter().fold(Host::builder(project, trust).one_shot(true), HostBuilder::bundled_runtimes)
 }
 

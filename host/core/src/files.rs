@@ -11,7 +11,7 @@ use cap_std::fs::Dir;
 use nix::fcntl::OFlag;
 use tempfile::NamedTempFile;
 
-use crate::os::open_without_links;
+use crate::os::{self, open_without_links};
 
 /// Resolves `.` and `..` in the text of a path, without looking at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
@@ -47,7 +47,7 @@ pub fn resolve_with(path: &Path, target_of: impl Fn(&Path) -> Option<PathBuf>) -
     let reversed = |path: &Path| path.iter().rev().map(ToOwned::to_owned).collect::<Vec<_>>();
     let (mut real, mut pending) = (PathBuf::from("/"), reversed(path));
     for _ in 0..MAX_STEPS {
-        let Some(name) = pending.pop() else { return Ok(real) };
+        let Some(name) = pending.pop() else { return Ok(os::as_on_disk(real)) };
         if name == ".." {
             real.pop();
         } else if name != "." {
@@ -80,7 +80,8 @@ pub fn open_real_dir(real: &Path) -> io::Result<Dir> {
 pub fn open_real(real: &Path, options: &mut cap_std::fs::OpenOptions) -> io::Result<File> {
     let (parent, name) = real.parent().zip(real.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
     let options = options.follow(FollowSymlinks::No).nonblock(true);
-    Ok(open_real_dir(parent)?.open_with(name, options)?.into_std())
+    let folder = open_real_dir(parent)?;
+    Ok(os::despite_rivals(|| folder.open_with(name, options))?.into_std())
 }
 
 /// Opens a file for reading in one step. `None` if its path has a link, or for any other failure.

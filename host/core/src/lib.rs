@@ -27,7 +27,7 @@ pub mod digest;
 pub mod files;
 pub mod grant;
 pub mod lint;
-mod os;
+pub mod os;
 pub mod outcome;
 pub mod places;
 pub mod protocol;

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::fcntl::OFlag;
 
@@ -10,10 +10,47 @@ use nix::fcntl::OFlag;
 pub const MANAGED: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 
+/// The real path of `/tmp`.
+pub const TMP: &str = if cfg!(target_os = "macos") { "/private/tmp" } else { "/tmp" };
+
+/// The real path of the running program. macOS gives the path that it was started by.
+pub fn own_program() -> io::Result<PathBuf> {
+    let program = std::env::current_exe()?;
+    if cfg!(target_os = "linux") { Ok(program) } else { program.canonicalize() }
+}
+
+/// A path without links, as the disk spells it. macOS ignores case, and has a second name for its data volume.
+pub(crate) fn as_on_disk(real: PathBuf) -> PathBuf {
+    if !cfg!(target_os = "macos") {
+        return real;
+    }
+    let respelt = |start: &Path| {
+        let (found, rest) = (start.canonicalize().ok()?, real.strip_prefix(start).ok()?);
+        let found = Path::new("/").join(found.strip_prefix("/System/Volumes/Data").unwrap_or(&found));
+        Some(found.iter().chain(rest).collect())
+    };
+    real.ancestors().find_map(respelt).unwrap_or_else(|| real.clone())
+}
+
+/// Puts the real path in the place of a first folder that the system itself has made a link.
+pub(crate) fn past_system_links(path: PathBuf) -> PathBuf {
+    let is_linked =
+        cfg!(target_os = "macos") && ["/etc", "/tmp", "/var"].iter().any(|link| path.starts_with(link));
+    if is_linked { Path::new("/private").iter().chain(path.iter().skip(1)).collect() } else { path }
+}
+
+/// On macOS, an open that would create a file fails if another creates it at the same time.
+pub(crate) fn despite_rivals<T>(open: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match open() {
+        Err(error) if cfg!(target_os = "macos") && error.kind() == io::ErrorKind::NotFound => open(),
+        opened => opened,
+    }
+}
+
 /// The whole walk in one system call. `None` where the system has no such call.
 ///
 /// Unless it `reads`, the descriptor only stands for the path.
-pub fn open_without_links(path: &Path, reads: bool, flags: OFlag) -> Option<io::Result<OwnedFd>> {
+pub(crate) fn open_without_links(path: &Path, reads: bool, flags: OFlag) -> Option<io::Result<OwnedFd>> {
     #[cfg(target_os = "linux")]
     {
         use nix::errno::Errno;

@@ -1,5 +1,12 @@
 //! Handling text that a hook or a repository chose.
 
+/// Equal for all spellings of a name that a disk may take for one, as a Mac's does.
+pub fn folded(name: &str) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    // By way of upper case, so that letters such as the long s and the sharp s fold too.
+    name.nfd().collect::<String>().to_lowercase().to_uppercase().to_lowercase().nfd().collect()
+}
+
 /// Removes escape sequences, control characters and the marks that reorder or
 /// hide text. Line feeds and tabs stay.
 pub fn printable(text: &str) -> String {

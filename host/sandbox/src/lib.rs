@@ -31,6 +31,7 @@ mod view;
 mod wasm;
 
 pub use self::jail::try_jail;
+pub use self::os::peak_memory;
 pub use self::packaged::folder_beside;
 pub use self::programs::Programs;
 pub use self::view::{FileRules, Folders, PRIVATE_FOLDERS, merge_layers};

@@ -5,6 +5,28 @@ pub use self::linux::*;
 #[cfg(not(target_os = "linux"))]
 pub use self::other::*;
 
+/// The program that really does the work. On macOS those in `/usr/bin` only look for a developer's tools.
+pub fn behind_shim(program: std::path::PathBuf) -> std::path::PathBuf {
+    const DEVELOPERS: [&str; 2] =
+        ["/var/db/xcode_select_link/usr/bin", "/Library/Developer/CommandLineTools/usr/bin"];
+    let name = program.strip_prefix("/usr/bin").ok().filter(|_| cfg!(target_os = "macos"));
+    let real = |folder: &&str| std::path::Path::new(folder).join(name?).canonicalize().ok();
+    DEVELOPERS.iter().find_map(real).unwrap_or(program)
+}
+
+/// The most memory that this process has had at once.
+pub fn peak_memory() -> std::io::Result<u64> {
+    use nix::sys::resource::{UsageWho, getrusage};
+    let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+    Ok(getrusage(UsageWho::RUSAGE_SELF)?.max_rss().unsigned_abs() * unit)
+}
+
+/// To be held while a process is started. macOS makes a pipe and marks it close-on-exec in two steps.
+pub fn turn_to_spawn() -> Option<std::sync::MutexGuard<'static, ()>> {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    cfg!(target_os = "macos").then(|| hookcell_core::lock(&TURN))
+}
+
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "these calls have no safe wrappers")]
 mod linux {
@@ -18,9 +40,6 @@ mod linux {
     use nix::fcntl::{FcntlArg, OFlag, SealFlag, fcntl};
     use nix::libc;
     use nix::sys::memfd::{MFdFlags, memfd_create};
-
-    /// The size of the unit of `ru_maxrss`.
-    pub const MAX_RSS_UNIT: u64 = 1024;
 
     const F_SETSIG: libc::c_int = 10;
 
@@ -95,9 +114,6 @@ mod other {
     pub fn file_holding(_: &[u8]) -> io::Result<std::fs::File> {
         Err(io::ErrorKind::Unsupported.into())
     }
-
-    /// The size of the unit of `ru_maxrss`.
-    pub const MAX_RSS_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
 
     /// Here `nice` would slow the whole process.
     pub fn give_way(_: i32) {}

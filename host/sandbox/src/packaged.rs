@@ -18,7 +18,7 @@ pub(crate) fn file(folder: &Path, runtime: impl Display) -> PathBuf {
 
 /// The compiled code in `folder`, if it is there and is as much the installer's as the running program is.
 pub(crate) fn find(folder: &Path, runtime: impl Display) -> Option<PathBuf> {
-    let (program, path) = (std::env::current_exe().ok()?, file(folder, runtime));
+    let (program, path) = (hookcell_core::os::own_program().ok()?, file(folder, runtime));
     let owner = program.metadata().ok()?;
     let is_as_safe = |part: Metadata| {
         !part.is_symlink() && part.uid() == owner.uid() && part.mode() & !owner.mode() & 0o022 == 0

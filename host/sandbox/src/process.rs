@@ -104,6 +104,7 @@ impl Process {
             fasten();
             prepare()
         };
+        let _turn = crate::os::turn_to_spawn();
         // SAFETY: besides `prepare`, the closure calls only `setsid`, `getpid` and `fcntl`.
         let mut child = unsafe { command.pre_exec(detach) }.spawn()?;
         Ok(Self {

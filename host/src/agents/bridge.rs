@@ -20,7 +20,7 @@ pub const PATIENCE_SECONDS: u64 = 3600;
 
 /// This program, by the path that is likeliest to outlast an upgrade: a link to it comes before its own.
 pub fn program() -> Result<String> {
-    let own = std::env::current_exe()?;
+    let own = hookcell_core::os::own_program()?;
     let names = [Some("hookcell".into()), std::env::args_os().next()];
     let found =
         names.into_iter().flatten().filter_map(|name| std::path::absolute(which::which(name).ok()?).ok());

@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 
 /// With `answers_as_hook`, a hang-up refuses the event, where dying of it would let that pass.
@@ -23,6 +24,13 @@ pub fn prepare(answers_as_hook: bool) {
     handle(Signal::SIGXFSZ, go_on);
     if answers_as_hook {
         handle(Signal::SIGHUP, refuse);
+    }
+
+    // macOS starts a process with 256, which a few hooks could use up.
+    if cfg!(target_os = "macos")
+        && let Ok((soft @ ..1024, hard)) = getrlimit(Resource::RLIMIT_NOFILE)
+    {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, hard.clamp(soft, 1024), hard);
     }
 
     // An agent may hand over pipes that do not block, and write the event later.

@@ -55,6 +55,10 @@ pub struct Args {
     /// The bridge is a managed one, so the user's folders are those that the agent started with
     #[arg(long, hide = true, requires = "agent")]
     for_any_user: bool,
+
+    /// See `supervisor::RESTARTED`
+    #[arg(long, hide = true)]
+    supervising: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -96,8 +100,10 @@ impl Args {
 pub fn run(mut args: Args) -> Result<u8> {
     let agent = args.project.bridge.unwrap_or(agents::CLAUDE);
     let places = || Ok(args.project.places(None)?);
-    let mut parts =
-        agent.hear(read_stdin().context("stdin")?, args.event.as_deref(), places).context("stdin")?;
+    let (caller, input) = args.supervising.then(supervisor::resume).transpose()?.unzip();
+    let input = input.map_or_else(read_stdin, Ok).context("stdin")?;
+    let copy = supervisor::Input::of(&input);
+    let mut parts = agent.hear(input, args.event.as_deref(), places).context("stdin")?;
     if args.project.other_agent().is_none() {
         if args.stands_down(&parts.first)? {
             return Ok(0);
@@ -119,21 +125,25 @@ pub fn run(mut args: Args) -> Result<u8> {
     let timeout = args.agent_timeout.map(|seconds| Duration::from_secs(seconds.into()));
     let host = timeout.into_iter().fold(builder, crate::HostBuilder::agent_timeout).build()?;
 
-    if let Some(Err(error)) = Recordings::of(&host).map(|recordings| recordings.keep(&event)) {
+    if caller.is_none()
+        && let Some(Err(error)) = Recordings::of(&host).map(|recordings| recordings.keep(&event))
+    {
         writeln!(io::stderr(), "hookcell: cannot record the event: {error}")?;
     }
 
-    let may_outlive = [&event].into_iter().chain(&parts.rest).any(|event| host.may_outlive(event));
+    let may_outlive =
+        caller.is_some() || [&event].into_iter().chain(&parts.rest).any(|event| host.may_outlive(event));
     let dispatch = async {
         let Some(_) = agent.speech() else { return Ok(host.dispatch_parts(parts).await) };
         let patience = Duration::from_secs(PATIENCE_SECONDS - 10);
         tokio::time::timeout(patience, host.dispatch_parts(parts)).await.context("the hooks took too long")
     };
     let code = if may_outlive {
-        let caller = match supervisor::split()? {
-            Role::Front(code) => return Ok(code),
-            Role::Supervisor(caller) => caller,
-        };
+        let caller =
+            match caller.map_or_else(|| supervisor::split(copy), |caller| Ok(Role::Supervisor(caller)))? {
+                Role::Front(code) => return Ok(code),
+                Role::Supervisor(caller) => caller,
+            };
         crate::standalone::runtime()?.block_on(async {
             let outcome = caller.unless_gone(dispatch).await??;
             caller.release(answer(&outcome, agent, args.json)?)?;

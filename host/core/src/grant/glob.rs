@@ -84,7 +84,7 @@ impl PathGlob {
             .find_map(|(name, base)| Some((base, self.0.strip_prefix(name)?.strip_prefix('/')?)));
         let (base, rest) = named.unwrap_or((Some(&places.project), &self.0));
         let glob = Path::new(&glob_of(base?)).join(rest).join(if rest.ends_with('/') { "**" } else { "" });
-        files::normalize(&glob).into_os_string().into_string().ok()
+        crate::os::past_system_links(files::normalize(&glob)).into_os_string().into_string().ok()
     }
 }
 

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::text::wildcard;
+use crate::text::{self, wildcard};
 
 const SECRET: &[&str] = &[
     ".env*",
@@ -143,8 +143,7 @@ pub const NEVER_WRITABLE: &[&str] = &[
 fn names(path: &Path) -> impl Iterator<Item = Cow<'_, str>> {
     path.iter().map(|name| match name.to_string_lossy() {
         name if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) => name,
-        // Upper case first, so that letters such as the long s fold too.
-        name => name.to_uppercase().to_lowercase().into(),
+        name => text::folded(&name).into(),
     })
 }
 
@@ -180,7 +179,10 @@ pub fn is_secret(path: &Path) -> bool {
 pub fn is_never_writable(path: &Path) -> bool {
     match path.strip_prefix(".claude") {
         Ok(rest) if rest != Path::new("") => !is_record(rest, false),
-        _ => path.ends_with("HEAD") || names(path).any(|name| listed(NEVER_WRITABLE, &name)),
+        _ => {
+            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("HEAD"))
+                || names(path).any(|name| listed(NEVER_WRITABLE, &name))
+        }
     }
 }
 
@@ -217,7 +219,13 @@ mod tests {
         ] {
             assert!(!is_secret(Path::new(path)), "{path}");
         }
-        for path in ["a/.ENV.local", ".git/modules/a/config", "tls/server.KEY", ".\u{17f}sh/known_hosts"] {
+        for path in [
+            "a/.ENV.local",
+            ".git/modules/a/config",
+            "tls/server.KEY",
+            ".\u{17f}sh/known_hosts",
+            ".pgpa\u{1e9e}",
+        ] {
             assert!(is_secret(Path::new(path)), "{path}");
         }
     }

@@ -19,11 +19,14 @@ pub const HAS_KEEPER: bool = false;
 const BASE: &str = r#"(version 1)
 (deny default)
 (allow process-fork sysctl-read file-read-metadata)
+(deny process-info*)
 (allow signal process-info* (target same-sandbox))
 (deny sysctl-read (sysctl-name-prefix "kern.proc"))
+; F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file through a descriptor that only reads.
+(deny system-fcntl (fcntl-command 80 110))
 (deny syscall-unix (syscall-number SYS_setsid SYS_setpgid))
-(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (subpath "/dev/fd"))
-(allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
+(allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
 (allow file-read* process-exec (literal "/usr/bin/env") (subpath "/System/Library") (subpath "/usr/lib"))
 "#;
 
@@ -49,20 +52,20 @@ fn profile(plan: &Plan) -> (String, Vec<String>) {
 pub async fn run(sentence: &Sentence, _: impl Keeper) -> Outcome {
     let (profile, parameters) = profile(&sentence.plan);
     // The program's variables are set from inside, where none can change how the jail is started.
-    let start = |words: Vec<std::ffi::OsString>, stdin: Bytes| {
+    let start = |profile: &str, words: Vec<std::ffi::OsString>, stdin: Bytes| {
         let mut command = Command::new("/usr/bin/sandbox-exec");
         command
             .env_clear()
             .current_dir(&sentence.cwd)
             .args(&parameters)
-            .args(["-p", &profile, "/usr/bin/env"])
+            .args(["-p", profile, "/usr/bin/env"])
             .args(words);
         Process::spawn(command, stdin, sentence.output_limit, None)
     };
 
-    // `env` runs, and then may not start a program that no plan has, which it says with 126.
-    for (words, code) in [(vec![], 0), (vec!["/sbin/md5".into()], 126)] {
-        let stop = match start(words, Bytes::new()) {
+    // `env` runs, and without the plan may not start a program, which it says with 126.
+    for (profile, words, code) in [(&*profile, vec![], 0), (BASE, vec!["/usr/bin/true".into()], 126)] {
+        let stop = match start(profile, words, Bytes::new()) {
             Ok(process) => process.finish_with_its_group().await.stop,
             Err(error) => return Outcome::NoJail(format!("cannot start sandbox-exec: {error}")),
         };
@@ -74,7 +77,7 @@ pub async fn run(sentence: &Sentence, _: impl Keeper) -> Outcome {
     let variables = sentence.variables(false).map(|(name, value)| format!("{name}={value}").into());
     let command =
         [sentence.program.clone().into()].into_iter().chain(sentence.argv[1..].iter().map(Into::into));
-    match start(variables.chain(command).collect(), sentence.stdin.clone()) {
+    match start(&profile, variables.chain(command).collect(), sentence.stdin.clone()) {
         Ok(process) => Outcome::Finished(process.finish_with_its_group().await),
         Err(error) => Outcome::NotStarted(error),
     }

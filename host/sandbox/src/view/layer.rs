@@ -15,8 +15,8 @@ use std::sync::{Mutex, OnceLock};
 
 use nix::errno::Errno;
 
-use hookcell_core::grant::variables::FIXED_TMPDIR;
 use hookcell_core::grant::{Refused, lists};
+use hookcell_core::os::TMP;
 use hookcell_core::{digest, files, lock};
 
 use super::{CHUNK, Filesystem, Mode, Node, Place};
@@ -245,7 +245,7 @@ impl Filesystem {
             self.refusals.withdraw(&Refused::Look(self.shown(place)));
         }
         self.create_real_folder(&layer.copy_of(&place.real))?;
-        if place.real.starts_with(FIXED_TMPDIR) && !self.rules.is_in_home(&place.real) {
+        if place.real.starts_with(TMP) && !self.rules.is_in_home(&place.real) {
             lock(&layer.made).insert(place.real.clone());
         }
         Ok(())

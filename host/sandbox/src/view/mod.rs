@@ -437,6 +437,10 @@ impl Filesystem {
     fn remove_real(&self, place: &Place, folder: bool) -> io::Result<()> {
         self.check_write(place, false)?;
         let (parent, name) = parent_of(place)?;
+        // macOS would say that it is not permitted, which passes for a fault of the machine.
+        if !folder && parent.symlink_metadata(name)?.is_dir() {
+            return Err(Errno::EISDIR.into());
+        }
         self.quota.removing(&parent, name, self.rules.is_private(&place.real), || {
             if folder { parent.remove_dir(name) } else { parent.remove_file(name) }
         })

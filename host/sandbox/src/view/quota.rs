@@ -176,7 +176,7 @@ fn measure(rules: &FileRules) -> Usage {
     for root in rules.private_roots() {
         let copies = root.join(COPIES);
         let project = copies.join(rules.project().strip_prefix("/").unwrap_or(rules.project()));
-        let temp = [root.join("tmp"), copies.join("tmp")];
+        let temp = [root.join("tmp"), copies.join(&hookcell_core::os::TMP[1..])];
         let names = super::PRIVATE_FOLDERS.iter().map(|(_, name)| *name).chain([COPIES, DELETIONS]);
         let mut folders = Vec::from_iter(names.map(|name| root.join(name)));
         while let Some(folder) = folders.pop() {

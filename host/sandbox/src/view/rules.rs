@@ -2,19 +2,19 @@
 //! absolute, with its links resolved.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use globset::{GlobBuilder, GlobSet};
-use hookcell_core::files;
 use hookcell_core::grant::{Grant, PathGlob, lists};
 use hookcell_core::places::Places;
+use hookcell_core::{files, os, text};
 
 use super::Place;
 
 /// More links than this in the folders that are never writable, and nothing in the project is.
 const MAX_PROTECTED_LINKS: usize = 1024;
 /// Public data, which interpreters count as part of their library.
-const TIME_ZONES: &str = "/usr/share/zoneinfo";
+static TIME_ZONES: LazyLock<PathBuf> = LazyLock::new(|| files::real_path(Path::new("/usr/share/zoneinfo")));
 
 /// A list of globs, compiled when a guest first touches a file.
 #[derive(Debug, Default)]
@@ -159,7 +159,7 @@ impl FileRules {
             .home
             .iter()
             .cloned()
-            .chain([files::real_path(Path::new("/tmp")), TIME_ZONES.into()])
+            .chain(["/tmp".into(), files::real_path(Path::new("/tmp")), TIME_ZONES.clone()])
             .collect();
         self
     }
@@ -223,9 +223,7 @@ impl FileRules {
             _ if self.is_private(real) => Ok(()),
             _ if self.is_hookcells(real) => Err(Denial::Protected),
             _ if self.reads_project && in_ceiling() => Ok(()),
-            _ if real.starts_with(TIME_ZONES) && self.landmarks.iter().any(|folder| folder == TIME_ZONES) => {
-                Ok(())
-            }
+            _ if self.is_script() && real.starts_with(&*TIME_ZONES) => Ok(()),
             _ if self.scripts.iter().any(|script| script == real) => Ok(()),
             _ if (!self.untrusted || in_ceiling()) && self.read.matches(real) => Ok(()),
             _ => Err(Denial::NotGranted),
@@ -282,6 +280,10 @@ impl FileRules {
         path.strip_prefix(&self.project).unwrap_or(path)
     }
 
+    fn is_script(&self) -> bool {
+        !self.landmarks.is_empty()
+    }
+
     fn is_hookcells(&self, real: &Path) -> bool {
         self.own_folders.iter().any(|folder| real.starts_with(folder))
     }
@@ -292,14 +294,14 @@ impl FileRules {
 }
 
 fn fold_case(path: &Path) -> PathBuf {
-    path.to_string_lossy().to_lowercase().into()
+    text::folded(&path.to_string_lossy()).into()
 }
 
 /// The real places of what must not change, which a link may have put under an innocent name.
 fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths.extend(places.own_folders().chain([places.managed.as_path()]).map(Path::to_owned));
     // A package has native code beside the program.
-    let program = std::env::current_exe().ok();
+    let program = os::own_program().ok();
     paths.extend(program.as_deref().and_then(crate::packaged::folder_beside).into_iter().chain(program));
     paths.extend(
         places.home.iter().flat_map(|home| [".config", ".local/bin"].map(|folder| home.join(folder))),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hookcell_core::os::TMP;
 use hookcell_core::text::{self, wildcard};
 
 use super::quota::is_log;
@@ -19,7 +20,7 @@ pub fn may_be_state(path: &Path) -> bool {
 impl Filesystem {
     fn is_state(&self, real: &Path) -> bool {
         let relative = self.rules.relative(real);
-        may_be_state(relative.strip_prefix("/tmp").unwrap_or(relative))
+        may_be_state(relative.strip_prefix(TMP).unwrap_or(relative))
     }
 
     /// For a path that the guest has found in its layer.
@@ -36,8 +37,7 @@ impl Filesystem {
     pub fn state_used(&self) -> Option<String> {
         let layer = self.layer.as_ref()?;
         let is_writable_in_jail = |real: &Path| {
-            real.starts_with(self.rules.project())
-                || (real.starts_with("/tmp") && !self.rules.is_in_home(real))
+            real.starts_with(self.rules.project()) || (real.starts_with(TMP) && !self.rules.is_in_home(real))
         };
         let left =
             || layer.written().into_iter().find(|real| self.is_state(real) || !is_writable_in_jail(real));

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage, setrlimit};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::process::Command;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
@@ -97,11 +97,9 @@ fn confine(budget: Budget) -> io::Result<()> {
         return Ok(());
     }
     // macOS counts all address space against that limit, and refuses one that is below what is mapped.
-    let peak =
-        || getrusage(UsageWho::RUSAGE_SELF).map(|usage| usage.max_rss().unsigned_abs() * os::MAX_RSS_UNIT);
-    let limit = peak()? + (budget.memory_mb << 20);
+    let limit = os::peak_memory()? + (budget.memory_mb << 20);
     let watch = move || {
-        while peak().is_ok_and(|peak| peak <= limit) {
+        while os::peak_memory().is_ok_and(|peak| peak <= limit) {
             std::thread::sleep(Duration::from_millis(5));
         }
         std::process::exit(OUT_OF_MEMORY)

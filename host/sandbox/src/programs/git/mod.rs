@@ -87,7 +87,7 @@ pub(super) fn subcommand_index(args: &[String]) -> usize {
 
 impl Programs {
     pub(super) async fn run_git(&self, errand: Errand, limits: Limits, files: Filesystem) -> Outcome {
-        let Some(program) = self.find("git") else {
+        let Some(program) = self.find("git").map(crate::os::behind_shim) else {
             return Outcome::NotStarted(io::ErrorKind::NotFound.into());
         };
         let (repository, copies) = (Repository::of(&self.project), copies_of(&program));
@@ -145,10 +145,19 @@ impl Programs {
                 let refusal =
                     Refusal::of(Refused::Program(command)).which("does more than read this repository");
                 files.refusals.add(super::unless_native(refusal, &asked));
+            } else if !jail::HAS_KEEPER && was_kept_out(&String::from_utf8_lossy(&finished.stderr)) {
+                files
+                    .refusals
+                    .add(Refusal::of(Refused::Program("git".into())).which("the jail kept from a file"));
             }
         }
         outcome
     }
+}
+
+/// Without a keeper, only git's own words tell that the jail refused it something.
+fn was_kept_out(stderr: &str) -> bool {
+    ["Operation not permitted", "xcrun: error", "xcode-select:"].iter().any(|words| stderr.contains(words))
 }
 
 /// The real path of the program, and of the copies that it starts for its own subcommands.
