@@ -400,3 +400,21 @@ fn an_endless_answer_or_a_redirect_to_plain_http_is_refused() {
     let redirecting = answering("307 Moved\r\nlocation: http://registry.invalid/v2/");
     assert_mentions(&fails(&world, &["add", &redirecting]), &["plain HTTP"]);
 }
+
+#[test]
+fn a_policy_and_a_commit_name_their_hooks_by_digest_too() {
+    let world = World::new();
+    let registry = Registry::start(&world, json!({}));
+    let named = |event| hooks(event, [strict(wasm(registry.push(&world, on_bash(event)), &[]))]);
+    world.write("../managed/hookcell.json", named("PreToolUse").to_string());
+    world.repo(named("UserPromptSubmit")).commit();
+    world.natively("rm -r .hookcell");
+    let codes = || {
+        ["PreToolUse", "UserPromptSubmit"].map(|event| {
+            world.run_with(&["--hooks-from", "main"], &sample(event))["hooks"][0]["exit_code"].take()
+        })
+    };
+    assert_eq!(codes(), [Value::Null, Value::Null]);
+    succeeds(&world, &["fetch", "--yes", "--managed-dir", "../managed", "--hooks-from", "main"]);
+    assert_eq!(codes(), [2, 2]);
+}

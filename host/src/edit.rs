@@ -49,6 +49,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Lets every user read a file in these `folders`, whatever root's umask.
+pub fn show_to_all(file: &Path, folders: &[&Path]) -> io::Result<()> {
+    folders.iter().try_for_each(|folder| fs::set_permissions(folder, fs::Permissions::from_mode(0o755)))?;
+    fs::set_permissions(file, fs::Permissions::from_mode(0o644))
+}
+
 /// Every handler in a settings file.
 pub fn handlers(settings: &mut Value) -> impl Iterator<Item = &mut Value> {
     let events = settings

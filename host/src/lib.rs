@@ -59,6 +59,8 @@ pub mod cli;
 mod dispatch;
 #[cfg(feature = "cli")]
 mod edit;
+#[cfg(feature = "cli")]
+mod gate;
 mod host;
 pub mod model;
 mod predict;

@@ -211,6 +211,15 @@ impl World {
 
     /// One turn, in which no tool needs the user's yes.
     pub fn session(&self, agent: Other, launch: Launch, steps: &[Step]) -> Session {
+        self.session_behind(
+            if launch == Launch::Wrapped { &[HOOKCELL, "wrap", "--"] } else { &[] },
+            agent,
+            steps,
+        )
+    }
+
+    /// As [`session`](Self::session), with these words before the agent's name.
+    pub fn session_behind(&self, wrap: &[&str], agent: Other, steps: &[Step]) -> Session {
         let model = self.model_for(agent, steps);
         let provider = format!(
             "model_providers.own={{name='own',base_url='{}/v1',env_key='SCRIPTED_KEY'}}",
@@ -223,7 +232,6 @@ impl World {
             Other::Gemini => &["--yolo", "-p", "go"],
             Other::Copilot => &["--allow-all-tools", "-p", "go"],
         };
-        let wrap: &[&str] = if launch == Launch::Wrapped { &[HOOKCELL, "wrap", "--"] } else { &[] };
         let mut command = self.with_others_model("timeout", &model);
         let output = command
             .arg("300")

@@ -5,6 +5,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::Dir;
@@ -177,9 +178,25 @@ pub fn prune(folder: &Path, max_bytes: u64) {
     }
 }
 
+/// Marks a file or a folder as being in use.
+pub fn renew(path: &Path) -> io::Result<()> {
+    File::open(path)?.set_modified(SystemTime::now())
+}
+
+/// Removes what in one of hookcell's folders has not been [renewed](renew) for this long.
+pub fn clear_unused(folder: &Path, kept_for: Duration) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let changed = entry.metadata().and_then(|metadata| metadata.modified());
+        if changed.is_ok_and(|time| time + kept_for < SystemTime::now()) {
+            // Another process may have been quicker.
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}
+
 /// Enough of a file's metadata to notice that it changed. It decides when to
 /// read a file again, never whether to trust one.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stamp {
     Absent,
     Present(u64, u64, i64, i64),

@@ -7,7 +7,9 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`text`], [`digest`], [`files`], [`places`], [`repository`] | Plumbing, and the folders that hookcell works with |
+//! | [`os`], [`text`], [`digest`], [`files`], [`repository`] | Plumbing |
+//! | [`lists`], [`organisation`] | The names of protected files, and the policy that adds to them |
+//! | [`places`] | The folders that hookcell works with |
 //! | [`protocol`] | Events, answers, and the one table of events |
 //! | [`bash`], [`select`] | Command lines, matchers and rules |
 //! | [`grant`], [`run`] | The plain types that go to a sandbox, and that come back from it |
@@ -27,6 +29,8 @@ pub mod digest;
 pub mod files;
 pub mod grant;
 pub mod lint;
+pub mod lists;
+pub mod organisation;
 pub mod os;
 pub mod outcome;
 pub mod places;

@@ -47,6 +47,13 @@ pub(crate) fn despite_rivals<T>(open: impl Fn() -> io::Result<T>) -> io::Result<
     }
 }
 
+/// Has this process, and any program that it becomes, killed when its parent dies. Only Linux can.
+pub fn end_with_parent() -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL)?;
+    Ok(())
+}
+
 /// The whole walk in one system call. `None` where the system has no such call.
 ///
 /// Unless it `reads`, the descriptor only stands for the path.

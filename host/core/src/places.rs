@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
-use crate::{files, os};
+use crate::lists::Names;
+use crate::organisation::Organisation;
+use crate::{files, lock, os};
 
 pub const PLUGIN_CACHE: &str = "CLAUDE_CODE_PLUGIN_CACHE_DIR";
 pub const PLUGIN_DIRS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
@@ -41,12 +44,15 @@ pub struct Folders {
 }
 
 /// Real paths, all of them. A folder is `None` where there is none or it was refused.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Places {
     pub project: PathBuf,
     pub home: Option<PathBuf>,
     /// The home folder in the account database, which no variable can move.
     pub account_home: Option<PathBuf>,
+    /// The name of the account, or else its number.
+    pub user: String,
+    /// The system's, unless another was named.
     pub managed: PathBuf,
     /// Claude Code's own folder, usually `~/.claude`.
     pub claude: Option<PathBuf>,
@@ -59,10 +65,15 @@ pub struct Places {
     pub config: Option<PathBuf>,
     pub data: Option<PathBuf>,
     pub cache: Option<PathBuf>,
+    /// Where hooks and sessions keep their state: the data folder, or one that starts empty.
+    pub state: Option<PathBuf>,
     /// Whether the project is the account's home folder, or above it.
     pub project_holds_home: bool,
     /// Why folders were refused.
     pub refusals: Vec<(PathBuf, String)>,
+    /// The same places, but for a project that is a copy of the commit from which its hooks come.
+    commit: Option<Box<Self>>,
+    organisation: Arc<Mutex<Option<Arc<Organisation>>>>,
 }
 
 impl Places {
@@ -71,7 +82,13 @@ impl Places {
         if !project.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        Ok(Self::resolve(project, env, managed, account_home()))
+        let id = nix::unistd::geteuid();
+        let (name, home) =
+            nix::unistd::User::from_uid(id).ok().flatten().map(|user| (user.name, user.dir)).unzip();
+        Ok(Self {
+            user: name.unwrap_or_else(|| id.to_string()),
+            ..Self::resolve(project, env, managed, home)
+        })
     }
 
     fn resolve(
@@ -131,21 +148,80 @@ impl Places {
             project,
             home,
             account_home,
+            user: String::new(),
             managed,
             claude,
             plugins,
             plugin_dirs,
             root,
             config,
+            state: data.clone(),
             data,
             cache,
             project_holds_home,
             refusals,
+            commit: None,
+            organisation: Arc::default(),
         }
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// With the repository's top as the project.
+    pub fn at_root(&self) -> Self {
+        Self { project: self.root.clone(), commit: None, ..self.clone() }
+    }
+
+    /// Has the project's hooks come from `copy`, which holds a commit of its repository.
+    pub fn with_commit(self, copy: &Path) -> Self {
+        let project = rebased(&self.project, &self.root, copy);
+        // The copy is in the cache, and all in it is the repository's.
+        let commit =
+            Self { project, root: copy.to_owned(), cache: None, project_holds_home: false, ..self.clone() };
+        Self { commit: Some(Box::new(commit)), ..self }
+    }
+
+    pub fn commit(&self) -> Option<&Self> {
+        self.commit.as_deref()
+    }
+
+    /// The places that the project's hooks, their code and its text are read from.
+    pub fn supplier(&self) -> &Self {
+        self.commit().unwrap_or(self)
+    }
+
+    /// A path of the working tree, in the [supplier](Self::supplier).
+    pub fn supplied(&self, path: &Path) -> PathBuf {
+        rebased(path, &self.root, &self.supplier().root)
+    }
+
+    /// The other way round.
+    pub fn in_tree(&self, path: &Path) -> PathBuf {
+        rebased(path, &self.supplier().root, &self.root)
+    }
+
+    /// The policy, as it was when the configuration was last read.
+    pub fn organisation(&self) -> Arc<Organisation> {
+        let (system, other) = (Path::new(os::MANAGED), Some(&*self.managed));
+        let folders = [system].into_iter().chain(other.filter(|other| *other != system));
+        lock(&self.organisation).get_or_insert_with(|| Arc::new(Organisation::read(folders))).clone()
+    }
+
+    pub(crate) fn forget_organisation(&self) {
+        lock(&self.organisation).take();
+    }
+
+    pub fn names(&self) -> Names {
+        self.organisation().names.clone()
+    }
+
+    /// The folders of managed settings, the organisation's first. On a machine with a policy, no other takes the system's place.
+    pub fn managed_folders(&self) -> Vec<PathBuf> {
+        let mut folders = self.organisation().folders.clone();
+        folders.extend((!folders.contains(&self.managed)).then(|| self.managed.clone()));
+        folders
     }
 
     pub fn folders(&self) -> Folders {
@@ -164,8 +240,9 @@ impl Places {
     }
 }
 
-fn account_home() -> Option<PathBuf> {
-    Some(nix::unistd::User::from_uid(nix::unistd::geteuid()).ok()??.dir)
+/// `path`, with `to` in the place of `from` if it is in there.
+pub fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    path.strip_prefix(from).map_or_else(|_| path.to_owned(), |rest| to.iter().chain(rest).collect())
 }
 
 #[cfg(test)]

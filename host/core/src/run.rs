@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::grant::{PathGlob, Refusal, Remedy};
+use crate::grant::{PathGlob, Pins, Refusal, Remedy};
 use crate::protocol::read::Output;
 
 #[derive(Debug)]
@@ -21,6 +21,8 @@ pub struct Run {
     pub diverted: Option<Diverted>,
     /// Whether it ran a program in the jail.
     pub jailed: bool,
+    /// The code that a script's interpreters loaded.
+    pub loaded: Pins,
 }
 
 #[derive(Debug)]
@@ -74,6 +76,7 @@ impl From<End> for Run {
             hints: Vec::new(),
             diverted: None,
             jailed: false,
+            loaded: Pins::new(),
         }
     }
 }

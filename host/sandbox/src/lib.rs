@@ -34,7 +34,7 @@ pub use self::jail::try_jail;
 pub use self::os::peak_memory;
 pub use self::packaged::folder_beside;
 pub use self::programs::Programs;
-pub use self::view::{FileRules, Folders, PRIVATE_FOLDERS, merge_layers};
+pub use self::view::{Commit, FileRules, Folders, PRIVATE_FOLDERS, merge_layers};
 pub use self::wasm::{
     Ask, Budget, Call, Cell, Code, Guest, GuestKind, InspectError, Inspection, Lane, Launch, Options,
     Program, Sandbox, Shelf, append_custom_section, compiler_main, custom_section, exports, show_progress,

@@ -6,6 +6,7 @@ use hookcell_core::protocol::Quirks;
 use serde_json::Value;
 
 use super::translate::Row;
+use crate::gate::Gate;
 use crate::model::{AGENT, PROVIDER};
 
 /// The variables that say whose hooks run, and where events go. A project may set variables for its agent.
@@ -61,9 +62,12 @@ impl Bridge {
     }
 
     /// It runs the hooks that the project has for the agent too.
-    pub fn wrapped(agent: &'static str, places: &Places) -> Result<Self> {
-        let bridge = Self::new(agent, places)?;
-        Ok(Self { flags: bridge.flags + " --wrapped", ..bridge })
+    pub fn wrapped(agent: &'static str, places: &Places, gate: &Gate) -> Result<Self> {
+        let (bridge, mut more) = (Self::new(agent, places)?, gate.flags());
+        // The working tree could have another folder pass for the project.
+        more.extend(gate.commit.is_some().then(|| format!("--project={}", places.project.display())));
+        let more = shlex::try_join(["--wrapped"].into_iter().chain(more.iter().map(String::as_str)))?;
+        Ok(Self { flags: format!("{} {more}", bridge.flags), ..bridge })
     }
 
     fn new(agent: &'static str, places: &Places) -> Result<Self> {

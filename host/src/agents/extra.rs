@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hookcell_core::trust::{ApprovalError, Code, Consents, Store};
+use hookcell_core::trust::{ApprovalError, Code, Consents, Store, shipped};
 use hookcell_core::{digest, text};
 use serde_json::{Value, json};
 
@@ -72,7 +72,24 @@ impl Extra {
 
     /// The parts that have no approval.
     pub fn waiting<'a>(&'a self, consents: &'a Consents) -> impl Iterator<Item = &'a Value> {
-        self.parts().iter().filter(|part| !consents.covers(&self.id, &self.digest_of(part)))
+        self.parts().iter().filter(|part| !self.is_covered(part, consents))
+    }
+
+    fn is_covered(&self, part: &Value, consents: &Consents) -> bool {
+        consents.covers(&self.id, &self.digest_of(part), self.may_start_a_program())
+    }
+
+    /// All may, but for rules and the servers that are only connected to.
+    pub fn may_start_a_program(&self) -> bool {
+        let is_remote = ["command", "headersHelper"].iter().all(|key| self.content.get(key).is_none());
+        !(self.id.starts_with("setting:permissions.") || (self.id.starts_with("mcp:") && is_remote))
+    }
+
+    /// As an item of a policy's `approvals`, if any of it is approved.
+    pub fn export(&self, consents: &Consents) -> Option<Value> {
+        let parts = Vec::from_iter(self.parts().iter().filter(|part| self.is_covered(part, consents)));
+        let digests = Vec::from_iter(parts.iter().map(|part| self.digest_of(part)));
+        (!parts.is_empty()).then(|| shipped::of_extra(&self.id, &json!(parts), &digests))
     }
 
     pub fn is_approved(&self, consents: &Consents) -> bool {
@@ -82,7 +99,7 @@ impl Extra {
     /// As much of it as may be passed to the agent.
     pub fn granted(&self, consents: &Consents) -> Option<Value> {
         let Some(list) = self.list() else { return self.is_approved(consents).then(|| self.guarded.clone()) };
-        Some(list.iter().filter(|part| consents.covers(&self.id, &self.digest_of(part))).cloned().collect())
+        Some(list.iter().filter(|part| self.is_covered(part, consents)).cloned().collect())
     }
 
     /// Call this only on the user's word.
@@ -91,8 +108,11 @@ impl Extra {
     }
 
     pub fn approve_only(&self, parts: &[Value], store: &Store) -> Result<(), ApprovalError> {
-        if let Some(gap) = self.code.gap() {
-            return Err(ApprovalError::new(&format!("{} cannot be approved: {gap}", self.id)));
+        let is_ruled_out = !store.consents_or_none().takes_users_word(self.may_start_a_program());
+        let ruled_out = is_ruled_out
+            .then(|| "it may start a program, so only your organisation's policy can approve it".into());
+        if let Some(why) = self.code.gap().or(ruled_out) {
+            return Err(ApprovalError::new(&format!("{} cannot be approved: {why}", self.id)));
         }
         let digests = Vec::from_iter(parts.iter().map(|part| self.digest_of(part)));
         store.consent(&self.id, &digests, self.code.pins.clone()).map(drop)

@@ -11,7 +11,7 @@ mod home;
 mod notice;
 mod own_files;
 pub mod pinned;
-mod process;
+pub mod process;
 mod receipt;
 pub mod translate;
 mod words;
@@ -20,13 +20,16 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use hookcell_core::config::Dialect;
 use hookcell_core::places::{Environment, Places};
 use hookcell_core::{files, text};
+use serde_json::Value;
 
+pub use self::codex::config::parse as parse_toml;
 pub use self::holdings::Holdings;
 use self::translate::Speech;
+use crate::gate::Gate;
 use crate::{Duty, Host, Trust, standalone};
 
 pub const CLAUDE: &dyn Agent = &claude::Claude;
@@ -92,6 +95,7 @@ pub enum Bridged {
 pub struct Launch {
     pub program: PathBuf,
     pub words: Vec<OsString>,
+    pub gate: Gate,
 }
 
 pub struct Wrapped {
@@ -116,15 +120,31 @@ impl From<Command> for Wrapped {
 }
 
 /// The host that `wrap`'s bridge will be, for an agent other than Claude Code that starts in `cwd`.
-fn host_for(agent: &dyn Agent, cwd: &Path) -> Result<Host> {
-    let places = Places::new(cwd, &Environment(std::env::vars_os().collect()), None)?;
-    let project = agent.project(&places);
+fn host_for(agent: &dyn Agent, cwd: &Path, gate: &Gate) -> Result<Host> {
+    let places = gate.places(Places::new(cwd, &Environment(std::env::vars_os().collect()), None)?);
+    let project = places.in_tree(&agent.project(places.supplier()));
     ensure!(
         std::env::home_dir().is_none_or(|home| !files::real_path(&home).starts_with(&project)),
         "this project would hold your home folder, with hookcell's approvals; start in a project's own folder"
     );
-    let builder = standalone::builder(&project, Trust::Untrusted);
-    Ok(builder.duty(Duty::BesideAnother).dialects(agent.dialect()).build()?)
+    let builder = gate.apply(standalone::builder(&project, Trust::Untrusted));
+    let host = builder.duty(Duty::BesideAnother).dialects(agent.dialect()).build()?;
+    ensure_gate_holds(gate, &host)?;
+    Ok(host)
+}
+
+/// A job must not pass for want of its hooks.
+fn ensure_gate_holds(gate: &Gate, host: &Host) -> Result<()> {
+    let switches = host.snapshot().policy().config.switches;
+    let setting = switches.only_managed.or(switches.all_disabled.then_some("disableAllHooks"));
+    if let Some(setting) = setting.filter(|_| gate.commit.is_some()) {
+        bail!("`{setting}` is set, so the hooks of the commit would not run");
+    }
+    ensure!(
+        gate.job.is_none() || !switches.managed_bridge,
+        "this machine's managed bridge would run the working tree's hooks; a job needs a machine without one"
+    );
+    Ok(())
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
@@ -135,6 +155,11 @@ pub fn named(name: &str) -> Option<&'static dyn Agent> {
 pub fn of_program(program: &OsStr) -> &'static dyn Agent {
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
     ALL.into_iter().find(|agent| name.starts_with(agent.about().name)).unwrap_or(CLAUDE)
+}
+
+/// Whether a key of some agent's settings is known to start nothing and to loosen nothing.
+pub fn is_inert(key: &str, value: &Value) -> bool {
+    claude::project::is_inert(key, value, &Value::Null) || codex::config::is_inert(key, value)
 }
 
 pub fn dialects() -> impl Iterator<Item = &'static dyn Dialect> {

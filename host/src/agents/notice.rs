@@ -5,6 +5,7 @@ use hookcell_core::text;
 use hookcell_core::trust::Consents;
 
 use super::Holdings;
+use crate::gate::Gate;
 use crate::{CheckReport, Host, Mode, Scope, Severity, standalone};
 
 /// All that there is to say of the host's project.
@@ -17,6 +18,13 @@ pub fn of(host: &Host, holdings: &Holdings) -> Result<Vec<String>> {
         .chain(unread)
         .chain(problems(&report, holdings, approvals.consents_or_none()))
         .collect())
+}
+
+/// For a job, what this agent loads itself, and so cannot be given from the commit.
+pub fn from_tree(gate: &Gate, agent: &str, what: &str) -> Option<String> {
+    gate.commit
+        .as_ref()
+        .map(|_| format!("{agent} reads its {what} from the working tree, and not from the commit"))
 }
 
 pub fn summary(report: &CheckReport) -> Option<String> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use hookcell_core::config::{Scope, Source, session_hook};
-use hookcell_core::places::{Environment, Places};
+use hookcell_core::places::Places;
 use hookcell_core::select::Anchors;
 use hookcell_core::trust::Code;
 use hookcell_core::trust::code::Search;
@@ -34,7 +34,7 @@ pub fn digest_of(code: &Code) -> String {
 impl Pinner {
     pub fn new(places: &Places) -> Result<Self> {
         Ok(Self {
-            places: Places::new(places.root(), &Environment(std::env::vars_os().collect()), None)?,
+            places: places.at_root(),
             project: places.project.clone(),
             program: bridge::program()?,
             deadline: Instant::now() + MAX_TIME,

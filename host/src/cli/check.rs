@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::agents::claude::install;
 use crate::agents::{self, About, Bridged};
 use crate::cli::project::Project;
+use crate::gate;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -18,6 +19,9 @@ use crate::cli::project::Project;
 pub struct Args {
     #[command(flatten)]
     project: Project,
+
+    #[command(flatten)]
+    gate: gate::Args,
 
     /// Show how the hooks would run if the project were trusted
     #[arg(long)]
@@ -29,7 +33,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let host = args.project.survey(args.trust).build()?;
+    let gate = args.gate.open(|| args.project.places(None))?;
+    let host = gate.apply(args.project.survey(args.trust)).build()?;
     let report = crate::standalone::runtime()?.block_on(host.check());
     let code = u8::from(report.has_errors());
     if args.json {

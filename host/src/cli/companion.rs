@@ -15,12 +15,14 @@ use crate::agents::claude::{Mirror, as_unwrapped};
 use crate::agents::pinned::{self, Pinner};
 use crate::cli::project::Project;
 use crate::edit::merge;
-use crate::{Event, EventKind, Trust, edit, standalone};
+use crate::{Event, EventKind, Trust, edit, gate, standalone};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     project: Project,
+    #[command(flatten)]
+    gate: gate::Args,
     #[arg(long)]
     launch: PathBuf,
     #[arg(long)]
@@ -52,12 +54,13 @@ pub fn run(args: Args) -> Result<u8> {
         )?;
         return Ok(2);
     }
+    let gate = args.gate.open(|| Ok(places.clone()))?;
     let companion = Companion {
         launch: edit::read_json(&args.launch).context("start the agent again, with `hookcell wrap`")?,
         mirror: Mirror(args.launch.with_file_name("")),
         event: &event,
-        places: &places,
-        builder: &|project: &Path| args.project.builder_for(project, false),
+        places: &gate.places(places),
+        builder: &|project: &Path| gate.apply(args.project.builder_for(project, false)),
     };
     let mut answer = json!({});
     // When a session starts, the handler of the first part does the rest too.

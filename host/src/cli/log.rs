@@ -1,12 +1,12 @@
 //! `hookcell log`: the audit trail.
 
-use std::collections::BTreeSet;
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use hookcell_core::audit::{AuditEntry, Tail};
+use hookcell_core::audit::{AuditEntry, Log};
 use hookcell_core::repository::main_checkout;
 use serde_json::json;
 
@@ -44,36 +44,47 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let host = args.project.builder(false, None).discover(false).build()?;
-    let data =
-        host.folders().data.context("there is no data folder; point XDG_DATA_HOME outside the project")?;
-    let mut tail = Tail::new(&data);
-    let mut entries = tail.read().context("cannot read the audit log")?;
-    let total = entries.len();
-    keep_wanted(&mut entries, &args, host.project());
-    if entries.is_empty() && !args.json && !args.follow {
+    let (mut tail, mut filter) = (
+        Log::of(host.places()).tail(),
+        Filter { args: &args, project: host.project(), ours: HashMap::new() },
+    );
+    let (mut last, mut total) = (VecDeque::new(), 0);
+    let keep = |entry| {
+        total += 1;
+        last.extend(filter.passes(&entry).then_some(entry));
+        last.drain(..last.len().saturating_sub(args.last));
+    };
+    tail.read(keep).context("cannot read the audit log")?;
+    if last.is_empty() && !args.json && !args.follow {
         writeln!(io::stdout(), "No entries for this project; {total} for others, which --all shows.")?;
     }
-    show(&entries[entries.len().saturating_sub(args.last)..], &args)?;
+    show(last.make_contiguous(), &args)?;
     if !args.follow {
         return Ok(0);
     }
     loop {
         std::thread::sleep(Duration::from_millis(100));
-        let mut entries = tail.read()?;
-        keep_wanted(&mut entries, &args, host.project());
+        let mut entries = Vec::new();
+        tail.read(|entry| entries.extend(filter.passes(&entry).then_some(entry)))?;
         show(&entries, &args)?;
     }
 }
 
-/// A log has many entries and few projects, so each project is looked up on the disk once.
-fn keep_wanted(entries: &mut Vec<AuditEntry>, args: &Args, project: &Path) {
-    if !args.all {
-        let mut ours = BTreeSet::from_iter(entries.iter().map(|entry| entry.project.clone()));
-        ours.retain(|name| project.to_string_lossy() == *name || main_checkout(Path::new(name)) == project);
-        entries.retain(|entry| ours.contains(&entry.project));
-    }
-    if let Some(start) = &args.session {
-        entries.retain(|entry| entry.session.as_ref().is_some_and(|id| id.starts_with(start)));
+struct Filter<'a> {
+    args: &'a Args,
+    project: &'a Path,
+    /// A log has many entries and few projects, so each project is looked up on the disk once.
+    ours: HashMap<String, bool>,
+}
+
+impl Filter<'_> {
+    fn passes(&mut self, entry: &AuditEntry) -> bool {
+        let is_ours = |name: &String| {
+            self.project.to_string_lossy() == *name || main_checkout(Path::new(name)) == self.project
+        };
+        let is_in_session = |start: &String| entry.session.as_ref().is_some_and(|id| id.starts_with(start));
+        (self.args.all || *self.ours.entry(entry.project.clone()).or_insert_with_key(is_ours))
+            && self.args.session.as_ref().is_none_or(is_in_session)
     }
 }
 
@@ -90,6 +101,7 @@ fn show(entries: &[AuditEntry], args: &Args) -> Result<()> {
         let what = match &entry.approval {
             Some(approval) if approval.native => format!("{}, to run natively", approval.id),
             Some(approval) => format!("{}, in the sandbox", approval.id),
+            None if entry.halted => format!("{}, and the work ends", word(json!(entry.decision))),
             None => word(json!(entry.decision)),
         };
         writeln!(
@@ -103,7 +115,19 @@ fn show(entries: &[AuditEntry], args: &Args) -> Result<()> {
         }
         for hook in &entry.hooks {
             let void = if hook.void { ", void" } else { "" };
-            writeln!(out, "  {} {} {:.1} ms{void}", hook.id, word(json!(hook.status)), hook.duration_ms)?;
+            let mode = hook
+                .mode
+                .as_ref()
+                .filter(|mode| *mode != "skipped")
+                .map(|mode| format!(", {mode}"))
+                .unwrap_or_default();
+            writeln!(
+                out,
+                "  {} {} {:.1} ms{mode}{void}",
+                hook.id,
+                word(json!(hook.status)),
+                hook.duration_ms
+            )?;
             hook.error.iter().try_for_each(|error| writeln!(out, "    {error}"))?;
             hook.denied.iter().try_for_each(|what| writeln!(out, "    refused {what}"))?;
             hook.dropped_effects

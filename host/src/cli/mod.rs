@@ -3,6 +3,7 @@
 mod author;
 mod check;
 mod companion;
+mod diff;
 mod doctor;
 mod install;
 mod log;
@@ -48,6 +49,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Review, approve, list and revoke a repository's hooks, servers and settings
     Trust(trust::Args),
+    /// Show what the working tree does to hooks and to all else that starts programs; run none
+    Diff(diff::Args),
     /// Start an agent with this project's hooks in the sandbox
     Wrap(wrap::Args),
     /// Have an agent run the hooks in hookcell's own files
@@ -105,10 +108,12 @@ pub fn main() -> ExitCode {
         hookcell_sandbox::show_progress(|what| drop(tools::step("Compiling", format_args!("{what}, once"))));
     }
     // An event that `run` could not judge is refused, as a hook refuses: a guard must not fail open.
-    let failure = if matches!(command, Command::Run(_)) { 2 } else { 1 };
+    // For `diff`, 1 is a change.
+    let failure = if matches!(command, Command::Run(_) | Command::Diff(_)) { 2 } else { 1 };
     let result = match command {
         Command::Run(args) => run::run(args),
         Command::Check(args) => check::run(args),
+        Command::Diff(args) => diff::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Record(args) => record::run(args),
         Command::Companion(args) => companion::run(args),

@@ -15,6 +15,10 @@ pub fn agent() -> impl TypedValueParser<Value = &'static dyn Agent> {
     PossibleValuesParser::new(names).try_map(|name| agents::named(&name).ok_or("there is no such agent"))
 }
 
+pub fn named_by_agent() -> Option<PathBuf> {
+    std::env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from)
+}
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Project {
@@ -30,7 +34,7 @@ pub struct Project {
     #[arg(long, global = true, value_name = "DIR")]
     plugin_dir: Vec<PathBuf>,
 
-    /// Read managed settings from this folder instead of the system's
+    /// Read managed settings from this folder instead of the system's. It can only tighten the system's policy
     #[arg(long, global = true, value_name = "DIR")]
     managed_dir: Option<PathBuf>,
 
@@ -40,7 +44,7 @@ pub struct Project {
 
     /// The agent loads none of the project's settings
     #[arg(long, global = true, hide = true)]
-    wrapped: bool,
+    pub wrapped: bool,
 
     /// Use this value whatever the environment says. An empty one unsets the variable
     #[arg(long, global = true, value_name = "NAME=VALUE", hide = true)]
@@ -55,10 +59,8 @@ impl Project {
             let here = Places::new(Path::new("."), &Environment(self.environment().collect()), None);
             return here.map_or_else(|_| ".".into(), |here| agent.project(&here));
         }
-        let named =
-            || std::env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let cwd = || cwd.map(PathBuf::from).filter(|cwd| cwd.is_absolute() && cwd.is_dir());
-        self.project.clone().or_else(named).or_else(cwd).unwrap_or_else(|| ".".into())
+        self.project.clone().or_else(named_by_agent).or_else(cwd).unwrap_or_else(|| ".".into())
     }
 
     pub fn builder(&self, trusted: bool, cwd: Option<&str>) -> HostBuilder {
@@ -76,6 +78,7 @@ impl Project {
             .duty(duty)
             .dialects(self.bridge.and_then(|agent| agent.dialect()).filter(|_| self.wrapped))
             .env(self.environment());
+        let builder = self.bridge.iter().fold(builder, |builder, agent| builder.agent(agent.about().name));
         let builder = self.settings.iter().fold(builder, HostBuilder::settings_file);
         let builder = self.plugin_dir.iter().fold(builder, HostBuilder::plugin_dir);
         self.managed_dir.iter().fold(builder, HostBuilder::managed_dir)

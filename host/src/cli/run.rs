@@ -11,10 +11,12 @@ use serde_json::json;
 use crate::agents::bridge::PATIENCE_SECONDS;
 use crate::agents::claude::presence::{Presence, WRAPPED};
 use crate::agents::claude::{self, as_unwrapped, managed};
+use crate::agents::process::Caller;
 use crate::agents::{self, Agent};
 use crate::cli::project::Project;
 use crate::cli::record::Recordings;
 use crate::cli::supervisor::{self, Role};
+use crate::gate::{self, Ending};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,6 +25,9 @@ use crate::cli::supervisor::{self, Role};
 pub struct Args {
     #[command(flatten)]
     project: Project,
+
+    #[command(flatten)]
+    gate: gate::Args,
 
     /// Trust the project for this call: its hooks get all they ask for, native code included
     #[arg(long)]
@@ -97,7 +102,13 @@ impl Args {
     }
 }
 
-pub fn run(mut args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<u8> {
+    let job = args.gate.job.clone();
+    // The event is refused in any case, and a job whose record is gone has failed.
+    hear_and_answer(args).inspect_err(|error| drop(job.map(|job| gate::note(&job, &Ending::failed(error)))))
+}
+
+fn hear_and_answer(mut args: Args) -> Result<u8> {
     let agent = args.project.bridge.unwrap_or(agents::CLAUDE);
     let places = || Ok(args.project.places(None)?);
     let (caller, input) = args.supervising.then(supervisor::resume).transpose()?.unzip();
@@ -114,7 +125,8 @@ pub fn run(mut args: Args) -> Result<u8> {
         }
     }
     let event = parts.first.clone();
-    let builder = args.project.builder(args.trust, event.str("cwd")).audit(true);
+    let gate = args.gate.open(|| args.project.places(event.str("cwd")))?;
+    let builder = gate.apply(args.project.builder(args.trust, event.str("cwd"))).audit(true);
     let builder = match args.rewaking {
         Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),
         Some(Rewaking::Only) => {
@@ -141,12 +153,16 @@ pub fn run(mut args: Args) -> Result<u8> {
     let code = if may_outlive {
         let caller =
             match caller.map_or_else(|| supervisor::split(copy), |caller| Ok(Role::Supervisor(caller)))? {
-                Role::Front(code) => return Ok(code),
+                Role::Front(code) => {
+                    // The job's folder is the supervisor's to remove.
+                    std::mem::forget(gate);
+                    return Ok(code);
+                }
                 Role::Supervisor(caller) => caller,
             };
         crate::standalone::runtime()?.block_on(async {
             let outcome = caller.unless_gone(dispatch).await??;
-            caller.release(answer(&outcome, agent, args.json)?)?;
+            caller.release(answer(&outcome, agent, &args)?)?;
             host.background_idle().await;
             anyhow::Ok(0)
         })?
@@ -154,7 +170,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         let runtime = crate::standalone::runtime()?;
         let outcome = runtime.block_on(dispatch)?;
         runtime.shutdown_background();
-        answer(&outcome, agent, args.json)?
+        answer(&outcome, agent, &args)?
     };
     // Unmapping compiled code piece by piece is slower than exiting.
     std::mem::forget(host);
@@ -202,18 +218,40 @@ pub(super) fn read_stdin() -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn answer(outcome: &Outcome, agent: &'static dyn Agent, json: bool) -> Result<u8> {
-    let mut output = agent.answer(outcome);
+fn answer(outcome: &Outcome, agent: &'static dyn Agent, args: &Args) -> Result<u8> {
+    let (mut output, ending) = (agent.answer(outcome), Ending::of(outcome));
+    match (&args.gate.job, &ending) {
+        (Some(job), Some(ending)) => gate::note(job, ending).context("cannot add to the job's record")?,
+        (None, Some(stopped @ Ending::Stopped(_))) if args.project.wrapped => tell_headless(stopped),
+        // With no agent to stop, the exit code is all that a job goes by.
+        (None, Some(ending)) if args.project.bridge.is_none() && args.gate.is_on() => {
+            if let Some((_, message)) = ending.failure().filter(|_| !matches!(ending, Ending::Held(_))) {
+                (output.exit_code, output.stderr) = (2, format!("hookcell: {message}\n"));
+            }
+        }
+        _ => {}
+    }
     if let Err(error) = pass_on_exports(outcome) {
         output.stderr += &format!("hookcell: cannot write to CLAUDE_ENV_FILE: {error}\n");
     }
-    if json {
+    if args.json {
         writeln!(io::stdout(), "{}", serde_json::to_string(outcome)?)?;
         return Ok(0);
     }
     io::stdout().write_all(output.stdout.as_bytes())?;
     io::stderr().write_all(output.stderr.as_bytes())?;
     Ok(output.exit_code)
+}
+
+/// An agent with no screen exits as if it had finished.
+fn tell_headless(ending: &Ending) {
+    let prints =
+        |agent: &Caller| agent.arguments().iter().any(|word| ["-p", "--print", "exec"].contains(&&**word));
+    if let Some((agent, (_, message))) =
+        Caller::find().filter(|agent| !agent.has_terminal() || prints(agent)).zip(ending.failure())
+    {
+        agent.tell(&format!("hookcell: {message}"));
+    }
 }
 
 fn pass_on_exports(outcome: &Outcome) -> io::Result<()> {

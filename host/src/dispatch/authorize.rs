@@ -51,7 +51,7 @@ async fn by_its_code(job: &Job) -> Authorized {
 
 /// A component is hashed, judged and compiled from the same bytes.
 async fn component(job: &Job, wasm: &WasmHook) -> Authorized {
-    let places = &job.services.places;
+    let places = job.services.places.supplier();
     let path = job.hook().component_path(&wasm.component, &places.project);
     let bytes = job.ration.if_under_ceiling(job.at_best(), runner::wasm::read(job, wasm, &path)).await;
     let code = Code::of_component(&path, bytes.as_ref().ok().map(|bytes| bytes.sha256()), places);

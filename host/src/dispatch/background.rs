@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use hookcell_core::config::HookKind;
+use hookcell_core::grant::Pins;
 use hookcell_core::lock;
 use hookcell_core::outcome::{BackgroundResult, Trial, Verdict};
 use hookcell_core::protocol::{Decision, Event};
@@ -16,7 +17,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::Dispatcher;
+use super::{Dispatcher, conclude};
 use crate::runner::{Entry, Job};
 
 pub(crate) struct Background {
@@ -42,18 +43,21 @@ impl Dispatcher {
         job: &Job,
         ruling: Arc<Ruling>,
         rest: BoxFuture<'static, Run>,
+        code: Option<Pins>,
         so_far: Duration,
     ) -> Verdict {
-        let mut meanwhile = job.trial(&ruling).judge(End::Answered(Ok(Default::default())).into(), so_far);
+        let nothing = End::Answered(Ok(Default::default())).into();
+        let mut meanwhile = conclude(job, job.trial(&ruling), nothing, code.clone(), so_far);
         meanwhile.report.iter_mut().for_each(|report| report.background = true);
 
         let (dispatcher, job) = (self.clone(), job.clone());
         let finish = async move {
             let began = Instant::now();
             let run = rest.await;
-            let verdict = Trial { in_background: true, ..job.trial(&ruling) }.judge(run, began.elapsed());
+            let trial = Trial { in_background: true, ..job.trial(&ruling) };
+            let verdict = conclude(&job, trial, run, code, began.elapsed());
             let (mut result, reports) = BackgroundResult::new(&job.event, verdict);
-            result.warnings.extend(dispatcher.audit(&job.event, Decision::None, &reports));
+            result.warnings.extend(dispatcher.audit(&job.event, Decision::None, false, &reports));
             match lock(&dispatcher.background.subscriber).clone().filter(|subscriber| !subscriber.is_closed())
             {
                 Some(subscriber) => drop(subscriber.send(result)),

@@ -1,5 +1,6 @@
 //! The way of one event: select, authorize, run, validate, clip, fold.
 
+mod audit;
 mod authorize;
 mod background;
 mod registry;
@@ -11,11 +12,11 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{Either, join_all};
-use hookcell_core::audit::{self, AuditEntry};
 use hookcell_core::config::{Diagnostic, Duty, HookKind};
-use hookcell_core::outcome::{self, HookReport, Outcome, Verdict};
-use hookcell_core::protocol::{Accepts, Decision, Event, EventKind};
-use hookcell_core::run::{End, Status};
+use hookcell_core::grant::Pins;
+use hookcell_core::outcome::{self, HookReport, Outcome, Trial, Verdict};
+use hookcell_core::protocol::{Accepts, Event, EventKind};
+use hookcell_core::run::{End, Run, Status};
 use hookcell_core::select::ToolCall;
 use hookcell_core::session::{Claim, Sessions, Turn};
 use hookcell_core::text;
@@ -126,10 +127,13 @@ impl Dispatcher {
         if config.switches.duty != Duty::All {
             outcome::guard_own(&mut outcome, &call, &self.services.places);
         }
+        if self.services.places.commit().is_some() {
+            outcome.fail_if_void(config);
+        }
         outcome.warn(warnings);
         outcome.limit_to(takes);
         self.sessions.conclude(&mut outcome);
-        outcome.warn(self.audit(&event, outcome.decision(), outcome.hooks()));
+        outcome.warn(self.audit(&event, outcome.decision(), outcome.ends_the_work(), outcome.hooks()));
         if event.kind() == EventKind::SessionEnd {
             self.registry.end_session(event.str("session_id"));
         }
@@ -150,14 +154,15 @@ impl Dispatcher {
         let run_and_judge = async {
             let Authorized { ruling, ready } = authorize(job).await;
             let unreadable = job.event.unreadable().filter(|_| hook.source.dialect.is_none());
+            let code = self.code_of(job, ready.as_ref().ok());
             let started = match ready {
                 Ok(_) if let Some(why) = unreadable => Started::Over(End::Skipped(why.to_owned()).into()),
                 Ok(ready) => runner::start(job, ready).await,
                 Err(run) => Started::Over(*run),
             };
             match started {
-                Started::Over(run) => job.trial(&ruling).judge(run, began.elapsed()),
-                Started::InBackground(rest) => self.detach(job, ruling, rest, began.elapsed()),
+                Started::Over(run) => conclude(job, job.trial(&ruling), run, code, began.elapsed()),
+                Started::InBackground(rest) => self.detach(job, ruling, rest, code, began.elapsed()),
             }
         };
         // A bug in the host or a library makes one run void, and costs the event no other answer.
@@ -206,19 +211,17 @@ impl Dispatcher {
             }
         }
     }
+}
 
-    /// Returns a warning if that fails.
-    fn audit(&self, event: &Event, decision: Decision, hooks: &[HookReport]) -> Option<String> {
-        let places = &self.services.places;
-        let data = places.data.as_ref().filter(|_| self.audited && !hooks.is_empty())?;
-        let entry = AuditEntry::of_event(
-            &places.project,
-            event,
-            decision,
-            hooks.iter().map(HookReport::audited).collect(),
-        );
-        Some(format!("cannot write the audit log: {}", audit::record(data, &entry).err()?))
+/// Judges a run. `code` is for the audit log.
+fn conclude(job: &Job, trial: Trial<'_>, mut run: Run, code: Option<Pins>, duration: Duration) -> Verdict {
+    let provenance = audit::provenance(job, trial.ruling, code, &mut run);
+    job.policy.organisation.strike_remedies(&mut run, trial.ruling);
+    let mut verdict = trial.judge(run, duration);
+    if let Some(report) = &mut verdict.report {
+        report.provenance = provenance;
     }
+    verdict
 }
 
 fn notify(observer: Option<&Observer>, progress: impl FnOnce() -> Progress) {

@@ -25,6 +25,8 @@ pub struct HostBuilder {
     inputs: Inputs,
     env: Option<Environment>,
     managed_dir: Option<PathBuf>,
+    /// A copy of the commit that the project's hooks come from, and an empty folder for their state.
+    commit: Option<(PathBuf, Option<PathBuf>)>,
     compiler: Option<PathBuf>,
     bundled_runtimes: Option<PathBuf>,
     budget: Budget,
@@ -61,6 +63,7 @@ impl Host {
             inputs: Inputs {
                 trust,
                 discover: true,
+                project_hooks: true,
                 files: Vec::new(),
                 inline: Vec::new(),
                 plugin_dirs: Vec::new(),
@@ -70,6 +73,7 @@ impl Host {
             },
             env: None,
             managed_dir: None,
+            commit: None,
             compiler: None,
             bundled_runtimes: None,
             budget: Budget::DEFAULT,
@@ -91,6 +95,26 @@ impl HostBuilder {
     /// Whether to read the managed, user, project and local files. The default is `true`.
     pub fn discover(mut self, discover: bool) -> Self {
         self.inputs.discover = discover;
+        self
+    }
+
+    /// Whether to run the project's hooks, and those of the plugins that it enables. Its deny and ask
+    /// rules count either way. The default is `true`.
+    pub fn project_hooks(mut self, wanted: bool) -> Self {
+        self.inputs.project_hooks = wanted;
+        self
+    }
+
+    /// Takes the project's hooks and text from a `copy` of a commit, and keeps all `state` in that folder.
+    #[cfg(feature = "cli")]
+    pub(crate) fn commit(mut self, copy: PathBuf, state: Option<PathBuf>) -> Self {
+        self.commit = Some((copy, state));
+        self
+    }
+
+    /// The agent's name, for the audit log.
+    pub fn agent(mut self, name: &str) -> Self {
+        self.embedder.agent = Some(hookcell_core::text::excerpt(name, 60));
         self
     }
 
@@ -149,7 +173,8 @@ impl HostBuilder {
         self
     }
 
-    /// Where managed settings are. The default is Claude Code's folder for this platform.
+    /// Where managed settings are. The default is Claude Code's folder for this platform. If that has
+    /// an organisation's `hookcell.json`, it is read all the same, and this one can only tighten it.
     pub fn managed_dir(mut self, path: impl AsRef<Path>) -> Self {
         self.managed_dir = Some(absolute(path.as_ref()));
         self
@@ -236,7 +261,7 @@ impl HostBuilder {
     }
 
     /// Whether to add each event that has hooks to the audit trail, at the cost of one
-    /// small write. The default is `false`.
+    /// small write. The default is `false`, unless an organisation's policy has `audit`.
     pub fn audit(mut self, audit: bool) -> Self {
         self.audited = audit;
         self
@@ -245,11 +270,15 @@ impl HostBuilder {
     /// Reads the configuration. Nothing is compiled, started or connected until a hook needs it.
     pub fn build(self) -> Result<Host, BuildError> {
         let env = self.env.unwrap_or_else(|| Environment(std::env::vars_os().collect()));
-        let places = Places::new(&self.project, &env, self.managed_dir)
+        let mut places = Places::new(&self.project, &env, self.managed_dir)
             .map_err(|cause| BuildError::Project { path: self.project, cause })?;
+        if let Some((copy, state)) = self.commit {
+            places.state = state;
+            places = places.with_commit(&copy);
+        }
         let stop_cap = env.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").and_then(|cap| cap.parse().ok());
         let sessions = Sessions::new(
-            places.data.as_deref().filter(|_| self.one_shot || self.shares_sessions),
+            places.state.as_deref().filter(|_| self.one_shot || self.shares_sessions),
             &places.project,
             stop_cap,
         );

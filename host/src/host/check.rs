@@ -147,7 +147,7 @@ impl Host {
 
 fn find_faults(job: &Job, authorized: &Authorized, findings: &mut Findings<'_>) {
     let hook = job.hook();
-    lint::hook(hook, &job.services.places, &job.services.env, findings);
+    lint::hook(hook, job.services.places.supplier(), &job.services.env, findings);
     if let Some(End::Failed(cause)) = authorized.ready.as_ref().err().map(|run| &run.end) {
         // What a native hook lacks is in this environment, not in the file.
         let severity =
@@ -229,7 +229,8 @@ impl HookInfo {
             [(jailed.collect(), Remedy::Grant(Box::new(Request::jail()))), (needs.native, Remedy::Native)]
         {
             let lacking = Vec::from_iter(lacking.into_iter().filter(|what| !is_granted(what)));
-            self.advice.extend((!lacking.is_empty()).then(|| advice::remedy(hook, ruling, &remedy)));
+            let is_of_use = !lacking.is_empty() && !job.policy.organisation.rules_out(&remedy);
+            self.advice.extend(is_of_use.then(|| advice::remedy(hook, ruling, &remedy)));
             self.needs_native.extend(lacking);
         }
     }

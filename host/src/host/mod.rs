@@ -13,7 +13,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, stream};
-use hookcell_core::audit::{self, AuditEntry};
+use hookcell_core::audit::{AuditEntry, Log};
 use hookcell_core::config::SettingsError;
 use hookcell_core::lock;
 use hookcell_core::outcome::{BackgroundResult, Outcome};
@@ -116,7 +116,9 @@ impl Host {
 
     /// The audit trail of all projects, oldest first. See [`HostBuilder::audit`].
     pub fn audit_log(&self) -> std::io::Result<Vec<AuditEntry>> {
-        self.shared.services.places.data.as_deref().map_or(Ok(Vec::new()), audit::read)
+        let mut entries = Vec::new();
+        Log::of(&self.shared.services.places).tail().read(|entry| entries.push(entry))?;
+        Ok(entries)
     }
 
     /// Adds a hook that no file holds.

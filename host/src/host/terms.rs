@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hookcell_core::config::Hook;
 use hookcell_core::grant::{ProgramPattern, Request};
+use hookcell_core::lists::Names;
 use hookcell_core::trust::ApprovalError;
 use hookcell_core::{files, text};
 use serde_json::{Value, json};
@@ -81,7 +82,12 @@ impl Terms {
     }
 
     /// What they add to the request of a hook that stays in the sandbox.
-    pub(super) fn added(&self, hook: &Hook, needs: Option<&Needs>) -> Result<Request, ApprovalError> {
+    pub(super) fn added(
+        &self,
+        hook: &Hook,
+        needs: Option<&Needs>,
+        names: &Names,
+    ) -> Result<Request, ApprovalError> {
         let mut added = self.named.clone().unwrap_or_default();
         if self.needed {
             // The jail serves these.
@@ -93,10 +99,10 @@ impl Terms {
         for grants in &self.allowed {
             added.add(&request(grants)?);
         }
-        if let Some(glob) = added.capabilities.write.iter().find(|glob| glob.is_never_writable()) {
+        if let Some(glob) = added.capabilities.write.iter().find(|glob| glob.is_never_writable(names)) {
             let glob = text::quoted(glob.as_str());
             return Err(ApprovalError::new(&format!(
-                "no hook may write {glob}, since an agent, git, an editor or a shell loads it; nothing was approved"
+                "no hook may write {glob}, since an agent, git, an editor or a shell loads it, or a policy says so; nothing was approved"
             )));
         }
         Ok(added)

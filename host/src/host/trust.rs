@@ -55,6 +55,8 @@ pub struct Review {
     pub disabled: bool,
     /// Its command, URL, prompt or component, cut to a line.
     pub summary: String,
+    /// Why the organisation's policy lets nobody approve it on these terms, if so.
+    pub ruled_out: Option<String>,
     #[serde(skip)]
     amendment: Amendment,
     /// Its private folder before and after the approval.
@@ -121,7 +123,8 @@ impl Review {
         let was_contained =
             earlier.is_some_and(|earlier| earlier.sandbox.is_some()) && hook.handler.is_containable();
         let stays = terms.contains() || (was_contained && !terms.native);
-        let added = stays.then(|| terms.added(hook, needs.as_ref())).transpose()?;
+        let added =
+            stays.then(|| terms.added(hook, needs.as_ref(), &policy.organisation.names)).transpose()?;
         let amendment = Amendment {
             hook: hook.clone(),
             code: code.clone(),
@@ -157,7 +160,11 @@ impl Review {
                 .iter()
                 .map(|(path, digest)| (text::spelled_out(path), text::spelled_out(digest)))
                 .collect(),
-            approved: before == after && earlier.is_some() && changes.is_empty(),
+            approved: before == after
+                && changes.is_empty()
+                && earlier.is_some_and(|earlier| policy.may_count(earlier))
+                && policy.may_count(&approval),
+            ruled_out: policy.organisation.ruling_out(&approval),
             wants: super::wants::of(hook, &before, lapsed, needs.as_ref(), places),
             diff: diff.unwrap_or_default(),
             disabled: policy.approvals.is_disabled(hook, &policy.config.hooks),
@@ -235,13 +242,13 @@ impl Host {
 
     /// Approves hooks as they were when they were reviewed. Call this only on the user's word.
     pub fn approve(&self, reviews: &[Review]) -> Result<(), ApprovalError> {
-        for Review { id, amendment, .. } in reviews {
-            if let Some(gap) = amendment.code.gap() {
-                return Err(ApprovalError::new(&format!("{id} cannot be approved: {gap}")));
+        for Review { id, amendment, ruled_out, .. } in reviews {
+            if let Some(why) = amendment.code.gap().or(ruled_out.clone()) {
+                return Err(ApprovalError::new(&format!("{id} cannot be approved: {why}")));
             }
         }
         let snapshot = self.snapshot();
-        let Policy { approvals, config } = &**snapshot.policy();
+        let Policy { approvals, config, .. } = &**snapshot.policy();
         let stored =
             approvals.approve(&Vec::from_iter(reviews.iter().map(|review| &review.amendment)), &config.hooks);
         self.reload();
@@ -266,7 +273,7 @@ impl Host {
     /// Removes approvals, and says how many: those of the hooks with these ids, or all with `None`.
     pub fn revoke(&self, ids: Option<&[String]>) -> Result<usize, ApprovalError> {
         let snapshot = self.snapshot();
-        let Policy { approvals, config } = &**snapshot.policy();
+        let Policy { approvals, config, .. } = &**snapshot.policy();
         let count = approvals.revoke(ids, &config.hooks);
         self.reload();
         count
@@ -289,7 +296,7 @@ impl Host {
     ) -> Result<(), ApprovalError> {
         self.reload();
         let snapshot = self.snapshot();
-        let Policy { approvals, config } = &**snapshot.policy();
+        let Policy { approvals, config, .. } = &**snapshot.policy();
         let hook = config.hooks.iter().find(|hook| hook.id == id && hook.source.is_repositorys());
         let unknown = || {
             ApprovalError::new(&format!(

@@ -48,7 +48,10 @@ pub(super) fn of(
 
     let mut wants = Vec::<Want>::new();
     for want in found {
-        if !want.is_met_by(grant) && wants.iter().all(|known| known.remedy != want.remedy) {
+        if !want.is_met_by(grant)
+            && !places.organisation().rules_out(&want.remedy)
+            && wants.iter().all(|known| known.remedy != want.remedy)
+        {
             wants.push(want);
         }
     }

@@ -37,7 +37,10 @@ pub(super) fn surroundings(job: &Job, grant: &Grant, variables: Variables) -> (V
 
     let plugin = hook.source.plugin.as_ref().map(|plugin| plugin.root.as_path());
     let files = FileRules::new(grant, places, plugin, private, || job.policy.code_and_settings(places));
-    (env, files.distrusting(plugin.filter(|_| hook.source.untrusted)))
+    (
+        env,
+        files.distrusting(plugin.filter(|_| hook.source.untrusted)).committed(super::commit::of(job, grant)),
+    )
 }
 
 pub(super) fn new(job: &Job, grant: &Grant, program: Program, env: Variables, files: FileRules) -> Arc<Cell> {
@@ -130,5 +133,5 @@ pub(crate) fn private_folder(
         json!(may_know_secrets)
     };
     let key = json!([places.project.display().to_string(), owner(hook), code, ordinal, grants]);
-    Some(places.data.as_ref()?.join("state-v1").join(name(&key)))
+    Some(places.state.as_ref()?.join("state-v1").join(name(&key)))
 }

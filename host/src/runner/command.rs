@@ -181,7 +181,8 @@ fn command(job: &Job, hook: &CommandHook) -> Result<Command, String> {
     command
         .env_clear()
         .envs(job.services.env.0.iter().filter(|(name, _)| !name.to_str().is_some_and(withheld)));
-    command.envs(&job.policy.config.variables).envs(job.hook().path_variables(project));
+    command.envs(job.policy.config.variables.iter().filter(|_| !job.hook().source.is_policy()));
+    command.envs(job.hook().path_variables(project));
     if let Some(level) = job.event.get("effort").and_then(|effort| effort["level"].as_str()) {
         command.env("CLAUDE_EFFORT", text::excerpt(level, 64));
     }

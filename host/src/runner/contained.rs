@@ -56,7 +56,11 @@ async fn redacted(job: &Job) -> Result<Option<&Event>, Box<Run>> {
     if !may_hold_secrets(job.event.kind()) {
         return Ok(None);
     }
-    let search = || job.aside(|job| without_secrets(&job.event, &job.services.places.project));
+    let search = || {
+        job.aside(|job| {
+            without_secrets(&job.event, &job.services.places.project, &job.policy.organisation.names)
+        })
+    };
     let found = timeout_at(job.ration.deadline(), job.ration.without_secrets.get_or_try_init(search)).await;
     Ok(found.map_err(|_| ration::spent(""))??.as_ref())
 }

@@ -3,6 +3,7 @@
 mod callback;
 mod cell;
 mod command;
+mod commit;
 mod contained;
 #[cfg(feature = "net")]
 mod http;

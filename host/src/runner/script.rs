@@ -67,19 +67,10 @@ fn expected_runtimes(job: &Job) -> BTreeSet<Runtime> {
 }
 
 fn own_code(job: &Job) -> Vec<PathBuf> {
-    let cwd = job.real_cwd();
-    let search = Search {
-        hook: job.hook(),
-        cwd: &cwd,
-        places: &job.services.places,
-        deadline: job.ration.deadline().into_std(),
-    };
-    search
-        .texts()
-        .into_iter()
-        .map(|(path, _)| path)
-        .chain(search.named().into_iter().filter(|path| job.services.places.is_repository_file(path)))
-        .collect()
+    let (cwd, places) = (job.services.places.supplied(&job.real_cwd()), job.services.places.supplier());
+    let search = Search { hook: job.hook(), cwd: &cwd, places, deadline: job.ration.deadline().into_std() };
+    let named = search.named().into_iter().filter(|path| places.is_repository_file(path));
+    search.texts().into_iter().map(|(path, _)| path).chain(named).collect()
 }
 
 fn launch(job: &Job, command: &CommandHook, env: &[(String, String)], expected: BTreeSet<Runtime>) -> Launch {
@@ -102,7 +93,7 @@ fn launch(job: &Job, command: &CommandHook, env: &[(String, String)], expected: 
 fn fallbacks_file(job: &Job) -> Option<PathBuf> {
     let (hook, places) = (job.hook(), &job.services.places);
     let key = format!("{}\0{}\0{}", places.project.display(), hook.source.path.display(), hook.identity());
-    Some(places.data.as_ref()?.join("fallbacks-v1").join(digest::sha256(key)).with_extension("json"))
+    Some(places.state.as_ref()?.join("fallbacks-v1").join(digest::sha256(key)).with_extension("json"))
 }
 
 pub(super) async fn run(job: &Job, cell: &Arc<Cell>) -> Run {

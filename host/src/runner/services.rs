@@ -27,6 +27,8 @@ pub(crate) struct Embedder {
     pub user: Option<User>,
     /// How long it waits for an answer, if less than each event's default.
     pub agent_timeout: Option<Duration>,
+    /// Its name, for the audit log.
+    pub agent: Option<String>,
 }
 
 pub(crate) struct Services {

@@ -74,7 +74,7 @@ pub(crate) async fn load(
 pub(super) async fn run(job: &Job, hook: &WasmHook, cell: &Arc<Cell>) -> Run {
     let mut run = contained::run(job, cell, None).await.unwrap_or_else(|run| *run);
     if let End::Failed(cause) = &mut run.end {
-        let path = job.hook().component_path(&hook.component, &job.services.places.project);
+        let path = job.hook().component_path(&hook.component, &job.services.places.supplier().project);
         *cause = format!("{}: {cause}", path.display());
     }
     run

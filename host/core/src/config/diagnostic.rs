@@ -193,17 +193,29 @@ impl<'a> Findings<'a> {
             self.rest = Some((count + 1, if severity == Severity::Error { severity } else { worst }));
             return;
         }
-        let text = &self.source.text;
-        let parse = || jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value;
         let mut diagnostic = Diagnostic {
             untrusted: self.source.untrusted,
             ..Diagnostic::new(severity, &self.source.path, message)
         };
-        if let Some(tree) = self.tree.get_or_init(parse) {
-            diagnostic = diagnostic.at(text, path.locate(tree));
+        if let Some(span) = self.span_of(path) {
+            diagnostic = diagnostic.at(&self.source.text, span);
         }
         diagnostic.json_path = Some(path.to_string()).filter(|path| !path.is_empty());
         self.found.push(diagnostic);
+    }
+
+    fn span_of(&self, path: &JsonPath) -> Option<Range<usize>> {
+        let parse = || {
+            jsonc_parser::parse_to_ast(&self.source.text, &Default::default(), &Default::default())
+                .ok()?
+                .value
+        };
+        Some(path.locate(self.tree.get_or_init(parse).as_ref()?))
+    }
+
+    /// From 1.
+    pub fn line_of(&self, path: &JsonPath) -> Option<usize> {
+        Some(self.source.text.get(..self.span_of(path)?.start)?.matches('\n').count() + 1)
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {

@@ -15,38 +15,24 @@ use super::{
     document, last_good, read_source,
 };
 use crate::files::{self, Stamp};
-use crate::grant::lists::LOCAL_SETTINGS;
+use crate::lists::LOCAL_SETTINGS;
+use crate::organisation::POLICY;
 use crate::places::Places;
 use crate::repository::main_checkout;
 use crate::select::Anchors;
 
 impl Config {
-    pub(crate) fn load(inputs: &Inputs, places: &Places, approved: Approved<'_>) -> Self {
-        let switches = Switches {
-            project_is_trusted: inputs.trust == Trust::Trusted,
-            duty: inputs.duty,
-            ..Switches::default()
-        };
-        let mut loader = Loader {
-            places,
-            approved,
-            config: Self { switches, ..Self::default() },
-            untrusted_yaml: 0,
-            agents_files: Vec::new(),
-            tally: Tally::default(),
-        };
-        let refusals =
-            places.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why));
-        loader.config.diagnostics.extend(refusals);
-
+    pub(crate) fn load(inputs: &Inputs, tree: &Places, approved: Approved<'_>) -> Self {
+        let mut loader = Loader::new(inputs, tree, approved);
         let mut files = Vec::new();
         if inputs.discover {
-            for source in loader.standard_sources(inputs).into_iter().chain(foreign_sources(inputs, places)) {
+            for source in loader.standard_sources().into_iter().chain(loader.foreign_sources(inputs)) {
                 if is_for_claude_alone(&source, inputs) {
                     loader.agents_files.push(source.path.clone());
                 }
                 files.extend(loader.hooks_file(source, false));
-                if let Some((source, root)) = files.last().filter(|(source, _)| source.is_managed())
+                if let Some((source, root)) =
+                    files.last().filter(|(source, _)| source.is_managed() && source.read_by_agent)
                     && let Some(only) = root["allowManagedHooksOnly"].as_bool()
                 {
                     let bridged = &mut loader.config.switches.managed_bridge;
@@ -54,18 +40,16 @@ impl Config {
                 }
             }
             if inputs.duty != Duty::BesideAnother {
-                loader.config.shelves = shelves(places, inputs.trust);
+                loader.config.shelves = loader.shelves();
             }
         }
         for path in &inputs.files {
             let read_by_agent = path.parent().is_some_and(|folder| folder.ends_with(".claude"));
-            files.extend(
-                loader
-                    .hooks_file(Source { read_by_agent, ..Source::new(Scope::Settings, path.clone()) }, true),
-            );
+            let source = loader.named(Source { read_by_agent, ..Source::new(Scope::Settings, path.clone()) });
+            files.extend(loader.hooks_file(source, true));
         }
         for value in &inputs.inline {
-            let source = Source::new(Scope::Settings, places.project.join("<settings>"));
+            let source = Source::new(Scope::Settings, tree.project.join("<settings>"));
             files.push((
                 Arc::new(Source { text: format!("{value:#}"), read_by_agent: false, ..source }),
                 value.clone(),
@@ -95,9 +79,11 @@ impl Config {
         read.sort_by_key(|(source, _)| source.is_managed());
         let choices = loader.merge(read);
         let from_variable =
-            places.plugin_dirs.iter().filter(|_| inputs.discover && inputs.duty != Duty::BesideAnother);
+            tree.plugin_dirs.iter().filter(|_| inputs.discover && inputs.duty != Duty::BesideAnother);
         loader.plugins(&choices, &Vec::from_iter(inputs.plugin_dirs.iter().chain(from_variable).cloned()));
         let Loader { mut config, agents_files, .. } = loader;
+        config.hooks.retain(|hook| inputs.project_hooks || !hook.source.is_projects());
+        config.gaps.retain(|gap| inputs.project_hooks || !gap.source.is_projects());
         config.hooks.retain(|hook| inputs.filter.is_none_or(|keeps| keeps(&hook.definition)));
         config.diagnostics.retain(|diagnostic| !agents_files.contains(&diagnostic.file));
         let switches = config.switches;
@@ -109,7 +95,10 @@ impl Config {
 }
 
 pub(super) struct Loader<'a> {
+    /// Where the project's files are read from.
     pub places: &'a Places,
+    /// Where its hooks work.
+    pub tree: &'a Places,
     pub config: Config,
     /// How much of a repository's frontmatter has been parsed.
     pub untrusted_yaml: usize,
@@ -119,14 +108,85 @@ pub(super) struct Loader<'a> {
     tally: Tally,
 }
 
-impl Loader<'_> {
-    fn standard_sources(&mut self, inputs: &Inputs) -> Vec<Source> {
-        let (places, trust) = (self.places, inputs.trust);
-        let own = |scope, path| Source { read_by_agent: false, ..Source::new(scope, path) };
-        let mut managed = self.drop_ins(places.managed.join("managed-settings.d"));
-        managed.insert(0, places.managed.join("managed-settings.json"));
+impl<'a> Loader<'a> {
+    fn new(inputs: &Inputs, tree: &'a Places, approved: Approved<'a>) -> Self {
+        let organisation = tree.organisation();
+        let no_native = match tree.commit() {
+            Some(_) => Some("hooks from a commit never run natively"),
+            None => organisation
+                .forbids_native
+                .then_some("your organisation's policy lets no repository's hook run natively"),
+        };
+        let mut diagnostics = Vec::from_iter(
+            tree.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why)),
+        );
+        let distrust = no_native.filter(|_| inputs.trust == Trust::Trusted && inputs.discover);
+        diagnostics.extend(distrust.map(|why| {
+            Diagnostic::new(
+                Severity::Warning,
+                &tree.project,
+                &format!("it is not trusted as a whole, since {why}"),
+            )
+        }));
+        let switches = Switches {
+            project_is_trusted: inputs.trust == Trust::Trusted && distrust.is_none(),
+            duty: inputs.duty,
+            no_native,
+            ..Switches::default()
+        };
+        let mut config =
+            Config { switches, diagnostics, stamps: organisation.stamps.clone(), ..Config::default() };
+        if let Some((path, why)) = &organisation.unread {
+            let meanwhile = "Until then no approval counts, and no repository's hook runs natively";
+            config
+                .diagnostics
+                .push(*error_in(path, &format!("this policy cannot be read: {why}. {meanwhile}")));
+            config
+                .gaps
+                .push(Gap { source: Arc::new(Source::new(Scope::Managed, path.clone())), event: None });
+        }
+        let (untrusted_yaml, agents_files, tally) = Default::default();
+        Self { places: tree.supplier(), tree, config, untrusted_yaml, approved, agents_files, tally }
+    }
 
-        let mut sources: Vec<_> = managed.into_iter().map(|path| Source::new(Scope::Managed, path)).collect();
+    fn is_project_untrusted(&self) -> bool {
+        !self.config.switches.project_is_trusted
+    }
+
+    /// A file or a folder that the user has named. Naming a repository's is no way to have it run natively.
+    pub fn named(&self, source: Source) -> Source {
+        let is_repositorys = || {
+            let forms = [files::normalize(&source.path), files::real_path(&source.path)];
+            let is_users = |path: &PathBuf| self.tree.own_folders().any(|folder| path.starts_with(folder));
+            forms.iter().any(|path| path.starts_with(self.tree.root()) && !is_users(path))
+        };
+        if self.config.switches.no_native.is_none() || !is_repositorys() {
+            return source;
+        }
+        let within = Some(self.places.root().to_owned());
+        Source {
+            untrusted: true,
+            path: self.tree.supplied(&files::real_path(&source.path)),
+            within,
+            ..source
+        }
+    }
+
+    fn standard_sources(&mut self) -> Vec<Source> {
+        let (places, mut sources) = (self.places, Vec::new());
+        let own = |scope, path| Source { read_by_agent: false, ..Source::new(scope, path) };
+        for (index, folder) in places.managed_folders().into_iter().enumerate() {
+            let agents = [folder.join("managed-settings.json")]
+                .into_iter()
+                .chain(self.drop_ins(folder.join("managed-settings.d")));
+            let mut managed = Vec::from_iter(agents.map(|path| Source::new(Scope::Managed, path)));
+            let has_policy = places.organisation().folders.contains(&folder);
+            managed.extend(has_policy.then(|| own(Scope::Managed, folder.join(POLICY))));
+            // A second folder is the user's choice, and says no more than their own files can.
+            let as_users = |source| self.named(Source { chosen_by: Scope::User, ..source });
+            sources
+                .extend(managed.into_iter().map(|source| if index == 0 { source } else { as_users(source) }));
+        }
         sources.extend(
             places.claude.iter().map(|folder| Source::new(Scope::User, folder.join("settings.json"))),
         );
@@ -143,10 +203,38 @@ impl Loader<'_> {
         ] {
             // In the home folder, the project's settings are the user's.
             if sources.iter().all(|earlier| earlier.path != source.path) {
-                sources.push(Source { untrusted: trust != Trust::Trusted, ..source });
+                sources.push(Source { untrusted: self.is_project_untrusted(), ..source });
             }
         }
         sources
+    }
+
+    fn foreign_sources(&self, inputs: &Inputs) -> Vec<Source> {
+        let mut sources = Vec::new();
+        for &dialect in &inputs.dialects {
+            sources.extend(dialect.files(self.places).into_iter().map(|path| Source {
+                read_by_agent: false,
+                dialect: Some(dialect),
+                ..self.in_repository(path)
+            }));
+        }
+        sources
+    }
+
+    /// The user's `.claude`, and each one from the project up to its repository's top.
+    fn shelves(&self) -> Vec<Source> {
+        let places = self.places;
+        let folders = places.project.ancestors().take_while(|folder| folder.starts_with(places.root()));
+        let projects = folders
+            .map(|folder| folder.join(".claude"))
+            .filter(|shelf| places.claude.as_ref() != Some(shelf));
+        let users = places.claude.iter().map(|shelf| Source::new(Scope::User, shelf.clone()));
+        users.chain(projects.map(|shelf| self.in_repository(shelf))).collect()
+    }
+
+    fn in_repository(&self, path: PathBuf) -> Source {
+        let within = Some(self.places.root().to_owned());
+        Source { untrusted: self.is_project_untrusted(), within, ..Source::new(Scope::Project, path) }
     }
 
     /// The agent passes over names that start with a dot.
@@ -181,11 +269,23 @@ impl Loader<'_> {
     /// cannot be used there stand the user's last good copy, or a repository's approved hooks.
     pub fn hooks_file(&mut self, mut source: Source, required: bool) -> Option<(Arc<Source>, Value)> {
         let is_ours = !self.config.switches.leaves(&source);
-        let data = self.places.data.as_deref().filter(|_| is_ours && !source.untrusted);
+        // The user could write a copy of the policy that says anything.
+        let data =
+            self.places.data.as_deref().filter(|_| is_ours && !source.untrusted && !source.is_policy());
         let mut error = match self.parse(&mut source, required)? {
             Ok(root) => {
                 data.inspect(|data| last_good::keep(&source.path, &root, data));
                 return Some((Arc::new(source), root));
+            }
+            Err(_)
+                if self
+                    .places
+                    .organisation()
+                    .unread
+                    .as_ref()
+                    .is_some_and(|(path, _)| *path == source.path) =>
+            {
+                return None;
             }
             Err(error) => error,
         };
@@ -244,8 +344,8 @@ impl Loader<'_> {
     pub fn read<T>(&mut self, source: &Arc<Source>, read: impl FnOnce(&mut Reader<'_>) -> T) -> T {
         let anchor = match source.scope {
             Scope::User => self.places.claude.as_deref().unwrap_or(source.folder()),
-            Scope::Settings => source.folder(),
-            _ => &self.places.project,
+            Scope::Settings => &self.tree.in_tree(source.folder()),
+            _ => &self.tree.project,
         };
         let anchors = &Anchors { source: anchor.to_owned(), home: self.places.home.clone() };
         let mut reader = Reader::new(source, anchors, &mut self.tally, self.approved);
@@ -257,7 +357,7 @@ impl Loader<'_> {
 
     fn merge(&mut self, read: Vec<(Arc<Source>, Settings)>) -> Choices {
         let mut disabled = false;
-        let mut managed_only = false;
+        let (mut managed_only, mut tightened) = (false, false);
         let mut plugins = Choices::default();
         for (source, settings) in read {
             disabled = settings.disable_all_hooks.unwrap_or(disabled);
@@ -268,6 +368,8 @@ impl Loader<'_> {
                 let organisations =
                     settings.allow_managed_hooks_only.filter(|_| !source.path.ends_with(MANAGED_BRIDGE));
                 managed_only = organisations.unwrap_or(managed_only);
+            } else if source.scope == Scope::Managed {
+                tightened |= settings.allow_managed_hooks_only == Some(true);
             }
             self.config.http_urls.merge(settings.allowed_http_hook_urls, &source);
             self.config.http_env_vars.merge(settings.http_hook_allowed_env_vars, &source);
@@ -299,24 +401,12 @@ impl Loader<'_> {
                 }
             }
         }
-        self.config.switches.only_managed =
-            managed_only.then_some("allowManagedHooksOnly").or(disabled.then_some("disableAllHooks"));
+        self.config.switches.auto_jail &= self.places.organisation().unread.is_none();
+        self.config.switches.only_managed = (managed_only || tightened)
+            .then_some("allowManagedHooksOnly")
+            .or(disabled.then_some("disableAllHooks"));
         plugins
     }
-}
-
-fn foreign_sources(inputs: &Inputs, places: &Places) -> Vec<Source> {
-    let mut sources = Vec::new();
-    for &dialect in &inputs.dialects {
-        sources.extend(dialect.files(places).into_iter().map(|path| Source {
-            untrusted: inputs.trust != Trust::Trusted,
-            read_by_agent: false,
-            dialect: Some(dialect),
-            within: Some(places.root().to_owned()),
-            ..Source::new(Scope::Project, path)
-        }));
-    }
-    sources
 }
 
 /// Whether it is a file of Claude Code's, beside an agent that does not read it.
@@ -327,19 +417,6 @@ fn is_for_claude_alone(source: &Source, inputs: &Inputs) -> bool {
         && source.read_by_agent
         && source.scope != Scope::Settings
         && !is_shared()
-}
-
-/// The user's `.claude`, and each one from the project up to its repository's top.
-fn shelves(places: &Places, trust: Trust) -> Vec<Source> {
-    let folders = places.project.ancestors().take_while(|folder| folder.starts_with(places.root()));
-    let projects =
-        folders.map(|folder| folder.join(".claude")).filter(|shelf| places.claude.as_ref() != Some(shelf));
-    let projects = projects.map(|shelf| Source {
-        untrusted: trust != Trust::Trusted,
-        within: Some(places.root().to_owned()),
-        ..Source::new(Scope::Project, shelf)
-    });
-    places.claude.iter().map(|shelf| Source::new(Scope::User, shelf.clone())).chain(projects).collect()
 }
 
 /// A file with just these entries, if there are any.

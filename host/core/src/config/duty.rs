@@ -81,11 +81,12 @@ impl Config {
         }
         let mut by_agent = self.switches.by_agent(&hook.source);
         for other in &self.hooks {
-            // A repository's copy never stands in for one of the user's.
+            // A repository's copy never stands in for one of the user's, nor the user's for one of the policy's.
             if self.switches.by_agent(&other.source) > by_agent
                 && other.event == hook.event
                 && other.matcher.pattern() == hook.matcher.pattern()
                 && (hook.source.untrusted || !other.source.untrusted)
+                && (other.source.is_managed() || !hook.source.is_policy())
                 && other.identity() == hook.identity()
             {
                 by_agent = self.switches.by_agent(&other.source);

@@ -54,8 +54,7 @@ impl Loader<'_> {
                 .filter(|root| root.starts_with(&folder) && root.is_dir())
         });
         let copy = || {
-            install_path(&registry.installed["plugins"][id], &self.places.project)
-                .filter(|path| path.is_dir())
+            install_path(&registry.installed["plugins"][id], &self.tree.project).filter(|path| path.is_dir())
         };
         Some((own.or_else(|| copy().map(Path::to_owned))?, listing))
     }

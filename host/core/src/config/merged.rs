@@ -28,6 +28,8 @@ pub struct Inputs {
     pub trust: Trust,
     /// Whether to read the managed, user, project and local files.
     pub discover: bool,
+    /// Whether the project's hooks are wanted. Its rules and text count either way.
+    pub project_hooks: bool,
     pub files: Vec<PathBuf>,
     pub inline: Vec<Value>,
     pub plugin_dirs: Vec<PathBuf>,
@@ -73,6 +75,8 @@ pub struct Switches {
     pub all_disabled: bool,
     /// Whether the user gives the jail to every hook that would need an approval for it.
     pub auto_jail: bool,
+    /// Why nothing that a repository supplies may run natively, if so.
+    pub no_native: Option<&'static str>,
     /// Whether managed settings have the agent leave all other hooks to hookcell.
     pub managed_bridge: bool,
 }

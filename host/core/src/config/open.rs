@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::Source;
 use crate::files;
-use crate::grant::lists;
+use crate::lists::LOCAL_SETTINGS;
 use crate::places::Places;
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -28,7 +28,9 @@ pub fn open_named_by(source: &Source, path: &Path, places: &Places) -> io::Resul
     let refuse = |why: &str| Err(io::Error::new(io::ErrorKind::PermissionDenied, why));
     let real = files::real_path(path);
     let in_plugin = source.plugin.as_ref().and_then(|plugin| real.strip_prefix(&plugin.root).ok());
-    let folders = [&places.project].into_iter().chain(source.within.iter().filter(|_| path == source.path));
+    let folders = [&places.supplier().project, &places.project]
+        .into_iter()
+        .chain(source.within.iter().filter(|_| path == source.path));
     let mut in_folder = folders.filter_map(|folder| {
         let is_users = |own: &Path| real.starts_with(own) && own.starts_with(folder);
         real.strip_prefix(folder).ok().filter(|_| !places.own_folders().any(is_users))
@@ -38,8 +40,8 @@ pub fn open_named_by(source: &Source, path: &Path, places: &Places) -> io::Resul
             "it is outside the project, where an untrusted repository cannot read; move it inside",
         );
     };
-    if lists::is_secret(relative)
-        && !(path == source.path && path == real && real.ends_with(lists::LOCAL_SETTINGS))
+    if places.names().is_secret(relative)
+        && !(path == source.path && path == real && real.ends_with(LOCAL_SETTINGS))
     {
         return refuse("it is on the secret list, which an untrusted repository cannot read; rename it");
     }

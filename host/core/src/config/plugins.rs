@@ -45,7 +45,8 @@ impl Loader<'_> {
             }
         }
         for folder in folders {
-            let enabler = Source::new(Scope::Settings, folder.clone());
+            let enabler = self.named(Source::new(Scope::Settings, folder.clone()));
+            let folder = &enabler.path;
             if folder.is_file() {
                 let message =
                     "hookcell does not see the hooks of a packed plugin; unpack it, and name its folder";
@@ -119,14 +120,16 @@ impl Loader<'_> {
         let root = files::real_path(root);
         let folder_name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
         let data = self.places.plugins.as_ref().map(|plugins| plugins.join("data").join(folder_name));
-        let untrusted = enabler.untrusted || (choices.sandboxed && !enabler.is_managed());
+        // The user may have enabled a plugin whose folder the repository fills.
+        let Source { path: root, untrusted, .. } = self.named(Source { path: root, ..enabler.clone() });
+        let untrusted = untrusted || (choices.sandboxed && !enabler.is_managed());
         // Options may be secrets, and are the user's.
         let options =
             choices.configs.get(&id).filter(|_| !untrusted).and_then(|config| config["options"].as_object());
         let options =
             options.into_iter().flatten().map(|(key, value)| (key.clone(), as_text(value))).collect();
         let shelf = Source {
-            chosen_by: enabler.scope,
+            chosen_by: enabler.chosen_by,
             untrusted,
             plugin: Some(Plugin { id, root: root.clone(), data, options }),
             ..Source::new(Scope::Plugin, root)

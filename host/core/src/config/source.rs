@@ -97,9 +97,19 @@ impl Source {
         self.chosen_by == Scope::Managed
     }
 
+    /// Whether it is the organisation's `hookcell.json`.
+    pub fn is_policy(&self) -> bool {
+        self.is_managed() && self.scope == Scope::Managed && !self.read_by_agent
+    }
+
     /// Whether it came with the project, trusted or not, or is treated as if it had.
     pub fn is_repositorys(&self) -> bool {
-        self.untrusted || matches!(self.chosen_by, Scope::Project | Scope::Local)
+        self.untrusted || self.is_projects()
+    }
+
+    /// Whether it is one of the project's files, or the project enabled its plugin.
+    pub fn is_projects(&self) -> bool {
+        matches!(self.chosen_by, Scope::Project | Scope::Local)
     }
 
     /// The start of its hooks' ids.

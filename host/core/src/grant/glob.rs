@@ -5,8 +5,8 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lists;
 use crate::files;
+use crate::lists::{self, Names};
 use crate::places::Places;
 
 const MAX_GLOB_BYTES: usize = 512;
@@ -50,22 +50,22 @@ impl PathGlob {
 
     #[doc(hidden)]
     pub fn is_secret(&self) -> bool {
-        lists::is_secret(Path::new(&self.0))
+        Names::default().is_secret(Path::new(&self.0))
     }
 
     /// Whether it plainly names only files that no hook may write.
     #[doc(hidden)]
-    pub fn is_never_writable(&self) -> bool {
+    pub fn is_never_writable(&self, names: &Names) -> bool {
         let glob = self.0.strip_prefix("${CLAUDE_PROJECT_DIR}/").unwrap_or(&self.0);
         let path = files::normalize(Path::new(glob));
         match path.strip_prefix("~/.claude") {
             Ok(rest) => !lists::is_record(rest, true) && !rest.starts_with("**"),
             // A project may itself lie in a folder of such a name.
             Err(_) if path.is_absolute() => {
-                path.file_name().is_some_and(|name| lists::is_never_writable(name.as_ref()))
+                path.file_name().is_some_and(|name| names.is_never_writable(name.as_ref()))
             }
             Err(_) => {
-                lists::is_never_writable(&path)
+                names.is_never_writable(&path)
                     || ["~/.config", "~/.local/bin"].iter().any(|own| path.starts_with(own))
             }
         }

@@ -6,7 +6,6 @@ mod effects;
 mod exec;
 mod glob;
 mod limits;
-pub mod lists;
 mod net;
 mod refusal;
 pub mod variables;

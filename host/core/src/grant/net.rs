@@ -16,10 +16,7 @@ impl TryFrom<String> for Origin {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let bare = |url: &Url| url.as_str() == format!("{}/", Self::of(url).0) && !text.contains('*');
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https") && bare(url));
-        url.map(|url| Self::of(&url))
-            .ok_or("expected an origin with no path or wildcard, such as https://api.example.com")
+        crate::organisation::origin(&text).map(Self)
     }
 }
 

@@ -27,8 +27,15 @@ pub fn fold(event: Event, mut verdicts: Vec<Verdict>) -> Outcome {
         verdict.report
     });
     let hooks = hooks.collect();
-    let mut outcome =
-        Outcome { event, actions: fold.actions, warnings, notices: Vec::new(), hooks, answered };
+    let mut outcome = Outcome {
+        event,
+        actions: fold.actions,
+        warnings,
+        notices: Vec::new(),
+        hooks,
+        answered,
+        failure: None,
+    };
     outcome.settle();
     outcome
 }

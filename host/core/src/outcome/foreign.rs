@@ -77,11 +77,12 @@ impl Outcome {
             }
         }
         self.hooks.extend(other.hooks);
+        self.failure = self.failure.take().or(other.failure);
         self.settle();
     }
 
     /// The stronger decision stays, and the reasons of equal ones add up.
-    fn decide(&mut self, decision: Decision, reason: Option<String>) {
+    pub(super) fn decide(&mut self, decision: Decision, reason: Option<String>) {
         if decision < self.decision() {
             return;
         }

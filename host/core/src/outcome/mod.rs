@@ -25,7 +25,7 @@ pub use self::own::guard_own;
 pub use self::permissions::{apply_rules, speak_for_rules};
 pub use self::report::HookReport;
 pub use self::verdict::{Trial, Verdict};
-use crate::protocol::{Action, Decision, ElicitationAnswer, Event};
+use crate::protocol::{Action, Decision, ElicitationAnswer, Event, EventKind};
 
 /// What the hooks for one event come to.
 ///
@@ -40,6 +40,8 @@ pub struct Outcome {
     hooks: Vec<HookReport>,
     /// Whether anything but a rule spoke. If not, there is no decision to pass on: the agent applies its own rules.
     answered: bool,
+    /// Why a job has failed, if [`fail_if_void`](Self::fail_if_void) found that it has.
+    failure: Option<String>,
 }
 
 /// A decision about a tool call, together with the input that it is about.
@@ -215,6 +217,19 @@ impl Outcome {
     /// Each hook that matched, in configuration order.
     pub fn hooks(&self) -> &[HookReport] {
         &self.hooks
+    }
+
+    #[doc(hidden)]
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
+    }
+
+    /// Whether the agent's work ends here, unfinished.
+    #[doc(hidden)]
+    pub fn ends_the_work(&self) -> bool {
+        use EventKind::{PostToolBatch, UserPromptExpansion, UserPromptSubmit};
+        let is_a_step = matches!(self.event.kind(), UserPromptSubmit | UserPromptExpansion | PostToolBatch);
+        self.halts() || self.interrupts() || (is_a_step && self.is_blocked())
     }
 
     #[doc(hidden)]

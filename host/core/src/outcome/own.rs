@@ -53,7 +53,8 @@ fn is_own(path: &Path, places: &Places) -> bool {
     [&places.config, &places.data, &places.cache]
         .into_iter()
         .flatten()
-        .chain([&places.managed])
+        .chain(&places.managed_folders())
+        .chain(places.organisation().audit.iter().flat_map(|audit| &audit.folder))
         .any(|own| path.starts_with(own))
         || settings.chain(hooks).chain(bridges).any(|file| path.starts_with(files::real_path(&file)))
 }

@@ -6,7 +6,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
 
 use super::Outcome;
-use crate::audit::AuditedHook;
+use crate::audit::{AuditedHook, Provenance};
 use crate::config::{HookKind, Scope};
 use crate::grant::Refusal;
 use crate::protocol::Decision;
@@ -62,6 +62,9 @@ pub struct HookReport {
     /// If there are any, the folder that mirrors `/` and holds what it wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub layer: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub provenance: Option<Box<Provenance>>,
 }
 
 impl HookReport {
@@ -86,6 +89,7 @@ impl HookReport {
             dropped_effects: Vec::new(),
             private_writes: Vec::new(),
             layer: None,
+            provenance: None,
         }
     }
 
@@ -99,8 +103,20 @@ impl HookReport {
     #[doc(hidden)]
     pub fn audited(&self) -> AuditedHook {
         let refusals = self.refusals.iter().take(MAX_AUDITED);
+        let mode = match (self.status, self.sandboxed, self.trusted) {
+            (Status::Skipped, ..) => "skipped",
+            (_, true, true) => "sandboxed",
+            (_, true, false) => "confined",
+            (_, false, _) => "native",
+        };
+        let provenance = self.provenance.as_deref();
         AuditedHook {
             id: self.id.clone(),
+            kind: Some(self.kind.to_string()),
+            mode: Some(mode.to_owned()),
+            authority: provenance.map(|known| format!("{:?}", known.authority).to_lowercase()),
+            digest: provenance.map(|known| known.digest.clone()),
+            code: provenance.map(|known| known.code.clone()).unwrap_or_default(),
             status: self.status,
             error: self.error.as_deref().map(|error| text::excerpt(self.own_words(error), 300)),
             void: self.void,

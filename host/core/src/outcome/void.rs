@@ -5,8 +5,8 @@
 
 use serde_json::Value;
 
-use super::{Trial, Verdict, validate};
-use crate::config::Gap;
+use super::{Outcome, Trial, Verdict, validate};
+use crate::config::{Config, Diagnostic, Duty, Gap, Severity};
 use crate::grant::{Authority, Effect, Refusal, Refused};
 use crate::protocol::{Accepts, Action, Decision, ElicitationAnswer, Event, EventKind, ExitTwo, Quirks};
 use crate::run::{End, Run};
@@ -198,6 +198,33 @@ impl Verdict {
             withholds_output: trusted && accepts.contains(Accepts::OUTPUT),
             ..Self::new(&gap.source.scope.to_string(), authority)
         })
+    }
+}
+
+impl Outcome {
+    /// For hooks that judge a job, where nobody reads a warning. A void run, or a hook that could not be loaded,
+    /// refuses the event and stops the agent.
+    #[doc(hidden)]
+    pub fn fail_if_void(&mut self, config: &Config) {
+        let is_broken = |found: &&Diagnostic| found.severity == Severity::Error;
+        let void =
+            self.hooks.iter().find(|hook| hook.void).map(|hook| format!("the run of {} is void", hook.id));
+        let Some(why) =
+            void.or_else(|| config.diagnostics.iter().find(is_broken).map(Diagnostic::to_warning))
+        else {
+            return;
+        };
+        let (reason, has_agent) =
+            (format!("The job has failed, since {why}"), config.switches.duty != Duty::All);
+        if !has_agent || can_refuse(&self.event, |_| true) {
+            self.decide(Decision::Deny, Some(reason.clone()));
+        }
+        if has_agent && self.event.traits().accepts.contains(Accepts::HALT) && !self.halts() {
+            self.actions.push(Action::Halt(Some(reason)));
+        }
+        self.answered = true;
+        self.settle();
+        self.failure = Some(why);
     }
 }
 

@@ -17,6 +17,7 @@ pub fn skipped(hook: &Hook, skip: &Skip) -> String {
         }
         Skip::WrongKind => format!("{} does not run `{kind}` hooks; use `command` or `wasm`", hook.event),
         Skip::UnlistedUrl => "its URL is not in `allowedHttpHookUrls`; add it there".into(),
+        Skip::Forbidden(why) => (*why).to_owned(),
         Skip::Unapproved(Unapproved::Lapsed(why)) => format!("{why}; {}", review(hook)),
         Skip::Unapproved(Unapproved::Never) => format!(
             "an untrusted repository's `{kind}` hook would run outside the sandbox; to allow it, run {}",

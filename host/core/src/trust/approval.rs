@@ -14,7 +14,8 @@ use crate::audit::AuditedApproval;
 use crate::config::Hook;
 use crate::digest;
 use crate::grant::Request;
-use crate::grant::lists::LOCAL_SETTINGS;
+use crate::lists::LOCAL_SETTINGS;
+use crate::places::rebased;
 
 /// One approved hook, as it was when it was approved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,30 +119,32 @@ impl Approval {
 
     /// The versions that hold in another worktree too, with their paths there: the new ones that run no native code.
     pub(super) fn shared(&self, from: &Path, to: &Path) -> Option<Self> {
-        let moved =
-            |path: &Path| path.strip_prefix(from).map_or_else(|_| path.to_owned(), |rest| to.join(rest));
-        let is_shared = |version: &&Self| {
-            let exec = version.request_then().capabilities.exec;
-            version.variables.is_some() && !version.is_native() && exec.is_empty()
+        let is_shared = |version: &&Self| version.variables.is_some() && !version.runs_native_code();
+        // All worktrees read the local settings of the main checkout.
+        let moved = |path: &Path| {
+            if path.ends_with(LOCAL_SETTINGS) { path.to_owned() } else { rebased(path, from, to) }
         };
-        let mut versions = self.versions().filter(is_shared).map(|version| Self {
-            // All worktrees read the local settings of the main checkout.
-            file: if version.file.ends_with(LOCAL_SETTINGS) {
-                version.file.clone()
-            } else {
-                moved(&version.file)
-            },
-            code: version
-                .code
-                .iter()
-                .map(|(path, pin)| (moved(path.as_ref()).display().to_string(), pin.clone()))
-                .collect(),
-            named_code: version.named_code.iter().map(|path| moved(path)).collect(),
-            earlier: Vec::new(),
-            ..version.clone()
-        });
+        let mut versions = self.versions().filter(is_shared).map(|version| version.moved(moved));
         let newest = versions.next()?;
         Some(Self { earlier: versions.collect(), ..newest })
+    }
+
+    /// This one version, with other paths.
+    pub(super) fn moved(&self, to: impl Fn(&Path) -> PathBuf) -> Self {
+        let name = |path: &String| to(path.as_ref()).display().to_string();
+        Self {
+            file: to(&self.file),
+            code: self.code.iter().map(|(path, pin)| (name(path), pin.clone())).collect(),
+            named_code: self.named_code.iter().map(|path| to(path)).collect(),
+            beside: self.beside.iter().map(name).collect(),
+            earlier: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it lets its hook, or a program of its hook's, out of the sandbox.
+    pub(super) fn runs_native_code(&self) -> bool {
+        self.is_native() || !self.request_then().capabilities.exec.is_empty()
     }
 
     /// Whether it lets its hook out of the sandbox.

@@ -16,11 +16,25 @@ pub struct Consents {
     /// The digests of all that a review has shown, hooks too, so that it is not offered again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) shown: Vec<String>,
+    /// As `given`, by the policy.
+    #[serde(skip)]
+    pub(super) shipped: BTreeMap<String, Vec<String>>,
+    /// Whether only the policy can approve what starts a program.
+    #[serde(skip)]
+    pub(super) forbids_native: bool,
 }
 
 impl Consents {
-    pub fn covers(&self, id: &str, digest: &str) -> bool {
-        self.given.get(id).is_some_and(|digests| digests.iter().any(|known| known == digest))
+    /// `is_native` says whether it may start a program.
+    pub fn covers(&self, id: &str, digest: &str, is_native: bool) -> bool {
+        let has = |all: &BTreeMap<String, Vec<String>>| {
+            all.get(id).into_iter().flatten().any(|known| known == digest)
+        };
+        has(&self.shipped) || (self.takes_users_word(is_native) && has(&self.given))
+    }
+
+    pub fn takes_users_word(&self, is_native: bool) -> bool {
+        !(is_native && self.forbids_native)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {

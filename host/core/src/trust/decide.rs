@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::{Approval, ApprovalError, Code, ceiling};
 use crate::config::{Body, ByAgent, Hook, Switches};
-use crate::grant::{Authority, Effect, Grant, Pins, Request};
+use crate::grant::{Authority, Effect, Grant, Origin, Pins, Request};
+use crate::organisation::Organisation;
 use crate::protocol::EventKind;
 use crate::text;
 
@@ -18,6 +19,7 @@ pub struct Facts<'a> {
     /// Its entry, which is its request, and its source.
     pub hook: &'a Hook,
     pub switches: Switches,
+    pub organisation: &'a Organisation,
     /// The `env` of a trusted project.
     pub variables: &'a BTreeMap<String, String>,
     pub by_agent: ByAgent,
@@ -55,6 +57,8 @@ pub enum Skip {
     WrongKind,
     /// `allowedHttpHookUrls` does not have its URL.
     UnlistedUrl,
+    /// No word would let it run, for this reason.
+    Forbidden(&'static str),
     /// It cannot be contained, and has nobody's word.
     Unapproved(Unapproved),
 }
@@ -91,9 +95,12 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
         return Ruling::Skip(Skip::WrongKind, source);
     }
 
-    let native = |authority| match facts.url_is_unlisted {
-        true => Ruling::Skip(Skip::UnlistedUrl, authority),
-        false => Ruling::Native(authority),
+    let native = |authority| match &handler.body {
+        _ if facts.url_is_unlisted => Ruling::Skip(Skip::UnlistedUrl, authority),
+        Body::Http(http) if !may_reach(facts, &Origin::of(&http.url.0), authority) => {
+            Ruling::Skip(Skip::Forbidden("your organisation's policy does not list its origin"), authority)
+        }
+        _ => Ruling::Native(authority),
     };
 
     // The user's word covers their own entry, but not code that a repository supplies to it.
@@ -106,6 +113,9 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
         return Ruling::Contained(grant(facts, handler.request(), source, pins), None);
     }
 
+    if let Some(why) = switches.no_native.filter(|_| !handler.is_containable()) {
+        return Ruling::Skip(Skip::Forbidden(why), Authority::Ceiling);
+    }
     match approval_that_holds(facts) {
         Ok(approval) if approval.is_native() && !handler.asks_for_sandbox() => native(Authority::Approval),
         Ok(approval) if handler.is_containable() && !approval.is_only_the_jail() => {
@@ -124,13 +134,22 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
 /// Whether an approval, and so the hook's code, can bear on its ruling.
 pub(super) fn may_need_approval(hook: &Hook, switches: &Switches) -> bool {
     let pins_its_code = matches!(&hook.handler.body, Body::Wasm(wasm) if wasm.sha256.is_some());
-    hook.source.untrusted
-        || (hook.handler.asks_for_sandbox() && !switches.project_is_trusted && !pins_its_code)
+    // A native command of the user's would run the repository's code as well as the repository's own would.
+    let keeps_code_contained = hook.handler.asks_for_sandbox()
+        || (switches.no_native.is_some() && hook.handler.is_containable() && !hook.source.is_managed());
+    hook.source.untrusted || (keeps_code_contained && !switches.project_is_trusted && !pins_its_code)
+}
+
+fn may_reach(facts: &Facts<'_>, origin: &Origin, authority: Authority) -> bool {
+    authority == Authority::Managed || facts.organisation.allows_origin(origin.as_str())
 }
 
 fn approval_that_holds<'a>(facts: &Facts<'a>) -> Result<&'a Approval, Unapproved> {
     let approval = facts.approval.map_err(|error| Unapproved::Lapsed(error.to_string()))?;
     let approval = approval.ok_or(Unapproved::Never)?;
+    if let Some(why) = facts.switches.no_native.filter(|_| approval.is_native()) {
+        return Err(Unapproved::Lapsed(why.to_owned()));
+    }
     let Some(change) = approval.changes(facts.hook, facts.code).into_iter().next() else {
         return Ok(approval);
     };
@@ -160,7 +179,13 @@ fn approved(facts: &Facts<'_>, approval: &Approval) -> Grant {
 }
 
 fn grant(facts: &Facts<'_>, request: Request, authority: Authority, pins: Option<Pins>) -> Grant {
-    let (hook, Request { capabilities, limits }) = (facts.hook, request);
+    let (hook, Request { mut capabilities, limits }) = (facts.hook, request);
+    capabilities.net.retain(|origin| may_reach(facts, origin, authority));
+    let is_on_repositorys_entry = authority == Authority::Approval
+        || (authority == Authority::User && facts.switches.project_is_trusted);
+    if facts.switches.no_native.is_some() && is_on_repositorys_entry {
+        capabilities.exec.clear();
+    }
     let by_agent = EventKind::from_name(&hook.event).traits().timeout;
     let timeout = match (hook.handler.timeout(), capabilities.jail) {
         (own, true) => own.unwrap_or(by_agent),
@@ -175,9 +200,9 @@ fn grant(facts: &Facts<'_>, request: Request, authority: Authority, pins: Option
     // The user's own file may hold tokens, which are not for code that a repository supplies.
     let mut variables = BTreeMap::new();
     if authority != Authority::Ceiling || hook.source.untrusted {
-        variables.extend(
-            hook.variables.iter().chain(facts.variables).map(|(name, value)| (name.clone(), value.clone())),
-        );
+        let projects = facts.variables.iter().filter(|_| !hook.source.is_policy());
+        variables
+            .extend(hook.variables.iter().chain(projects).map(|(name, value)| (name.clone(), value.clone())));
     }
     Grant { authority, capabilities, reads_project, git, variables, limits, timeout, pins }
 }

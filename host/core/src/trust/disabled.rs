@@ -69,6 +69,6 @@ impl Disabled {
 
     /// As it stands in another worktree.
     pub fn shared(self, from: &Path, to: &Path) -> Self {
-        Self { file: self.file.strip_prefix(from).map_or(self.file.clone(), |rest| to.join(rest)), ..self }
+        Self { file: crate::places::rebased(&self.file, from, to), ..self }
     }
 }

@@ -9,13 +9,18 @@ pub mod code;
 mod consents;
 mod decide;
 mod disabled;
+mod limits;
 mod redact;
+pub mod shipped;
 mod store;
 pub mod texts;
 pub mod wants;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
+
+use serde_json::Value;
 
 pub use self::amendment::Amendment;
 pub use self::approval::Approval;
@@ -25,7 +30,8 @@ pub use self::consents::Consents;
 pub use self::decide::{Facts, Ruling, Skip, Unapproved, decide};
 pub use self::redact::{may_hold_secrets, without_secrets};
 pub use self::store::{ApprovalError, Store};
-use crate::config::{Body, ByAgent, Config, Duty, Hook, Inputs};
+use crate::config::{Body, ByAgent, Config, Diagnostic, Duty, Hook, Inputs, Severity};
+use crate::organisation::{Organisation, POLICY};
 use crate::places::Places;
 use crate::select::url_matches;
 
@@ -34,12 +40,24 @@ use crate::select::url_matches;
 pub struct Policy {
     pub config: Config,
     pub approvals: Store,
+    pub organisation: Arc<Organisation>,
 }
 
 impl Policy {
     pub fn load(inputs: &Inputs, places: &Places) -> Self {
-        let approvals = Store::new(places);
-        Self { config: Config::load(inputs, places, &|file| approvals.entries_in(file)), approvals }
+        places.forget_organisation();
+        let (approvals, organisation) = (Store::new(places), places.organisation());
+        let mut config = Config::load(inputs, places, &|file| approvals.entries_in(file));
+        if let (Err(error), None, [folder, ..]) =
+            (approvals.shipped(), &organisation.unread, &*organisation.folders)
+        {
+            config.diagnostics.push(Diagnostic::new(
+                Severity::Error,
+                &folder.join(POLICY),
+                &error.to_string(),
+            ));
+        }
+        Self { config, approvals, organisation }
     }
 
     /// Whether all that it was read from is known to be unchanged.
@@ -50,7 +68,12 @@ impl Policy {
     /// The versions of `hook` that are approved as it is written, whatever their code.
     fn versions<'a>(&'a self, hook: &Hook) -> impl Iterator<Item = &'a Approval> {
         let all = self.approvals.approvals().unwrap_or_default().iter().flat_map(Approval::versions);
-        all.filter(|version| version.defines(hook))
+        all.chain(self.approvals.shipped().unwrap_or_default())
+            .filter(|version| version.defines(hook) && self.may_count(version))
+    }
+
+    pub fn may_count(&self, approval: &Approval) -> bool {
+        self.config.switches.no_native.is_none() || !approval.is_native()
     }
 
     /// The approval that holds for `hook` with this code, or else the last that it had.
@@ -72,6 +95,7 @@ impl Policy {
         Facts {
             hook,
             switches,
+            organisation: &self.organisation,
             variables: &self.config.variables,
             by_agent,
             url_is_unlisted,
@@ -102,7 +126,7 @@ impl Policy {
 
     /// Reads as much of a command's code as a ruling takes, if it starts in `cwd`.
     pub fn read_code(&self, hook: &Hook, cwd: &Path, places: &Places, deadline: Instant) -> Code {
-        let search = code::Search { hook, cwd, places, deadline };
+        let search = code::Search { hook, cwd: &places.supplied(cwd), places: places.supplier(), deadline };
         let mut against_newest = None;
         for version in self.versions(hook) {
             let code = search.compare_with(version);
@@ -112,6 +136,17 @@ impl Policy {
             against_newest.get_or_insert(code);
         }
         against_newest.unwrap_or_else(|| Code { from_project: search.is_from_project(), ..Code::default() })
+    }
+
+    /// The approval that holds for `hook`, as an item of a policy's `approvals`, and whether it runs native code.
+    pub fn export(&self, hook: &Hook, places: &Places) -> Option<(Value, bool)> {
+        let search = code::Search::from_project(hook, places);
+        let code = self.read_code(hook, &places.project, places, search.deadline);
+        let approval = self.versions(hook).find(|version| version.changes(hook, &code).is_empty())?;
+        Some((
+            shipped::of_hook(approval, search.pin(&approval.named_code), places),
+            approval.runs_native_code(),
+        ))
     }
 
     /// The files that configure hooks, and those that hooks run on anyone's word. No hook may write them.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::grant::lists;
+use crate::lists::Names;
 use crate::protocol::{Event, EventKind, Quirks, json};
 use crate::{files, text};
 
@@ -41,8 +41,9 @@ pub fn may_hold_secrets(kind: EventKind) -> bool {
 }
 
 /// The event as a hook under the ceiling may see it, if that differs.
-pub fn without_secrets(event: &Event, project: &Path) -> Option<Event> {
-    let place = Place { project, cwd: event.str("cwd").map_or(project.to_owned(), |cwd| project.join(cwd)) };
+pub fn without_secrets(event: &Event, project: &Path, names: &Names) -> Option<Event> {
+    let place =
+        Place { project, names, cwd: event.str("cwd").map_or(project.to_owned(), |cwd| project.join(cwd)) };
     let tells_secret = |output: &str| {
         let input = event.raw("tool_input").unwrap_or("null".into());
         place.tells_secret(
@@ -84,6 +85,7 @@ pub fn without_secrets(event: &Event, project: &Path) -> Option<Event> {
 
 struct Place<'a> {
     project: &'a Path,
+    names: &'a Names,
     cwd: PathBuf,
 }
 
@@ -167,7 +169,7 @@ impl Place<'_> {
     }
 
     fn is_listed(&self, path: &Path) -> bool {
-        lists::is_secret(path.strip_prefix(self.project).unwrap_or(path))
+        self.names.is_secret(path.strip_prefix(self.project).unwrap_or(path))
     }
 }
 

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use super::approval::Given;
 use super::consents::{self, Consents};
 use super::disabled::Disabled;
+use super::shipped::Shipped;
 use super::{Amendment, Approval, texts};
-use crate::audit::{self, AuditEntry};
+use crate::audit::{AuditEntry, Log};
 use crate::config::{Entry, Hook};
 use crate::files::{self, Stamp};
 use crate::grant::Pins;
@@ -55,6 +56,11 @@ struct Contents {
 pub struct Store {
     project: PathBuf,
     data: Option<PathBuf>,
+    /// The copy of the project from which its hooks come, if they are a commit's.
+    commit: Option<PathBuf>,
+    log: Log,
+    shipped: Result<Shipped, ApprovalError>,
+    forbids_native: bool,
     /// Read when a hook first needs an approval.
     read: OnceLock<Reading>,
 }
@@ -68,7 +74,15 @@ struct Reading {
 
 impl Store {
     pub fn new(places: &Places) -> Self {
-        Self { project: places.project.clone(), data: places.data.clone(), read: OnceLock::new() }
+        Self {
+            project: places.project.clone(),
+            data: places.data.clone(),
+            commit: places.commit().map(|commit| commit.project.clone()),
+            log: Log::of(places),
+            shipped: Shipped::read(places),
+            forbids_native: places.organisation().forbids_native,
+            read: OnceLock::new(),
+        }
     }
 
     fn path(&self, project: &Path) -> Option<PathBuf> {
@@ -106,19 +120,34 @@ impl Store {
 
     fn contents(&self) -> Result<&Contents, &ApprovalError> {
         let load = || {
-            let Some(path) = self.path(&self.project) else {
-                return Reading { stamps: Vec::new(), contents: Ok(Contents::default()) };
-            };
-            let mut stamps = vec![(path.clone(), Stamp::of(&path))];
-            let contents = read(&path).map(|mut contents| {
-                let borrowed = self.borrowed(&mut stamps);
-                contents.approvals.extend(borrowed.approvals);
-                contents.disabled.extend(borrowed.disabled);
-                contents
-            });
-            Reading { stamps, contents }
+            let mut stamps = Vec::new();
+            Reading { contents: self.gather(&mut stamps), stamps }
         };
         self.read.get_or_init(load).contents.as_ref()
+    }
+
+    fn gather(&self, stamps: &mut Vec<(PathBuf, Stamp)>) -> Result<Contents, ApprovalError> {
+        let (shipped, mut all) = (self.shipped.as_ref().map_err(Clone::clone)?, Contents::default());
+        if let Some(path) = self.path(&self.project) {
+            stamps.push((path.clone(), Stamp::of(&path)));
+            all = read(&path)?;
+            let borrowed = self.borrowed(stamps);
+            all.approvals.extend(borrowed.approvals);
+            all.disabled.extend(borrowed.disabled);
+        }
+        if let Some(commit) = &self.commit {
+            all.approvals =
+                all.approvals.iter().filter_map(|approval| approval.shared(&self.project, commit)).collect();
+            all.disabled =
+                all.disabled.into_iter().map(|disabled| disabled.shared(&self.project, commit)).collect();
+        }
+        (all.consents.shipped, all.consents.forbids_native) = (shipped.extras.clone(), self.forbids_native);
+        Ok(all)
+    }
+
+    /// The policy's approvals, most of which are for other projects' hooks.
+    pub(super) fn shipped(&self) -> Result<&[Approval], &ApprovalError> {
+        Ok(&self.shipped.as_ref()?.hooks)
     }
 
     pub fn approvals(&self) -> Result<&[Approval], &ApprovalError> {
@@ -150,7 +179,8 @@ impl Store {
 
     pub fn approve(&self, amendments: &[&Amendment], hooks: &[Arc<Hook>]) -> Result<(), ApprovalError> {
         let change = |Contents { approvals, .. }: &mut Contents| {
-            let (mut log, borrowed) = (Vec::new(), self.borrowed(&mut Vec::new()).approvals);
+            let (mut log, mut borrowed) = (Vec::new(), self.borrowed(&mut Vec::new()).approvals);
+            borrowed.extend_from_slice(self.shipped().unwrap_or_default());
             for amendment in amendments {
                 let record = Approval::nearest(approvals, &amendment.hook, hooks).cloned();
                 let approval = amendment.heading(record.as_ref(), &borrowed);
@@ -161,9 +191,9 @@ impl Store {
             log
         };
         self.update(&self.project, change)?;
-        self.data
-            .iter()
-            .for_each(|data| amendments.iter().for_each(|amendment| texts::keep(data, &amendment.code.pins)));
+        if let Some(data) = &self.data {
+            amendments.iter().for_each(|amendment| texts::keep(data, &amendment.code.pins));
+        }
         Ok(())
     }
 
@@ -205,7 +235,12 @@ impl Store {
 
     /// A store that cannot be read approves nothing.
     pub fn consents_or_none(&self) -> &Consents {
-        static NONE: Consents = Consents { given: BTreeMap::new(), shown: Vec::new() };
+        static NONE: Consents = Consents {
+            given: BTreeMap::new(),
+            shown: Vec::new(),
+            shipped: BTreeMap::new(),
+            forbids_native: false,
+        };
         self.consents().unwrap_or(&NONE)
     }
 
@@ -256,7 +291,7 @@ impl Store {
                     .into(),
             )
         };
-        let (data, path) = self.data.as_ref().zip(self.path(checkout)).ok_or_else(no_folder)?;
+        let path = self.path(checkout).ok_or_else(no_folder)?;
         let (path, folder) = (&path, &path.with_file_name(""));
         let failed =
             |error: io::Error| ApprovalError(format!("{}: cannot write it: {error}", path.display()));
@@ -268,10 +303,11 @@ impl Store {
         let log = change(&mut contents);
         let bytes = serde_json::to_vec_pretty(&contents).map_err(io::Error::from);
         bytes.and_then(|bytes| files::write_private(path, &bytes)).map_err(failed)?;
-        log.iter().try_for_each(|entry| audit::record(data, entry)).map_err(|error| {
+        let count = log.len();
+        log.into_iter().try_for_each(|entry| self.log.record(entry)).map_err(|error| {
             ApprovalError(format!("the change was made, but cannot be added to the audit log: {error}"))
         })?;
-        Ok(log.len())
+        Ok(count)
     }
 }
 

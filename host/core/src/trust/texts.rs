@@ -5,7 +5,8 @@ use std::path::Path;
 use cap_std::fs::OpenOptions;
 use similar::TextDiff;
 
-use crate::grant::{Pins, lists};
+use crate::grant::Pins;
+use crate::lists::Names;
 use crate::{digest, files, text};
 
 const FOLDER: &str = "approved-code-v1";
@@ -16,8 +17,9 @@ const MAX_DIFF_TIME: std::time::Duration = std::time::Duration::from_millis(500)
 /// The text of a pinned file, if it still has that digest. A script may source a secret, which is never copied or shown.
 pub fn read(path: &str, pin: &str) -> Option<String> {
     let real = files::real_path(path.as_ref());
-    let file =
-        files::open_real(&real, OpenOptions::new().read(true)).ok().filter(|_| !lists::is_secret(&real))?;
+    let file = files::open_real(&real, OpenOptions::new().read(true))
+        .ok()
+        .filter(|_| !Names::default().is_secret(&real))?;
     let bytes =
         files::read_limited(file, MAX_FILE_BYTES).ok().filter(|bytes| digest::sha256(bytes) == pin)?;
     String::from_utf8(bytes).ok()

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use cap_std::fs::OpenOptions;
-use hookcell_core::grant::{Refusal, Refused, Remedy, lists};
+use hookcell_core::grant::{Refusal, Refused, Remedy};
 use hookcell_core::repository::Repository;
 use hookcell_core::{files, lock, text};
 use nix::errno::Errno;
@@ -160,10 +160,11 @@ impl Keeper {
                 .any(|folder| ["ignore", "attributes"].iter().any(|name| named == folder.join(name)));
         // A submodule's objects are hard links if it was cloned from this disk.
         let is_object = in_git.as_ref().is_some_and(|path| path.iter().any(|name| name == "objects"));
-        let is_open = in_git
-            .map_or_else(|| rules.may_read_under_ceiling(&place), |path| !lists::is_secret(&path))
-            || self.is_pointer(real)
-            || (is_users && !lists::is_secret(real) && !self.is_steered(named));
+        let is_open = in_git.map_or_else(
+            || rules.may_read_under_ceiling(&place),
+            |path| !self.files.rules().names.is_secret(&path),
+        ) || self.is_pointer(real)
+            || (is_users && !self.files.rules().names.is_secret(real) && !self.is_steered(named));
         if found.is_file() && (found.nlink() == 1 || is_object) && (is_open || self.is_in_history(real)) {
             return Ok(Answer::Opened(open(real)?));
         } else if found.is_dir() && self.files.may_list_all(real) {
@@ -179,7 +180,11 @@ impl Keeper {
             Ok(Node::File(open)) => Ok(Answer::Opened(open.file.try_clone()?)),
             Ok(Node::Folder(_)) => Err(self.files.refuse_listing(&place)),
             // A tool that has seen a `.env` copes with an empty one, and not with one that it cannot open.
-            Err(_) if matches!(self.ward, Ward::Tool(_)) && found.is_file() && lists::is_secret(real) => {
+            Err(_)
+                if matches!(self.ward, Ward::Tool(_))
+                    && found.is_file()
+                    && self.files.rules().names.is_secret(real) =>
+            {
                 holding(b"")
             }
             Err(_) => Err(Errno::EACCES.into()),
@@ -225,8 +230,9 @@ impl Keeper {
         };
         let path = in_git.or_else(in_project)?;
         let is_settings = path.ends_with("config") || path.ends_with("config.worktree");
-        let is_gits = path.iter().any(|name| name == ".git") && !lists::is_secret(path.parent()?);
-        (is_settings && is_gits && lists::is_secret(path)).then_some(Owner::Repository)
+        let is_gits =
+            path.iter().any(|name| name == ".git") && !self.files.rules().names.is_secret(path.parent()?);
+        (is_settings && is_gits && self.files.rules().names.is_secret(path)).then_some(Owner::Repository)
     }
 
     fn read_settings(&mut self, real: &Path, owner: Owner) -> io::Result<Answer> {

@@ -117,7 +117,7 @@ impl Programs {
     pub fn new(places: &Places, env: &Environment, private: Option<&Path>) -> Self {
         let project = Some(&places.project).filter(|project| project.parent().is_some());
         let variable = |name: &&str| Some(((*name).to_owned(), env.get(name)?.to_owned()));
-        let yards = places.data.as_ref().zip(private.and_then(Path::file_name));
+        let yards = places.state.as_ref().zip(private.and_then(Path::file_name));
         Self {
             project: places.project.clone(),
             tainted: project.into_iter().chain(&places.data).cloned().collect(),
@@ -127,7 +127,7 @@ impl Programs {
             config_home: env.folder("XDG_CONFIG_HOME"),
             homes: places.home.iter().chain(&places.account_home).cloned().collect(),
             toolchain_variables: survey::TOOLCHAIN_VARIABLES.iter().filter_map(variable).collect(),
-            yards: yards.map(|(data, name)| data.join("jail-v1").join(name)),
+            yards: yards.map(|(state, name)| state.join("jail-v1").join(name)),
         }
     }
 
@@ -210,6 +210,13 @@ impl Programs {
         let pass = self.admit(&mut errand, grant, &refusals)?;
         let (name, is_native) = (errand.argv[0].clone(), pass == Pass::Native);
         let program = Refusal::of(Refused::Program(text::excerpt(&name, 200)));
+        let paths = errand.argv.iter().map(|word| errand.cwd.join(word));
+        if pass == Pass::Tool && files.would_run_changed(errand.is_script, paths) {
+            return refuse(
+                program.which("would run its code as the working tree has changed it"),
+                NotRun::Denied,
+            );
+        }
         let mut limits = grant.limits;
         let (count, each) =
             if is_native { (&errands.native, 1) } else { (&errands.jailed, JAILED_PER_REQUEST) };

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use hookcell_core::files;
-use hookcell_core::grant::lists;
+use hookcell_core::lists::Names;
 use hookcell_core::repository::Repository;
 
 use super::git::settings::{self, Owner};
@@ -110,6 +110,7 @@ pub fn libraries(program: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 #[derive(Default)]
 pub struct Survey {
+    pub names: Names,
     pub open: HashSet<PathBuf>,
     /// The folders that are open only in part.
     pub listed: Vec<PathBuf>,
@@ -187,8 +188,8 @@ impl Survey {
             // A link is judged where it leads.
             let Some(kind) = entry.file_type().ok().filter(|kind| !kind.is_symlink()) else { continue };
             let is_secret = match is_gits {
-                true => lists::is_secret(path.strip_prefix(search.root).unwrap_or(&path)),
-                false => lists::is_secret(Path::new(&name)),
+                true => self.names.is_secret(path.strip_prefix(search.root).unwrap_or(&path)),
+                false => self.names.is_secret(Path::new(&name)),
             };
             let is_linked = || search.minds_links && entry.metadata().is_ok_and(|found| found.nlink() > 1);
             let is_open = if kind.is_dir() && (holds_packages || (is_gits && name == "objects")) {
@@ -210,14 +211,14 @@ impl Survey {
 }
 
 /// Opens at once what a keeper would hand to git. Its settings are there only if there is nothing to take out of them.
-pub fn without_keeper(plan: &mut Plan, project: &Path, repository: Option<&Repository>) {
-    let mut survey = Survey::default();
+pub fn without_keeper(plan: &mut Plan, project: &Path, repository: Option<&Repository>, names: &Names) {
+    let mut survey = Survey { names: names.clone(), ..Survey::default() };
     survey.add_project(project);
     plan.reads.extend(survey.open);
     let Some(Repository { common, .. }) = repository else { return };
     let entries = common.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
     let is_plain = |name: &_| {
-        !lists::is_secret(&Path::new(".git").join(name)) && name != "modules" && name != "worktrees"
+        !names.is_secret(&Path::new(".git").join(name)) && name != "modules" && name != "worktrees"
     };
     plan.reads.extend(entries.filter(is_plain).map(|name| common.join(name)));
     plan.reads.extend(repository.map(|repository| repository.own.clone()).filter(|own| own != common));

@@ -10,6 +10,7 @@ use std::time::Duration;
 use hookcell_core::files;
 use hookcell_core::grant::variables::{FIXED_PATH, FIXED_TMPDIR};
 use hookcell_core::grant::{Limit, Limits};
+use hookcell_core::lists::Names;
 use hookcell_core::repository::Repository;
 use nix::sys::stat::{FchmodatFlags, Mode, fchmodat};
 use nix::unistd::getegid;
@@ -62,6 +63,7 @@ pub(super) struct Yard {
 
 /// What a yard is made from.
 struct Ground {
+    names: Names,
     yards: PathBuf,
     project: PathBuf,
     plugin: Option<PathBuf>,
@@ -94,7 +96,7 @@ impl Yard {
             }
         }
 
-        let mut survey = Survey::default();
+        let mut survey = Survey { names: ground.names, ..Survey::default() };
         survey.add_toolchains(&ground.homes, &ground.closed);
         survey.add_project(&ground.project);
         let hidden = std::mem::take(&mut survey.hidden);
@@ -222,6 +224,7 @@ impl Programs {
             return Err(io::Error::other("the project holds the home folder"));
         }
         Ok(Ground {
+            names: rules.names.clone(),
             yards: self.yards.clone().ok_or_else(|| io::Error::other("there is no data folder"))?,
             project: self.project.clone(),
             plugin: rules.plugin().map(Path::to_owned),

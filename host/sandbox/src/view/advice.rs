@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hookcell_core::grant::{Capabilities, PathGlob, Refusal, Refused, Remedy, glob_of, lists};
+use hookcell_core::grant::{Capabilities, PathGlob, Refusal, Refused, Remedy, glob_of};
 use hookcell_core::text::wildcard;
 
 use super::quota::has_name_of_log;
@@ -26,7 +26,7 @@ impl Filesystem {
         self.refusals.add(match denial {
             Denial::Protected => refusal.which("no grant allows"),
             // A hook can provoke any refusal, so none of these comes with a command to copy.
-            _ if lists::is_secret(relative) => refusal.which("is a secret"),
+            _ if self.rules.names.is_secret(relative) => refusal.which("is a secret"),
             _ if relative.is_absolute() && relative.iter().any(|name| name == ".git") => {
                 refusal.which("is in a git folder that is not the project's own").unless(Remedy::Native)
             }
@@ -48,7 +48,7 @@ impl Filesystem {
     pub(super) fn glob_to_write(&self, real: &Path) -> Option<PathGlob> {
         let is_lasting = (real.starts_with(self.rules.project()) || self.rules.is_in_home(real))
             && self.may_propose(real)
-            && !lists::is_secret(self.rules.relative(real))
+            && !self.rules.names.is_secret(self.rules.relative(real))
             && !BY_PRODUCTS
                 .iter()
                 .any(|pattern| wildcard(pattern, &self.rules.relative(real).to_string_lossy()));

@@ -8,7 +8,7 @@ use cap_std::fs::MetadataExt;
 use nix::errno::Errno;
 
 use super::layer::Side;
-use super::{Filesystem, Mode, Node};
+use super::{Filesystem, Mode, Node, Place};
 use crate::refusals::lacking;
 use hookcell_core::grant::{Pins, Refusal, Refused, Remedy};
 use hookcell_core::{digest, files};
@@ -18,6 +18,22 @@ const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 impl Filesystem {
     /// Reads a script. With `pins`, the project supplies only those bytes, and the hook's own folders none.
     pub fn load(&self, cwd: &Path, path: &str, pins: Option<&Pins>) -> io::Result<Vec<u8>> {
+        self.for_code().load_pinned(cwd, path, pins).inspect_err(|_| self.refuse_uncommitted(cwd, path))
+    }
+
+    /// As [`load`](Self::load), for an interpreter that only checks the syntax.
+    pub fn read_unrun(&self, cwd: &Path, path: &str) -> io::Result<Vec<u8>> {
+        read(self.open_at(cwd, path, true, Mode::READ)?)
+    }
+
+    fn refuse_uncommitted(&self, cwd: &Path, path: &str) {
+        let place = Place::at(files::normalize(&cwd.join(path)));
+        if self.for_code().committed(&place.real).is_some_and(|copy| !copy.exists()) && place.real.is_file() {
+            self.refusals.add(Refusal::of(Refused::Code(self.shown(&place))).which("is not in the commit"));
+        }
+    }
+
+    fn load_pinned(&self, cwd: &Path, path: &str, pins: Option<&Pins>) -> io::Result<Vec<u8>> {
         let Some(pins) = pins else { return read(self.open_code(cwd, path)?) };
         let place = self.locate(cwd, path, true)?;
         let written_by_hook = self.rules.is_private(&place.real)
@@ -25,6 +41,7 @@ impl Filesystem {
         if written_by_hook {
             return Err(self.refuse_kind(&place, "it wrote itself, and so cannot run with its grants"));
         }
+        let place = self.stored(&place);
         let code = read(self.open_real(&place, Mode::READ)?)?;
         let sha256 = digest::sha256(&code);
         let is_pinned = |(path, pin): (&String, &String)| {
@@ -32,7 +49,8 @@ impl Filesystem {
         };
         if self.rules.is_supplied(&place.real) && !pins.iter().any(is_pinned) {
             let refusal = Refusal::of(Refused::Code(self.shown(&place))).which("no approval covers");
-            self.refusals.add(refusal.unless(Remedy::Pin(place.real.display().to_string())));
+            self.refusals
+                .add(refusal.unless(Remedy::Pin(self.rules.in_tree(&place.real).display().to_string())));
             return Err(Errno::EACCES.into());
         }
         Ok(code)
@@ -51,13 +69,13 @@ impl Filesystem {
         } else if is_shared || (self.side(&place) == Side::Copy && !place.real.is_file()) {
             Err(self.refuse_kind(&place, "another call may have written, and so cannot run with the jail"))
         } else {
-            self.open_real(&place, Mode::READ)
+            self.open_real(&self.stored(&place), Mode::READ)
         }
     }
 
     /// The first line of a script, for the name of its interpreter.
     pub fn first_line(&self, cwd: &Path, path: &str) -> io::Result<Vec<u8>> {
-        first_line(self.open_code(cwd, path)?)
+        first_line(self.for_code().open_code(cwd, path).inspect_err(|_| self.refuse_uncommitted(cwd, path))?)
     }
 
     /// The permission bits. A guest cannot set any, so a file that it wrote is executable if it names an interpreter.

@@ -47,6 +47,7 @@ impl Filesystem {
         }
         let path = files::normalize(full);
         let is_plain = !self.rules.is_private(&path)
+            && self.committed(&path).is_none()
             && self.rules.read(&path, &path).is_ok()
             && self.layer.as_ref().is_none_or(|layer| layer.has_nothing_at(&path));
         is_plain.then_some(path)

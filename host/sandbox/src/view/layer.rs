@@ -15,7 +15,7 @@ use std::sync::{Mutex, OnceLock};
 
 use nix::errno::Errno;
 
-use hookcell_core::grant::{Refused, lists};
+use hookcell_core::grant::Refused;
 use hookcell_core::os::TMP;
 use hookcell_core::{digest, files, lock};
 
@@ -142,7 +142,11 @@ impl Filesystem {
 
     /// The real entry, if the guest may know of it.
     fn beneath(&self, place: &Place) -> Option<Metadata> {
-        place.real.symlink_metadata().ok().filter(|found| self.rules.sees(&place.real, found.is_dir()))
+        self.stored(place)
+            .real
+            .symlink_metadata()
+            .ok()
+            .filter(|found| self.rules.sees(&place.real, found.is_dir()))
     }
 
     pub(super) fn side(&self, place: &Place) -> Side {
@@ -191,14 +195,14 @@ impl Filesystem {
                 Ok(layer.copy_of(&place.real))
             }
             (Side::Deleted, _) => Err(Errno::ENOENT.into()),
-            _ => Ok(place.clone()),
+            _ => Ok(self.stored(place)),
         }
     }
 
     /// As [`stat`](Self::stat), for a write: that a hidden file is there is nothing to report.
     fn existing(&self, place: &Place) -> Option<Metadata> {
         match self.holder(place).ok()? {
-            holder if holder.real == place.real => self.beneath(place),
+            holder if holder.real == self.stored(place).real => self.beneath(place),
             copy => copy.real.symlink_metadata().ok(),
         }
     }
@@ -240,7 +244,7 @@ impl Filesystem {
             return Err(Errno::EEXIST.into());
         }
         self.make_way(layer, place)?;
-        if place.real.is_dir() && !lists::is_secret(&place.real) {
+        if place.real.is_dir() && !self.rules.names.is_secret(&place.real) {
             // It looked first, as `mkdir -p` does, and has lost nothing.
             self.refusals.withdraw(&Refused::Look(self.shown(place)));
         }
@@ -346,7 +350,9 @@ impl Filesystem {
 
     /// The copy appears whole or not at all, and never replaces one that another call made first.
     fn copy_up(&self, layer: &Layer, place: &Place, copy: &Place) -> io::Result<()> {
-        let Node::File(real) = self.open_real(place, Mode::READ)? else { return Err(Errno::EISDIR.into()) };
+        let Node::File(real) = self.open_real(&self.stored(place), Mode::READ)? else {
+            return Err(Errno::EISDIR.into());
+        };
         let length = real.file.metadata()?.len();
         self.quota.add_bytes(length)?;
         self.quota.add_entry()?;

@@ -29,7 +29,9 @@ pub fn is_link(mode: u32) -> bool {
 impl Filesystem {
     /// Resolves the links in a path, as the guest has left them.
     pub(super) fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        if !self.layer.as_ref().is_some_and(|layer| layer.has_links() || path.is_symlink()) {
+        if self.rules.commit.is_none()
+            && !self.layer.as_ref().is_some_and(|layer| layer.has_links() || path.is_symlink())
+        {
             return files::resolve(path);
         }
         files::resolve_with(path, |real| self.target_of(&Place::at(real.to_owned())))
@@ -37,7 +39,7 @@ impl Filesystem {
 
     fn target_of(&self, place: &Place) -> Option<PathBuf> {
         let holder = self.holder(place).ok()?.real;
-        if holder == place.real {
+        if holder == self.stored(place).real {
             return holder.read_link().ok();
         }
         let file = is_link(holder.symlink_metadata().ok()?.mode())

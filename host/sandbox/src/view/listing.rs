@@ -55,10 +55,11 @@ impl Filesystem {
     /// A listing that an interpreter makes for itself.
     pub fn names(&self, folder: &str) -> io::Result<Vec<String>> {
         const MAX_NAMES: usize = 10_000;
-        let place = self.locate(&self.cwd, folder, true)?;
-        self.stat(&place)?;
-        let mut listing = Listing { reported: false, ..self.list(&place.real)? };
-        let entries = std::iter::from_fn(|| self.next_entry(&mut listing).transpose());
+        let files = self.for_code();
+        let place = files.locate(&self.cwd, folder, true)?;
+        files.stat(&place)?;
+        let mut listing = Listing { reported: false, ..files.list(&place.real)? };
+        let entries = std::iter::from_fn(|| files.next_entry(&mut listing).transpose());
         entries.take(MAX_NAMES).map(|entry| Ok(entry?.0)).collect()
     }
 
@@ -87,7 +88,7 @@ impl Filesystem {
         let layered = copies.is_some();
         let mut sides = Vec::from_iter(copies.map(|copies| (Side::Copy, copies)));
         if self.side(&Place::at(folder.to_owned())) == Side::Real {
-            sides.push((Side::Real, entries(folder)?));
+            sides.push((Side::Real, entries(self.committed(folder).as_deref().unwrap_or(folder))?));
         }
         Ok(Listing { folder: folder.to_owned(), sides, layered, reported: true, _slot })
     }

@@ -7,6 +7,7 @@
 mod advice;
 mod apart;
 mod code;
+mod commit;
 mod direct;
 mod edits;
 mod file;
@@ -35,6 +36,7 @@ use hookcell_core::repository::Index;
 use hookcell_core::run::{Diverted, Run};
 use hookcell_core::{files, lock, text};
 
+pub use self::commit::Commit;
 pub use self::file::OpenFile;
 use self::layer::Layer;
 use self::links::is_link;
@@ -65,6 +67,8 @@ pub struct Filesystem {
     has_jail: bool,
     /// Whether the user wrote the hook's entry.
     is_users: bool,
+    /// Whether all of the working tree is taken from the [`Commit`], if there is one.
+    seeks_code: bool,
     pub refusals: Refusals,
     /// Only scripts have one. To them, what they may not read looks absent.
     layer: Option<Arc<Layer>>,
@@ -140,6 +144,7 @@ impl Filesystem {
                 .map(|private| Arc::new(Layer::new(&private.layer))),
             has_jail: grant.capabilities.jail,
             is_users: grant.authority > Authority::Approval,
+            seeks_code: false,
             quota: Arc::new(Quota::new(rules, grant.limits, &refusals)),
             refusals,
             cwd: working_directory(event, rules.project()),
@@ -284,7 +289,7 @@ impl Filesystem {
 
     /// The path as a refusal names it.
     pub fn shown(&self, place: &Place) -> String {
-        self.rules.relative(&place.real).to_string_lossy().into_owned()
+        self.rules.relative(&self.rules.in_tree(&place.real)).to_string_lossy().into_owned()
     }
 
     /// Unless it is `opening` the file, the guest only asks whether it is there.
@@ -325,6 +330,7 @@ impl Filesystem {
         };
         if metadata.is_err() {
             self.miss(place);
+            self.miss_code(place);
         }
         let Err(denial) = self.may_read(place) else { return metadata };
         match metadata {

@@ -1,15 +1,17 @@
 //! Which paths a hook may read, write and see. Every path here is a real one:
 //! absolute, with its links resolved.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
 use globset::{GlobBuilder, GlobSet};
-use hookcell_core::grant::{Grant, PathGlob, lists};
+use hookcell_core::grant::{Grant, PathGlob};
+use hookcell_core::lists::{self, Names};
 use hookcell_core::places::Places;
 use hookcell_core::{files, os, text};
 
-use super::Place;
+use super::{Commit, Place};
 
 /// More links than this in the folders that are never writable, and nothing in the project is.
 const MAX_PROTECTED_LINKS: usize = 1024;
@@ -97,6 +99,8 @@ pub struct FileRules {
     users_own: Vec<PathBuf>,
     /// Never writable, with all that is below them.
     protected: Vec<PathBuf>,
+    pub names: Names,
+    pub(super) commit: Option<Commit>,
 }
 
 impl FileRules {
@@ -108,9 +112,9 @@ impl FileRules {
         private: Option<Folders>,
         code: impl FnOnce() -> Vec<PathBuf>,
     ) -> Self {
-        let granted = &grant.capabilities;
+        let (granted, in_tree) = (&grant.capabilities, plugin.map(|plugin| places.in_tree(plugin)));
         let globs = |list: &[PathGlob]| Globs {
-            patterns: list.iter().filter_map(|glob| glob.absolute(places, plugin)).collect(),
+            patterns: list.iter().filter_map(|glob| glob.absolute(places, in_tree.as_deref())).collect(),
             compiled: OnceLock::new(),
         };
         let project = (!places.project_holds_home).then_some(places.project.as_path());
@@ -122,13 +126,19 @@ impl FileRules {
             private,
             read: globs(&granted.read),
             write: globs(&granted.write),
-            ceiling: project.into_iter().chain(plugin).map(Path::to_owned).collect(),
+            ceiling: project.into_iter().chain(in_tree.as_deref()).map(Path::to_owned).collect(),
             untrusted: grant.is_under_ceiling(),
             reads_project: grant.reads_project,
             scripts: Vec::new(),
             landmarks: Vec::new(),
             own_folders: places.data.iter().chain(&places.cache).cloned().collect(),
-            supplied: vec![places.project.clone()],
+            supplied: [&*places.project]
+                .into_iter()
+                .chain(places.commit().map(Places::root))
+                .map(Path::to_owned)
+                .collect(),
+            names: places.names(),
+            commit: None,
             users_own: places
                 .own_folders()
                 .filter(|folder| folder.starts_with(&places.project))
@@ -148,12 +158,22 @@ impl FileRules {
         self
     }
 
+    /// Has the hook come from this commit.
+    pub fn committed(self, commit: Option<Commit>) -> Self {
+        Self { commit, ..self }
+    }
+
+    /// A commit's file is judged as the tree's in its place would be.
+    pub(super) fn in_tree<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
+        self.commit.as_ref().map_or(path.into(), |commit| commit.in_tree(path).into())
+    }
+
     /// Adds what a script needs to start. Of its `code`, what the repository supplies stays under the ceiling.
     pub fn for_script(mut self, code: &[PathBuf], places: &Places) -> Self {
         let is_readable = |named: &Path, real: &Path| {
             self.within_ceiling(real) || !(self.is_supplied(named) || self.is_supplied(real))
         };
-        let real = code.iter().map(|named| (named, files::real_path(named)));
+        let real = code.iter().map(|named| (named, places.in_tree(&files::real_path(named))));
         self.scripts = real.filter(|(named, real)| is_readable(named, real)).map(|(_, real)| real).collect();
         self.landmarks = places
             .home
@@ -202,7 +222,8 @@ impl FileRules {
     }
 
     fn in_ceiling(&self, real: &Path, named: &Path) -> bool {
-        let is_named_secret = || named.strip_prefix(&self.project).is_ok_and(lists::is_secret);
+        let is_named_secret =
+            || named.strip_prefix(&self.project).is_ok_and(|path| self.names.is_secret(path));
         // The ceiling's own check covers a name that is the real one, unless a plugin's folder let that pass.
         let is_covered = self.plugin.is_none() && named.as_os_str() == real.as_os_str();
         self.within_ceiling(real) && (is_covered || !is_named_secret())
@@ -218,6 +239,7 @@ impl FileRules {
 
     /// `named` is the path as the guest gave it. It can only count against the guest.
     pub fn read(&self, real: &Path, named: &Path) -> Result<(), Denial> {
+        let real = &*self.in_tree(real);
         let in_ceiling = || self.in_ceiling(real, named);
         match real {
             _ if self.is_private(real) => Ok(()),
@@ -240,7 +262,10 @@ impl FileRules {
             (lists::is_record(rest, is_users) || (folder && rest == Path::new("")))
                 .then(|| fold_case(&agents.unwrap_or_default()))
         });
-        let listed = |path: &Path| holds_record.is_none() && lists::is_never_writable(self.relative(path));
+        let listed = |path: &Path| match holds_record {
+            Some(_) => self.names.is_added_as_never_writable(self.relative(path)),
+            None => self.names.is_never_writable(self.relative(path)),
+        };
         let protects = |path: &PathBuf| folded.starts_with(path) && Some(path) != holds_record.as_ref();
         match real {
             // Below the three folders themselves.
@@ -257,10 +282,12 @@ impl FileRules {
         if self.read(real, real).is_ok() || self.write(real, real, is_folder).is_ok() {
             return true;
         }
+        let real = &*self.in_tree(real);
         let mut bases = [&self.ceiling, &self.scripts, &self.landmarks]
             .into_iter()
             .flatten()
             .chain([&self.project])
+            .chain(self.commit.iter().map(|commit| &commit.copy))
             .chain(self.private_roots());
         let leads_to_a_grant = || {
             !self.is_hookcells(real)
@@ -284,12 +311,14 @@ impl FileRules {
         !self.landmarks.is_empty()
     }
 
-    fn is_hookcells(&self, real: &Path) -> bool {
+    pub(super) fn is_hookcells(&self, real: &Path) -> bool {
         self.own_folders.iter().any(|folder| real.starts_with(folder))
     }
 
     pub(crate) fn within_ceiling(&self, real: &Path) -> bool {
-        self.ceiling.iter().any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !lists::is_secret(rest)))
+        self.ceiling
+            .iter()
+            .any(|folder| real.strip_prefix(folder).is_ok_and(|rest| !self.names.is_secret(rest)))
     }
 }
 
@@ -299,7 +328,8 @@ fn fold_case(path: &Path) -> PathBuf {
 
 /// The real places of what must not change, which a link may have put under an innocent name.
 fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.extend(places.own_folders().chain([places.managed.as_path()]).map(Path::to_owned));
+    paths.extend(places.own_folders().map(Path::to_owned).chain(places.managed_folders()));
+    paths.extend(places.organisation().audit.iter().flat_map(|audit| audit.folder.clone()));
     // A package has native code beside the program.
     let program = os::own_program().ok();
     paths.extend(program.as_deref().and_then(crate::packaged::folder_beside).into_iter().chain(program));
@@ -308,7 +338,7 @@ fn protected(places: &Places, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     );
     let mut links = Vec::new();
     for base in places.home.iter().chain([&places.project]) {
-        for path in lists::NEVER_WRITABLE.iter().map(|name| base.join(name)) {
+        for path in places.names().never_writable().map(|name| base.join(name)) {
             if path.is_symlink() || path.is_dir() {
                 let entries = [path.read_dir(), path.join("hooks").read_dir()]
                     .into_iter()

@@ -100,7 +100,10 @@ pub struct Sandbox {
 }
 
 /// Code that is compiled and linked, ready for any number of calls.
-pub struct Guest(Arc<OnceCell<Linked>>);
+pub struct Guest {
+    linked: Arc<OnceCell<Linked>>,
+    sha256: String,
+}
 
 impl Sandbox {
     pub fn new(options: &Options) -> Result<Self, String> {
@@ -150,7 +153,7 @@ impl Sandbox {
             })
         };
         cell.get_or_try_init(|| self.link(code, trusted)).await?;
-        Ok(Guest(cell))
+        Ok(Guest { linked: cell, sha256: code.sha256.clone() })
     }
 
     async fn link(&self, code: &Code, trusted: bool) -> Result<Linked, String> {
@@ -197,7 +200,11 @@ impl Sandbox {
 }
 
 impl Guest {
+    pub fn sha256(&self) -> &str {
+        &self.sha256
+    }
+
     fn linked(&self) -> &Linked {
-        self.0.get().expect("a guest is made only from a filled cell")
+        self.linked.get().expect("a guest is made only from a filled cell")
     }
 }

@@ -4,7 +4,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -46,9 +46,7 @@ pub fn install(places: &Places) -> Result<Change> {
     }
     let made = Vec::from_iter(path.ancestors().take_while(|made| !made.exists()).skip(1));
     edit::replace(&path, text.as_bytes()).context("this needs root; run it with sudo")?;
-    // Every user has to read it, whatever root's umask.
-    made.into_iter().try_for_each(|folder| fs::set_permissions(folder, fs::Permissions::from_mode(0o755)))?;
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o644))?;
+    edit::show_to_all(&path, &made)?;
     Ok(Change::Made(path))
 }
 

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hookcell_core::config::MANIFEST;
+use hookcell_core::files::renew;
 use hookcell_core::places::Places;
 use hookcell_core::{digest, files};
 use serde_json::{Value, json};
@@ -25,14 +26,18 @@ pub struct Mirror(pub PathBuf);
 impl Mirror {
     pub fn of(places: &Places) -> Result<Self> {
         let all = places.data.as_ref().context("there is no data folder")?.join("wrap-v1");
-        let folder = all.join(&digest::sha256(places.project.as_os_str().as_encoded_bytes())[..16]);
+        // A session with a commit's text must not change that of one with the tree's.
+        let mut key = places.project.as_os_str().as_encoded_bytes().to_vec();
+        key.extend(places.commit().iter().flat_map(|commit| commit.project.as_os_str().as_encoded_bytes()));
+        let folder = all.join(&digest::sha256(key)[..16]);
         files::private_dir(&all)
             .and_then(|()| files::private_dir(&folder))
             .and_then(|()| renew(&folder))
             .with_context(|| format!("cannot make {}", folder.display()))?;
-        clear_old(&all);
-        clear_old(&folder);
         let mirror = Self(folder);
+        // It may not be there yet.
+        let _ = renew(&mirror.plugins());
+        [&all, &mirror.0].into_iter().for_each(|folder| files::clear_unused(folder, KEPT_FOR));
         // This process becomes the agent, and an earlier one may have had its id.
         let state = mirror.state_of(std::process::id());
         let _ = fs::remove_file(&state);
@@ -84,20 +89,6 @@ fn keep_at(path: &Path, text: &str) -> Result<()> {
     renew(path)
         .or_else(|_| files::write_private(path, text.as_bytes()))
         .with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn renew(path: &Path) -> io::Result<()> {
-    File::open(path)?.set_modified(SystemTime::now())
-}
-
-fn clear_old(folder: &Path) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let changed = entry.metadata().and_then(|metadata| metadata.modified());
-        if changed.is_ok_and(|time| time + KEPT_FOR < SystemTime::now()) && entry.file_name() != "plugins" {
-            // Another `wrap` may have been quicker.
-            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-        }
-    }
 }
 
 /// Removes what is in `folder` and is not `wanted`, and takes what is there out of `wanted`.

@@ -21,6 +21,10 @@ const USERS_ONLY: &[&str] = &[
     "profiles", "projects",
 ];
 
+pub fn is_inert(key: &str, value: &Value) -> bool {
+    value.is_string() && INERT.contains(&key)
+}
+
 pub fn parse(text: &str) -> Result<Value, String> {
     toml_edit::de::from_str(without_bom(text))
         .map_err(|error| format!("{}; correct the TOML", error.message()))
@@ -73,9 +77,7 @@ impl Project {
                         if value
                             .as_object()
                             .is_some_and(|on| on.keys().all(|name| name.ends_with("hooks"))) => {}
-                    name if value.is_string() && INERT.contains(&name) => {
-                        drop(inert.insert(key.clone(), value.clone()))
-                    }
+                    name if is_inert(name, value) => drop(inert.insert(key.clone(), value.clone())),
                     name if USERS_ONLY.contains(&name)
                         || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') =>
                     {

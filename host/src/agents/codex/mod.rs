@@ -1,6 +1,6 @@
 //! Codex. Its events are nearly Claude Code's, but it edits by patches, and runs the tool on any answer that is not exact.
 
-mod config;
+pub mod config;
 mod hooks;
 mod install;
 mod speech;
@@ -52,7 +52,7 @@ impl Agent for Codex {
     }
 
     fn holdings(&self, host: &Host) -> Result<Holdings> {
-        Ok(config::Project::read(host.places(), &config::users(None)?)?.holdings)
+        Ok(config::Project::read(host.places().supplier(), &config::users(None)?)?.holdings)
     }
 
     fn wrap(&self, launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {

@@ -22,6 +22,7 @@ use crate::agents::translate::Speech;
 use crate::agents::words::Words;
 use crate::agents::{Launch, Wrapped, host_for, notice};
 use crate::edit::{merge, strings};
+use crate::gate::Gate;
 
 #[rustfmt::skip]
 const VALUED: &[&str] = &[
@@ -46,7 +47,7 @@ const USUAL_BYTES: u64 = 32 << 10;
 const MAX_BYTES: u64 = 96 << 10;
 
 pub(super) fn wrap(
-    Launch { program, words }: Launch,
+    Launch { program, words, gate }: Launch,
     review: &dyn Fn(&Host) -> Result<()>,
 ) -> Result<Wrapped> {
     let asked = Words::of(&words);
@@ -57,7 +58,7 @@ pub(super) fn wrap(
     asked.refuse(&["--remote", "--cloud", "--worktree", "--trust"])?;
     let users = users_settings(&asked)?;
     let cwd = std::fs::canonicalize(asked.values(&["-C", "--cd"]).last().unwrap_or("."))?;
-    let host = host_for(&Codex, &cwd)?;
+    let host = host_for(&Codex, &cwd, &gate)?;
     let (places, is_headless) = (host.places(), HEADLESS.contains(&subcommand));
 
     // The user's own flags override the first, and cannot override the last.
@@ -69,7 +70,7 @@ pub(super) fn wrap(
         if !is_headless {
             review(&host)?;
         }
-        let (mut project, snapshot) = (config::Project::read(places, &users)?, host.snapshot());
+        let (mut project, snapshot) = (config::Project::read(places.supplier(), &users)?, host.snapshot());
         let consents = snapshot.policy().approvals.consents_or_none();
         let mut settings = Value::Object(project.inert);
         for (key, value) in project.holdings.granted("setting:", consents) {
@@ -82,14 +83,22 @@ pub(super) fn wrap(
         first.extend(settings.as_object().cloned().unwrap_or_default());
 
         let own = [&settings, &users].into_iter().find_map(|settings| settings[INSTRUCTIONS].as_str());
-        let mut survey = Survey::new(places)?;
-        let texts = own.map(String::from).into_iter().chain(instructions(&mut survey, &cwd, &users));
+        let mut survey = Survey::new(places.supplier())?;
+        let texts = own.map(String::from).into_iter().chain(instructions(
+            &mut survey,
+            &places.supplied(&cwd),
+            &users,
+        ));
         last.extend(
             texts.reduce(|all, text| all + "\n\n" + &text).map(|all| (INSTRUCTIONS.to_owned(), all.into())),
         );
-        last.extend([("features.hooks".to_owned(), true.into()), ("hooks".to_owned(), hooks(places)?)]);
+        last.extend([
+            ("features.hooks".to_owned(), true.into()),
+            ("hooks".to_owned(), hooks(places, &gate)?),
+        ]);
         project.holdings.left_out.append(&mut survey.holdings.left_out);
         lines = notice::of(&host, &project.holdings)?;
+        lines.extend(notice::from_tree(&gate, "Codex", "skills"));
     }
 
     let (options, prompt) = words.split_at(asked.end());
@@ -167,8 +176,8 @@ fn instructions(survey: &mut Survey<'_>, cwd: &Path, users: &Value) -> Vec<Strin
 }
 
 /// `wrap`'s bridge, with the records by which Codex trusts it and passes over an installed one.
-fn hooks(places: &Places) -> Result<Value> {
-    let (bridge, mut hooks) = (Bridge::wrapped(NAME, places)?, json!({}));
+fn hooks(places: &Places, gate: &Gate) -> Result<Value> {
+    let (bridge, mut hooks) = (Bridge::wrapped(NAME, places, gate)?, json!({}));
     hooks["state"] = Files::open()?.keys().map(|key| (key, json!({"enabled": false}))).collect();
     for placed in Codex.events().iter().map(|row| Placed::first(&bridge, row)) {
         hooks["state"][placed.key(FLAGS_FILE.as_ref())] = json!({"trusted_hash": placed.hash()});

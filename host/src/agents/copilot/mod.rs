@@ -68,7 +68,8 @@ impl Agent for Copilot {
     }
 
     fn holdings(&self, host: &Host) -> Result<Holdings> {
-        project::holdings(host.places(), host.project())
+        let places = host.places().supplier();
+        project::holdings(places, &places.project)
     }
 
     fn wrap(&self, launch: Launch, _: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {

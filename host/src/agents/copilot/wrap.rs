@@ -11,6 +11,7 @@ use crate::agents::bridge::Bridge;
 use crate::agents::home::{self, Home, read_settings};
 use crate::agents::words::Words;
 use crate::agents::{Launch, Wrapped, host_for, notice};
+use crate::gate::Gate;
 
 /// The first words that start no session, and nothing of the project's.
 const TOOLS: &[&str] = &[
@@ -65,12 +66,13 @@ pub(super) fn wrap(launch: Launch) -> Result<Wrapped> {
         );
     }
 
-    let host = host_for(&Copilot, &cwd)?;
+    let host = host_for(&Copilot, &cwd, &launch.gate)?;
     let (places, snapshot) = (host.places(), host.snapshot());
     let (holdings, consents) =
         (project::holdings(places, &cwd)?, snapshot.policy().approvals.consents_or_none());
     let mut lines = notice::of(&host, &holdings)?;
-    let home = second_home(&host)?;
+    lines.extend(notice::from_tree(&launch.gate, "Copilot CLI", "instructions, skills and subagents"));
+    let home = second_home(&host, &launch.gate)?;
     let mut command = Command::new(&launch.program);
     let servers = Map::from_iter(holdings.granted("mcp:", consents));
     if !servers.is_empty() {
@@ -95,7 +97,7 @@ pub(super) fn wrap(launch: Launch) -> Result<Wrapped> {
     Ok(Wrapped { command, lines })
 }
 
-fn second_home(host: &crate::Host) -> Result<Home> {
+fn second_home(host: &crate::Host, gate: &Gate) -> Result<Home> {
     let home =
         Home::new(host.places(), &folder()?, ".copilot", &[SETTINGS[0], SETTINGS[1], SERVERS, "hooks"])?;
     for name in SETTINGS {
@@ -105,7 +107,7 @@ fn second_home(host: &crate::Host) -> Result<Home> {
     }
     let hooks: &Path = &home.folder.join("hooks");
     home::link_all(&home.real.join("hooks"), hooks, &[BRIDGE])?;
-    let bridge = file_of(&Bridge::wrapped(NAME, host.places())?);
+    let bridge = file_of(&Bridge::wrapped(NAME, host.places(), gate)?);
     hookcell_core::files::write_private(&hooks.join(BRIDGE), bridge.to_string().as_bytes())?;
     Ok(home)
 }

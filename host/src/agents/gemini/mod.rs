@@ -66,7 +66,7 @@ impl Agent for Gemini {
     }
 
     fn holdings(&self, host: &Host) -> Result<Holdings> {
-        Ok(settings::Project::read(host.places(), &users_settings()?)?.holdings)
+        Ok(settings::Project::read(host.places().supplier(), &users_settings()?)?.holdings)
     }
 
     fn wrap(&self, launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {

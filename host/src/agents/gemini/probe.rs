@@ -76,7 +76,11 @@ fn trial(program: &Path) -> Result<()> {
     }
 
     let nobody = TcpListener::bind("127.0.0.1:0")?;
-    let launch = Launch { program: program.to_owned(), words: vec!["-p".into(), "-".into()] };
+    let launch = Launch {
+        program: program.to_owned(),
+        words: vec!["-p".into(), "-".into()],
+        gate: Default::default(),
+    };
     let mut command = tokio::process::Command::from(half_trusting(&launch, &home, ["BLANK"]));
     command
         .current_dir(&project)

@@ -21,10 +21,14 @@ pub struct Project {
 
 impl Project {
     pub fn read(places: &Places, users: &Value) -> Result<Self> {
-        let (mut survey, mut inert, mut may_load_dotenv) = (Survey::new(places)?, json!({}), false);
+        let (mut survey, mut inert, mut may_load_dotenv) =
+            (Survey::new(places.supplier())?, json!({}), false);
         for path in Gemini.files(places) {
-            let settings = survey.json(&path);
+            let settings = Survey::new(places)?.json(&path);
             may_load_dotenv = path.exists() && (settings.is_null() || settings.get("advanced").is_some());
+        }
+        for path in Gemini.files(places.supplier()) {
+            let settings = survey.json(&path);
             for (key, value) in settings.as_object().into_iter().flatten() {
                 match &**key {
                     "hooksConfig" if switches_off(value) => survey.add_switch(&path, key),

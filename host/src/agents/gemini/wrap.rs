@@ -33,7 +33,7 @@ pub(super) fn wrap(launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Resu
     let asked = Words::of(&launch.words);
     // Each of these has it read settings again, once the folder is trusted.
     asked.refuse(&["-s", "--sandbox", "-w", "--worktree", "--acp", "--experimental-acp"])?;
-    let (host, mut settings) = (host_for(&Gemini, Path::new("."))?, users_settings()?);
+    let (host, mut settings) = (host_for(&Gemini, Path::new("."), &launch.gate)?, users_settings()?);
     ensure!(
         settings["hooksConfig"]["enabled"] != false,
         "`hooksConfig.enabled` is false in your settings; take it out"
@@ -74,7 +74,7 @@ pub(super) fn wrap(launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Resu
         merge(&mut settings, &json!({"advanced": {"ignoreLocalEnv": true}}));
     }
 
-    let bridge = hooks_of(&Bridge::wrapped(NAME, places)?, "hookcell wrap");
+    let bridge = hooks_of(&Bridge::wrapped(NAME, places, &launch.gate)?, "hookcell wrap");
     merge(&mut settings, &json!({"hooks": bridge, "hooksConfig": {"disabled": [INSTALLED]}}));
     let home = Home::new(places, &folder()?, ".gemini", &["settings.json"])?;
     home.give("settings.json", &settings)?;
@@ -82,7 +82,9 @@ pub(super) fn wrap(launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Resu
         home::link(&home.real.with_file_name(name), &home.top.join(name))?;
     }
     let command = half_trusting(&launch, &home.top, blanks);
-    Ok(Wrapped { command, lines: notice::of(&host, &project.holdings)? })
+    let mut lines = notice::of(&host, &project.holdings)?;
+    lines.extend(notice::from_tree(&launch.gate, "Gemini CLI", "instructions and skills"));
+    Ok(Wrapped { command, lines })
 }
 
 fn has_sandbox(settings: &Value) -> bool {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use hookcell_core::config::Hook;
+use hookcell_core::organisation::POLICY;
 use hookcell_core::text;
 use hookcell_core::trust::{Policy, Ruling, Skip};
 use hookcell_sandbox::interpreter::INSTALL;
@@ -16,6 +17,7 @@ use crate::agents::claude::project::Contents;
 use crate::agents::claude::project::instructions::Instructions;
 use crate::agents::claude::{Account, bridge, install, managed};
 use crate::agents::{Bridged, CLAUDE};
+use crate::cli::check::printable_path;
 use crate::cli::trust::Extras;
 use crate::{ByAgent, HookInfo, Host, Mode, Runtime, Severity, edit, standalone};
 
@@ -34,6 +36,8 @@ pub struct Findings {
     pub interpreters: BTreeMap<String, bool>,
     pub jail: String,
     pub model: Option<&'static str>,
+    /// The organisation's `hookcell.json`.
+    pub policy: Option<String>,
     pub hooks: Vec<Fate>,
     pub extras: Vec<Value>,
     /// Each is about a hook that seems protected or active, and is not.
@@ -93,6 +97,7 @@ impl Findings {
                 Err(why) => format!("cannot be had: {}", text::excerpt(why, 200)),
             },
             model: host.model_provider(),
+            policy: policy.organisation.folders.first().map(|folder| printable_path(&folder.join(POLICY))),
             ..Self::default()
         };
         findings.of_others(host, policy);
@@ -124,6 +129,13 @@ impl Findings {
             findings.notes.push(problem(
                 format!("a plain `claude` runs the repository's hooks natively, {asked}"),
                 USE_WRAP,
+            ));
+        }
+        if findings.policy.is_some() && !policy.config.switches.managed_bridge && !findings.has_only_others()
+        {
+            findings.problems.push(problem(
+                "the policy binds only the sessions that call hookcell, and a plain `claude` need not",
+                "run `sudo hookcell install claude --managed`",
             ));
         }
         findings.of_project(host, policy, &account)?;

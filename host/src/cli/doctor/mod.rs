@@ -55,6 +55,7 @@ fn show(findings: &Findings) -> std::io::Result<()> {
         ("interpreters", Vec::from_iter(runtimes).join(", ")),
         ("jail", findings.jail.clone()),
         ("model", findings.model.unwrap_or("none").to_owned()),
+        ("policy", findings.policy.clone().unwrap_or_else(|| "none".to_owned())),
     ]) {
         writeln!(out, "{BOLD}{what:>12}{BOLD:#}  {state}")?;
     }

@@ -102,7 +102,9 @@ impl Extras {
 
     /// Puts a question for each that waits, and one for all skills and subagents. Returns how many were approved.
     pub fn ask(&self) -> Result<usize> {
-        let (pages, others): (Vec<_>, Vec<_>) = self.waiting().partition(|extra| extra.is_page());
+        let is_users = |extra: &&Extra| self.consents().takes_users_word(extra.may_start_a_program());
+        let (pages, others): (Vec<_>, Vec<_>) =
+            self.waiting().filter(is_users).partition(|extra| extra.is_page());
         let mut count = 0;
         for group in others.chunks(1).chain(pages.chunks(usize::MAX)) {
             writeln!(io::stdout())?;

@@ -1,5 +1,6 @@
 //! `hookcell trust`: review, approve, list and revoke a repository's hooks.
 
+mod export;
 mod extras;
 mod screen;
 
@@ -58,6 +59,12 @@ enum Action {
     },
     /// List the project's approvals
     List,
+    /// Print the project's approvals as an organisation's policy, which approves the same content anywhere
+    Export {
+        /// Add them to this policy instead, and keep all else in it
+        #[arg(long, value_name = "FILE")]
+        into: Option<PathBuf>,
+    },
     /// Put hooks back under the ceiling
     Revoke {
         #[command(flatten)]
@@ -205,6 +212,7 @@ pub fn run(args: Args) -> Result<u8> {
         }
         Some(Action::List) if args.json => crate::cli::print_json(&host.approvals()?)?,
         Some(Action::List) => list(&host)?,
+        Some(Action::Export { into }) => export::run(&host, into.as_deref())?,
         Some(Action::Revoke { which }) => {
             let mut count = host.revoke((!which.all).then_some(&which.ids))?;
             if which.ids.iter().any(|id| extras::is_id(id)) {
@@ -258,6 +266,7 @@ fn show(review: &Review) -> io::Result<()> {
     let wants =
         Vec::from_iter(review.wants.iter().map(|want| format!("{} ({})", want.ability(), want.reason)));
     for (title, lines) in [
+        ("It cannot be approved as it asks", review.ruled_out.as_slice()),
         ("What changed", &review.changes[..]),
         ("To do its job, it may have to", &wants),
         ("Approved, it can", asks),
@@ -301,7 +310,7 @@ fn list(host: &Host) -> Result<()> {
     }
     reviews.retain(|review| review.approved || !review.changes.is_empty());
     match host.approvals()?.len() {
-        0 => writeln!(out, "No hook of this project is approved.")?,
+        0 if reviews.is_empty() => writeln!(out, "No hook of this project is approved.")?,
         count if count > reviews.len() => {
             writeln!(out, "{} more for hooks that are gone; see --json.", count - reviews.len())?
         }

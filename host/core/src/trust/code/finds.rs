@@ -24,6 +24,8 @@ pub(super) struct Finds {
     /// By [`Lead`].
     pending: [Vec<PathBuf>; 4],
     read: HashSet<PathBuf>,
+    /// The scripts that a command starts.
+    pub started: Vec<PathBuf>,
     pub beside: BTreeSet<PathBuf>,
     /// A folder that may hold code, and could not be listed.
     pub unread: Option<(PathBuf, io::Error)>,

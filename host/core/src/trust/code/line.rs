@@ -86,7 +86,13 @@ impl Search<'_> {
                         bases.push(self.cwd.join(path))
                     }
                     Some(path) if wants_script || looks_like_code || (index == 0 && word.contains('/')) => {
-                        scripts.push((path, self.lead_to(word, folder)))
+                        let only_checks =
+                            || words[..index].iter().any(|word| ["-m", "-n", "--check"].contains(&&**word));
+                        scripts.push((
+                            path,
+                            self.lead_to(word, folder),
+                            index == 0 || (wants_script && !only_checks()),
+                        ))
                     }
                     _ => {}
                 }
@@ -97,9 +103,12 @@ impl Search<'_> {
                 wants_script = interprets || (wants_script && !is_inline && !is_script);
             }
         }
-        for (path, lead) in scripts {
+        for (path, lead, is_started) in scripts {
             let paths = bases.iter().map(|base| files::normalize(&base.join(&path)));
-            paths.filter(|path| !path.is_dir()).for_each(|path| finds.add(path, lead));
+            for path in paths.filter(|path| !path.is_dir()) {
+                finds.started.extend(is_started.then(|| path.clone()));
+                finds.add(path, lead);
+            }
         }
     }
 

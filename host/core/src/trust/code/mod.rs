@@ -71,6 +71,7 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// For a hook that starts in the project, when no event is waiting.
     pub fn from_project(hook: &'a Hook, places: &'a Places) -> Self {
+        let places = places.supplier();
         Self { hook, cwd: &places.project, places, deadline: Instant::now() + Duration::from_secs(30) }
     }
 
@@ -95,6 +96,23 @@ impl<'a> Search<'a> {
     /// The paths that the entry itself names as code, wherever they are and whether or not they exist.
     pub fn named(&self) -> Vec<PathBuf> {
         self.entry().by(Lead::Named).cloned().collect()
+    }
+
+    /// Those of them that it starts, as against those that it may only look at.
+    pub fn started(&self) -> Vec<PathBuf> {
+        self.entry().started
+    }
+
+    /// The scripts that it starts. A folder for hooks stands for one that is in it, since it holds their lists too.
+    pub fn own(&self) -> Vec<PathBuf> {
+        let is_for_hooks =
+            |folder: &&Path| folder.file_name().is_some_and(|name| name.to_string_lossy().ends_with("hooks"));
+        let widest = |script: PathBuf| {
+            let folders =
+                script.ancestors().skip(1).take_while(|folder| !self.places.project.starts_with(folder));
+            folders.filter(is_for_hooks).last().unwrap_or(&script).to_owned()
+        };
+        self.started().into_iter().filter(|script| script.exists()).map(widest).collect()
     }
 
     /// The text of each of its files that the hook may be shown to have, in the project or not. None is hashed.

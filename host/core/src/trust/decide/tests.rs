@@ -49,6 +49,8 @@ enum But {
     UrlUnlisted,
     AutoJail,
     SwitchedOff,
+    NoNative,
+    NoNativeAndCodeInProject,
 }
 
 fn script() -> Value {
@@ -77,7 +79,7 @@ type Row = (In, fn() -> Value, Word, But, &'static str);
 const POLICY: &[Row] = {
     use In::*;
     use Word::{Jailed, Plain, Sandboxed, Unreadable};
-    use But::{AgentRunsIt, AutoJail, SwitchedOff, CodeChanged, CodeInProject, DisabledByAdmin, DisabledByUser, EntryChanged, OnSetup, ProjectTrusted, UrlUnlisted, Wrapped};
+    use But::{NoNative, NoNativeAndCodeInProject, AgentRunsIt, AutoJail, SwitchedOff, CodeChanged, CodeInProject, DisabledByAdmin, DisabledByUser, EntryChanged, OnSetup, ProjectTrusted, UrlUnlisted, Wrapped};
     const UNASKED: Word = Word::Nothing;
     const AS_IS: But = But::Nothing;
     &[
@@ -124,6 +126,14 @@ const POLICY: &[Row] = {
         (UsersFile,   sandboxed_script, Plain,      CodeInProject,   "contained, Approval: ASKED, pinned"),
         (UsersFile,   pinned_wasm,      UNASKED,    CodeInProject,   "contained, User: ASKED, pinned"),
         (UsersFile,   script,           UNASKED,    CodeInProject,   "native, User"),
+        // Under a policy that allows no native code, and for hooks from a commit, no word lets a repository's code out.
+        (Repository,  script,           Plain,      NoNative,        "contained, Ceiling"),
+        (Repository,  http,             Plain,      NoNative,        "skipped: forbidden"),
+        (Repository,  wasm,             Plain,      NoNative,        "contained, Approval: ASKED, pinned"),
+        (Repository,  script,           Jailed,     NoNative,        "contained, Ceiling: jail"),
+        (UsersFile,   script,           UNASKED,    NoNative,        "native, User"),
+        (UsersFile,   script,           UNASKED,    NoNativeAndCodeInProject, "contained, Ceiling"),
+        (ManagedFile, script,           UNASKED,    NoNativeAndCodeInProject, "native, Managed"),
         // Settings switch hooks off, and an event runs only some kinds.
         (Repository,  script,           Plain,      DisabledByUser,  "skipped: disabled"),
         (Repository,  script,           Plain,      SwitchedOff,     "skipped: disabled"),
@@ -175,6 +185,7 @@ fn summary(ruling: &Ruling) -> String {
         Ruling::Skip(Skip::WrongKind, _) => "skipped: wrong kind".into(),
         Ruling::Skip(Skip::UnlistedUrl, _) => "skipped: unlisted".into(),
         Ruling::Skip(Skip::Unapproved(_), _) => "skipped: unapproved".into(),
+        Ruling::Skip(Skip::Forbidden(_), _) => "skipped: forbidden".into(),
         Ruling::LeftToAgent => "left to the agent".into(),
         Ruling::Native(authority) => format!("native, {authority:?}"),
         Ruling::Contained(Grant { authority, capabilities, pins, .. }, _) => {
@@ -206,7 +217,9 @@ fn the_policy_is_this_table() {
                 only_managed: (but == But::DisabledByUser).then_some("disableAllHooks"),
                 all_disabled: but == But::DisabledByAdmin,
                 auto_jail: but == But::AutoJail,
+                no_native: matches!(but, But::NoNative | But::NoNativeAndCodeInProject).then_some("no"),
             },
+            organisation: &Organisation::default(),
             variables: &BTreeMap::new(),
             is_disabled: but == But::SwitchedOff,
             by_agent: if matches!(but, But::AgentRunsIt | But::Wrapped) {
@@ -218,7 +231,7 @@ fn the_policy_is_this_table() {
             approval: if matches!(word, Word::Unreadable) { Err(&unreadable) } else { Ok(approval.as_ref()) },
             code: &code(
                 if but == But::CodeChanged { "changed" } else { "approved" },
-                but == But::CodeInProject,
+                matches!(but, But::CodeInProject | But::NoNativeAndCodeInProject),
             ),
         };
         assert_eq!(summary(&decide(&facts)), expected, "{source:?}, {}, {word:?}, {but:?}", entry());
@@ -274,8 +287,8 @@ proptest! {
         let (approval, code) = (approval(&then, word), code(digest, from_project));
         let switches = Switches { duty: Duty::BesideWrappedClaude, ..Switches::default() };
         let by_agent = if read_by_agent { ByAgent::UnlessWrapped } else { ByAgent::Never };
-        let (variables, found) = (&BTreeMap::new(), Ok(approval.as_ref()));
-        let facts = Facts { hook: &now, switches, variables, by_agent, url_is_unlisted: false, is_disabled: false, approval: found, code: &code };
+        let (organisation, variables, found) = (&Organisation::default(), &BTreeMap::new(), Ok(approval.as_ref()));
+        let facts = Facts { hook: &now, switches, organisation, variables, by_agent, url_is_unlisted: false, is_disabled: false, approval: found, code: &code };
         let is_as_approved = approval.is_some() && digest == "approved" && (&now.definition, &now.event) == (&then.definition, &then.event);
 
         match (decide(&facts), word) {

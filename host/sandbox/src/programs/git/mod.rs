@@ -100,7 +100,7 @@ impl Programs {
             // Objects are often hard links, which the keeper refuses. The rest it hands over one by one.
             plan.reads.extend(repository.iter().map(|repository| repository.common.join("objects")));
             if !jail::HAS_KEEPER {
-                survey::without_keeper(&mut plan, &self.project, repository.as_ref());
+                survey::without_keeper(&mut plan, &self.project, repository.as_ref(), &files.rules().names);
             }
         }
 

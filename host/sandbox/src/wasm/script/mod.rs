@@ -21,7 +21,7 @@ mod zones;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
-use hookcell_core::grant::{Refusal, Refused};
+use hookcell_core::grant::{Pins, Refusal, Refused};
 use hookcell_core::protocol::Event;
 use hookcell_core::run::{End, Run};
 use hookcell_core::{lock, text};
@@ -81,6 +81,8 @@ struct Family {
     /// How many scripts it has had compiled, to be kept.
     compiled: AtomicUsize,
     fallbacks: Fallbacks,
+    /// As [`Run::loaded`].
+    loaded: Mutex<Pins>,
     /// The last script that was not found.
     missing: Mutex<Option<String>>,
 }
@@ -115,6 +117,7 @@ impl Sandbox {
             locks: Locks::default(),
             compiled: AtomicUsize::new(0),
             fallbacks: fallbacks.map(|file| Fallbacks::recall(file)).unwrap_or_default(),
+            loaded: Mutex::default(),
             missing: Mutex::default(),
         });
 
@@ -154,7 +157,9 @@ impl Sandbox {
         }
         files.report_to(&mut run);
         family.settle_fallbacks(&mut run, &files);
-        Run { jailed: family.errands.has_used_jail(), ..run.with_output(&stdout, &stderr) }
+        let loaded = std::mem::take(&mut *lock(&family.loaded));
+        run.hints.extend(files.word_of_outdated(&loaded));
+        Run { jailed: family.errands.has_used_jail(), loaded, ..run.with_output(&stdout, &stderr) }
     }
 }
 

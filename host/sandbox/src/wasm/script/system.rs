@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use hookcell_core::grant::{Authority, Refusal, Refused, variables};
-use hookcell_core::{lock, text};
+use hookcell_core::{digest, files, lock, text};
 
 use super::Process;
 use super::hookcell::runtime::system::{
@@ -22,6 +22,8 @@ use crate::wasm::state::ComponentState;
 
 /// How many of one interpreter's missing modules are remembered.
 const MAX_MODULES: usize = 32;
+/// How many of the files that one call loads are.
+const MAX_LOADED: usize = 1024;
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
@@ -133,9 +135,19 @@ impl Host for ComponentState {
     }
 
     fn load(&mut self, path: String) -> Result<Vec<u8>, Error> {
-        let load = || self.files.load(&self.files.cwd, &path, self.cell.grant.pins.as_ref());
-        let code = self.refusals.watch(false, load)?;
-        self.process().family.fallbacks.note_code(&self.files.cwd.join(path), &code);
+        let (Process { family, command, .. }, cwd) = (self.process(), &self.files.cwd);
+        if matches!(&command.argv[..], [node, flag, _] if node == "node" && (flag == "--check" || flag == "-c"))
+        {
+            return Ok(self.refusals.watch(false, || self.files.read_unrun(cwd, &path))?);
+        }
+        let code =
+            self.refusals.watch(false, || self.files.load(cwd, &path, self.cell.grant.pins.as_ref()))?;
+        let path = files::normalize(&cwd.join(path));
+        family.fallbacks.note_code(&path, &code);
+        let mut loaded = lock(&family.loaded);
+        if loaded.len() < MAX_LOADED {
+            loaded.insert(path.display().to_string(), digest::sha256(&code));
+        }
         Ok(code)
     }
 

@@ -172,7 +172,7 @@ fn is_argument(word: &str) -> bool {
 
 /// hookcell reads that file for its hooks, though it is a secret.
 pub(super) fn is_local_settings(path: &Path) -> bool {
-    path.ends_with(hookcell_core::grant::lists::LOCAL_SETTINGS)
+    path.ends_with(hookcell_core::lists::LOCAL_SETTINGS)
 }
 
 #[cfg(test)]

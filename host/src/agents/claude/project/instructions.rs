@@ -52,7 +52,10 @@ struct Scoped {
 }
 
 pub struct Instructions<'a> {
+    /// Where the files are read from.
     places: &'a Places,
+    /// Where rules and patterns take them to be.
+    tree: &'a Places,
     config: &'a Config,
     excludes: GlobSet,
     starts_with_own: bool,
@@ -66,11 +69,12 @@ pub struct Instructions<'a> {
 impl<'a> Instructions<'a> {
     /// Those that a session starts with.
     pub fn at_start(places: &'a Places, config: &'a Config, excludes: &[String]) -> Self {
-        let mut folders =
-            Vec::from_iter(places.project.ancestors().filter(|folder| folder.parent().is_some()));
+        let folders = places.project.ancestors().filter(|folder| folder.parent().is_some());
+        let mut folders = Vec::from_iter(folders.map(|folder| places.supplied(folder)));
         folders.reverse();
         let mut found = Self {
-            places,
+            places: places.supplier(),
+            tree: places,
             config,
             excludes: GlobSet::new(excludes.iter().filter_map(|pattern| Glob::new(pattern).ok()))
                 .unwrap_or_default(),
@@ -83,7 +87,7 @@ impl<'a> Instructions<'a> {
         // A worktree inside its repository has its own copy of all that is checked in.
         let main = main_checkout(places.root());
         for folder in folders {
-            found.folder(folder, folder.starts_with(&main) && !folder.starts_with(places.root()));
+            found.folder(&folder, folder.starts_with(&main) && !folder.starts_with(places.supplier().root()));
         }
         found
     }
@@ -91,7 +95,7 @@ impl<'a> Instructions<'a> {
     /// Those that come with these files, less any that the session started with.
     pub fn for_files(mut self, files: &[PathBuf]) -> Self {
         (self.texts, self.left_out) = (Vec::new(), Vec::new());
-        files.iter().for_each(|file| self.file(file));
+        files.iter().for_each(|file| self.file(&self.tree.supplied(file)));
         self
     }
 
@@ -149,13 +153,16 @@ impl<'a> Instructions<'a> {
     fn is_denied(&self, path: &Path) -> bool {
         let event = crate::Event::new(EventKind::PreToolUse)
             .with("tool_name", "Read")
-            .with("tool_input", json!({"file_path": path.to_string_lossy()}));
-        PermissionRule::hits(&self.config.rules, &ToolCall::new(&event, &self.places.project))
+            .with("tool_input", json!({"file_path": self.tree.in_tree(path).to_string_lossy()}));
+        PermissionRule::hits(&self.config.rules, &ToolCall::new(&event, &self.tree.project))
             .any(|(_, rule)| rule.decision == Decision::Deny && rule.rule.text() != "Read")
     }
 
     fn load(&mut self, folder: &Path, path: PathBuf, is_local: bool, depth: usize) {
-        if !path.is_file() || self.excludes.is_match(&path) || !self.seen.insert(files::real_path(&path)) {
+        if !path.is_file()
+            || self.excludes.is_match(self.tree.in_tree(&path))
+            || !self.seen.insert(files::real_path(&path))
+        {
             return;
         }
         let read = match self.seen.len() {

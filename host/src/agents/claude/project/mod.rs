@@ -20,7 +20,7 @@ use serde_json::{Map, Value, json};
 
 pub use self::body::Mentions;
 pub use self::page::{Cleaned, Rendered};
-pub use self::settings::ALLOW;
+pub use self::settings::{ALLOW, is_inert};
 use super::Account;
 use crate::EventKind;
 use crate::agents::Holdings;
@@ -74,6 +74,7 @@ pub fn stamp_of_pages(config: &Config) -> String {
 
 impl Contents {
     pub fn read(places: &Places, config: &Config, account: &Account) -> anyhow::Result<Self> {
+        let places = places.supplier();
         let (pinner, contents) = (Pinner::new(places)?, Self::default());
         let mut reader = Reader { places, config, account, pinner, page_bytes: 0, contents };
         reader.settings();

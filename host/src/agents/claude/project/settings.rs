@@ -28,7 +28,7 @@ const INERT_FLAGS: &[&str] = &[
 const INERT_TEXTS: &[&str] = &["effortLevel", "language", "model", "outputStyle"];
 
 /// A value of the wrong type makes the agent drop all the settings that it is passed, so the type counts too.
-fn is_inert(key: &str, value: &Value, users: &Value) -> bool {
+pub fn is_inert(key: &str, value: &Value, users: &Value) -> bool {
     let is_line = |(name, line): (&String, &Value)| matches!(&**name, "commit" | "pr") && line.is_string();
     match value {
         Value::Bool(_) => INERT_FLAGS.contains(&key),

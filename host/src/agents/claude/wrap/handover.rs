@@ -62,6 +62,7 @@ impl<'a> Handover<'a> {
         policy: &'a Policy,
         arguments: &'a Arguments,
         agent: &OsStr,
+        flags: Vec<String>,
     ) -> Result<Self> {
         let account = Account::read(places);
         for name in NO_HOOKS {
@@ -69,9 +70,9 @@ impl<'a> Handover<'a> {
             ensure!(!is_set, "{name} would leave the session without its hooks; unset it");
         }
         let mut bridge = Bridge::new(places, &account.settings)?.wrapped(arguments.sources.hooks, agent);
-        bridge
-            .flags
-            .extend(arguments.plugin_dirs.iter().map(|dir| format!("--plugin-dir={}", dir.display())));
+        bridge.flags.extend(
+            arguments.plugin_dirs.iter().map(|dir| format!("--plugin-dir={}", dir.display())).chain(flags),
+        );
         // The agent would go by the variable all the same.
         if let Some((folder, why)) = places.refusals.first() {
             bail!("{}: {why}", folder.display());

@@ -10,12 +10,12 @@ mod settings;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use self::arguments::Arguments;
 use self::handover::Handover;
 use super::presence::WRAPPED;
-use crate::agents::{Launch, Wrapped};
+use crate::agents::{Launch, Wrapped, ensure_gate_holds};
 use crate::{Duty, Host, HostBuilder, Trust, standalone};
 
 /// The subcommands that start no session, and must be the first word.
@@ -48,19 +48,25 @@ pub(super) fn wrap(launch: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Resu
     }
 }
 
-fn session(Launch { program, words }: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {
+fn session(Launch { program, words, gate }: Launch, review: &dyn Fn(&Host) -> Result<()>) -> Result<Wrapped> {
     let bare = standalone::builder(Path::new("."), Trust::Untrusted).discover(false).build()?;
     let arguments = Arguments::read(words, bare.places())?;
     let duty = if arguments.sources.hooks { Duty::BesideWrappedClaude } else { Duty::BesideClaude };
     let builder =
         standalone::builder(bare.project(), Trust::Untrusted).duty(duty).settings(arguments.denying());
-    let host = arguments.plugin_dirs.iter().fold(builder, HostBuilder::plugin_dir).build()?;
+    let host = arguments.plugin_dirs.iter().fold(gate.apply(builder), HostBuilder::plugin_dir).build()?;
+    ensure_gate_holds(&gate, &host)?;
+    ensure!(
+        gate.commit.is_none() || arguments.sources.hooks,
+        "with these `--setting-sources` the hooks of the commit would not run"
+    );
     if arguments.is_interactive() && arguments.sources.project {
         review(&host)?;
     }
 
     let (snapshot, report) = (host.snapshot(), standalone::runtime()?.block_on(host.check()));
-    let handover = Handover::new(host.places(), snapshot.policy(), &arguments, program.as_os_str())?;
+    let handover =
+        Handover::new(host.places(), snapshot.policy(), &arguments, program.as_os_str(), gate.flags())?;
     let (options, lines) = handover.finish(&report)?;
     let mut command = Command::new(program);
     command.env(WRAPPED, std::process::id().to_string()).args(arguments.subcommand);

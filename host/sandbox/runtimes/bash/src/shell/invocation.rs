@@ -198,6 +198,8 @@ impl Shell {
     pub(super) async fn load(&self, file: &str) -> std::io::Result<Bytes> {
         let code = match Descriptors::special(&self.descriptors, file) {
             Some(stream) => stream?.read_all().await?,
+            // What is only checked for its syntax is data.
+            None if self.options.has(Flag::NoExec) => std::fs::read(files::path(&self.cwd, file)?)?,
             None => system::load(&files::path(&self.cwd, file)?.to_string_lossy()).map_err(files::error)?,
         };
         Ok(code.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&code).replace("\r\n", "\n"))

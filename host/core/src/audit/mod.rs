@@ -1,22 +1,22 @@
 //! The audit trail: decisions, refusals and timings, and nothing that an event or a hook said.
 
+mod log;
+
 use std::collections::BTreeMap;
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+pub use self::log::{Log, Tail};
+use crate::grant::{Authority, Pins};
 use crate::protocol::{Decision, Event};
 use crate::run::Status;
-use crate::{files, text};
+use crate::{digest, text};
 
-/// The log is two files of about this size: the current one and the one before it.
-const MAX_FILE_BYTES: u64 = 2 << 20;
-const FILES: [&str; 2] = ["previous.jsonl", "current.jsonl"];
+/// How many files of a hook's code are named. Its digest covers all.
+const MAX_FILES: usize = 16;
 
 /// One event that had hooks, or one change to approvals. Its texts are safe to print.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,10 +33,19 @@ pub struct AuditEntry {
     /// The id of the event's session.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+    /// The agent that sent the event, such as `claude`, if the host was told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The account that hookcell ran as. The first release noted none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// The name of the tool, for an event about one.
     pub tool: Option<String>,
     /// What the hooks decided.
     pub decision: Decision,
+    /// Whether they ended the agent's work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub halted: bool,
     /// Each hook that matched.
     pub hooks: Vec<AuditedHook>,
     /// The approval that was given or revoked, or the hook that was switched.
@@ -64,6 +73,21 @@ pub struct AuditedApproval {
 pub struct AuditedHook {
     /// Its id.
     pub id: String,
+    /// Its kind, such as `command`. The first release noted neither this nor the next four.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// How it ran: `native`, `sandboxed`, `confined` (sandboxed and untrusted) or `skipped`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
+    /// On whose word: `ceiling` (nobody's), `approval`, `user` or `managed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub authority: Option<String>,
+    /// The SHA-256 of its entry and its code together. It is the same on any machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// The SHA-256 of the first files of that code, by path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub code: BTreeMap<String, String>,
     /// How it ended.
     pub status: Status,
     /// Why it failed or was skipped, up to where that would quote the hook or the event.
@@ -89,8 +113,23 @@ pub struct AuditedHook {
     pub layer: Option<String>,
 }
 
-fn folder(data: &Path) -> PathBuf {
-    data.join("audit")
+/// Which entry and code a hook ran as, and on whose word.
+#[derive(Clone, Debug)]
+pub struct Provenance {
+    pub(crate) digest: String,
+    pub(crate) code: Pins,
+    pub(crate) authority: Authority,
+}
+
+impl Provenance {
+    pub fn new(mut entry: Value, code: Pins, authority: Authority) -> Self {
+        entry.sort_all_objects();
+        let mut pins = Vec::from_iter(code.values());
+        pins.sort();
+        let digest = digest::sha256(json!([entry, pins]).to_string());
+        let named = code.into_iter().take(MAX_FILES).map(|(path, pin)| (text::excerpt(&path, 400), pin));
+        Self { digest, code: named.collect(), authority }
+    }
 }
 
 pub(crate) fn now_ms() -> u64 {
@@ -105,8 +144,11 @@ impl AuditEntry {
             project: text::printable(&project.to_string_lossy()),
             event: one_line(event),
             session: None,
+            agent: None,
+            user: None,
             tool: None,
             decision: Decision::None,
+            halted: false,
             hooks: Vec::new(),
             approval: None,
         }
@@ -143,67 +185,4 @@ impl AuditEntry {
 
 fn one_line(name: &str) -> String {
     text::excerpt(name, 200).replace('\n', " ")
-}
-
-pub fn record(data: &Path, entry: &AuditEntry) -> io::Result<()> {
-    let [previous, current] = FILES.map(|name| folder(data).join(name));
-    let open = || OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(&current);
-    let mut file = open().or_else(|_| files::private_dir(&folder(data)).and_then(|()| open()))?;
-    let start = if ends_in_mid_line(&file)? { "\n" } else { "" };
-    // One write to a file opened for appending is not interleaved with another's.
-    file.write_all(format!("{start}{}\n", serde_json::to_string(entry)?).as_bytes())?;
-    let metadata = file.metadata()?;
-    if metadata.len() > MAX_FILE_BYTES {
-        file.lock()?;
-        if current.metadata().is_ok_and(|now| now.ino() == metadata.ino()) {
-            fs::rename(&current, previous)?;
-        }
-    }
-    Ok(())
-}
-
-/// A full disk or a kill can leave part of a line, which must not take the next one with it.
-fn ends_in_mid_line(file: &File) -> io::Result<bool> {
-    let mut last = [b'\n'];
-    file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
-    Ok(last != [b'\n'])
-}
-
-/// Oldest first.
-pub fn read(data: &Path) -> io::Result<Vec<AuditEntry>> {
-    Tail::new(data).read()
-}
-
-/// Reads the log as it grows, across the renaming of its file.
-pub struct Tail {
-    folder: PathBuf,
-    /// How far each file has been read, by its inode. Holding it open keeps that number from being used again.
-    read: BTreeMap<u64, (File, u64)>,
-}
-
-impl Tail {
-    pub fn new(data: &Path) -> Self {
-        Self { folder: folder(data), read: BTreeMap::new() }
-    }
-
-    /// The entries since the last call. A line that a crash cut short is passed over.
-    pub fn read(&mut self) -> io::Result<Vec<AuditEntry>> {
-        let (mut entries, mut read) = (Vec::new(), BTreeMap::new());
-        for name in FILES {
-            let mut file = match File::open(self.folder.join(name)) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                file => file?,
-            };
-            let (inode, mut bytes) = (file.metadata()?.ino(), Vec::new());
-            let start = read.get(&inode).or(self.read.get(&inode)).map_or(0, |(_, end)| *end);
-            file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut bytes))?;
-            bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1));
-            entries.extend(
-                bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()),
-            );
-            read.insert(inode, (file, start + bytes.len() as u64));
-        }
-        self.read = read;
-        Ok(entries)
-    }
 }

@@ -4,7 +4,9 @@
 //! covers all that is in it.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::text::{self, wildcard};
 
@@ -79,9 +81,8 @@ const RECORDS: &[&str] = &["*.log", "*log", "*logs", "*state", "metrics"];
 /// It may hold tokens, though the host itself has to read it.
 pub const LOCAL_SETTINGS: &str = "settings.local.json";
 
-/// Whatever is written here is run later, outside the sandbox.
-pub const NEVER_WRITABLE: &[&str] = &[
-    // Agents.
+/// Where agents keep their settings. These are never writable either.
+const AGENTS: &[&str] = &[
     ".claude",
     ".claude.json",
     ".claude-plugin",
@@ -103,6 +104,10 @@ pub const NEVER_WRITABLE: &[&str] = &[
     ".qwen",
     ".roo",
     ".windsurf",
+];
+
+/// Whatever is written here is run later, outside the sandbox.
+const NEVER_WRITABLE: &[&str] = &[
     // Git, and what it starts.
     ".git",
     ".gitconfig",
@@ -147,42 +152,88 @@ fn names(path: &Path) -> impl Iterator<Item = Cow<'_, str>> {
     })
 }
 
-fn listed(list: &[&str], name: &str) -> bool {
+fn listed(list: &[impl AsRef<str>], name: &str) -> bool {
     // This runs for every part of every path, and the ends rule out nearly all patterns.
     let fits = |end: Option<&u8>, actual: Option<&u8>| end == Some(&b'*') || end == actual;
     let ends_fit = |pattern: &[u8]| {
         fits(pattern.first(), name.as_bytes().first()) && fits(pattern.last(), name.as_bytes().last())
     };
-    list.iter().any(|pattern| ends_fit(pattern.as_bytes()) && wildcard(pattern, name))
+    list.iter().map(AsRef::as_ref).any(|pattern| ends_fit(pattern.as_bytes()) && wildcard(pattern, name))
 }
 
-/// `path` is from the project on, or absolute if it is elsewhere.
-pub fn is_secret(path: &Path) -> bool {
-    let (mut in_git, mut last) = (false, Cow::default());
-    for name in names(path) {
-        if in_git && last == "refs" && matches!(&*name, "heads" | "remotes" | "tags") {
-            // What follows is the name of a branch.
-            return false;
-        }
-        if (listed(SECRET, &name) && !listed(EXAMPLES, &name))
-            || (in_git && (name.starts_with("config") || name == "fetch_head"))
+fn is_run_later(name: &str) -> bool {
+    listed(AGENTS, name) || listed(NEVER_WRITABLE, name)
+}
+
+pub fn is_an_agents(name: &OsStr) -> bool {
+    names(name.as_ref()).any(|name| listed(AGENTS, &name))
+}
+
+/// The two lists, with what an organisation has added to them.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    secret: Arc<[String]>,
+    never_writable: Arc<[String]>,
+}
+
+impl Names {
+    pub(crate) fn with(&self, secret: &[String], never_writable: &[String]) -> Result<Self, String> {
+        if let Some(path) =
+            secret.iter().chain(never_writable).find(|name| name.contains(['/', '?', '[', '{']))
         {
-            return true;
+            return Err(format!(
+                "{path:?} is no name of a file or a folder; only `*` may stand for a part of one"
+            ));
         }
-        in_git |= name == ".git";
-        last = name;
+        let grown = |known: &[String], more: &[String]| {
+            known.iter().cloned().chain(more.iter().map(|name| text::folded(name))).collect()
+        };
+        Ok(Self {
+            secret: grown(&self.secret, secret),
+            never_writable: grown(&self.never_writable, never_writable),
+        })
     }
-    false
-}
 
-/// `path` is as for [`is_secret`]. A `HEAD` file would make git take its folder for a repository.
-pub fn is_never_writable(path: &Path) -> bool {
-    match path.strip_prefix(".claude") {
-        Ok(rest) if rest != Path::new("") => !is_record(rest, false),
-        _ => {
-            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("HEAD"))
-                || names(path).any(|name| listed(NEVER_WRITABLE, &name))
+    /// `path` is from the project on, or absolute if it is elsewhere.
+    pub fn is_secret(&self, path: &Path) -> bool {
+        let (mut in_git, mut last) = (false, Cow::default());
+        for name in names(path) {
+            if in_git && last == "refs" && matches!(&*name, "heads" | "remotes" | "tags") {
+                // What follows is the name of a branch.
+                return false;
+            }
+            if (listed(SECRET, &name) && !listed(EXAMPLES, &name))
+                || listed(&self.secret, &name)
+                || (in_git && (name.starts_with("config") || name == "fetch_head"))
+            {
+                return true;
+            }
+            in_git |= name == ".git";
+            last = name;
         }
+        false
+    }
+
+    /// `path` is as for [`is_secret`](Self::is_secret). A `HEAD` file would make git take its folder for a repository.
+    pub fn is_never_writable(&self, path: &Path) -> bool {
+        self.is_added_as_never_writable(path)
+            || match path.strip_prefix(".claude") {
+                Ok(rest) if rest != Path::new("") => !is_record(rest, false),
+                _ => {
+                    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("HEAD"))
+                        || names(path).any(|name| is_run_later(&name))
+                }
+            }
+    }
+
+    /// These have no exception for a hook's [records](is_record).
+    pub fn is_added_as_never_writable(&self, path: &Path) -> bool {
+        !self.never_writable.is_empty() && names(path).any(|name| listed(&self.never_writable, &name))
+    }
+
+    /// The patterns of all that is never writable.
+    pub fn never_writable(&self) -> impl Iterator<Item = &str> {
+        AGENTS.iter().chain(NEVER_WRITABLE).copied().chain(self.never_writable.iter().map(String::as_str))
     }
 }
 
@@ -193,7 +244,7 @@ pub fn is_record(path: &Path, is_users: bool) -> bool {
     let is_data =
         || names.len() == 1 || listed(&["*.log", "*.jsonl", "*.txt"], last) || listed(RECORDS, &names[1]);
     !listed(LOADED, first)
-        && !names.iter().any(|name| listed(RUNNABLE, name) || listed(NEVER_WRITABLE, name) || name == "head")
+        && !names.iter().any(|name| listed(RUNNABLE, name) || is_run_later(name) || name == "head")
         && if first == "hooks" { is_data() } else { !is_users || listed(RECORDS, first) }
 }
 
@@ -217,7 +268,7 @@ mod tests {
             ".env.example",
             ".git/refs/heads/config",
         ] {
-            assert!(!is_secret(Path::new(path)), "{path}");
+            assert!(!Names::default().is_secret(Path::new(path)), "{path}");
         }
         for path in [
             "a/.ENV.local",
@@ -226,7 +277,7 @@ mod tests {
             ".\u{17f}sh/known_hosts",
             ".pgpa\u{1e9e}",
         ] {
-            assert!(is_secret(Path::new(path)), "{path}");
+            assert!(Names::default().is_secret(Path::new(path)), "{path}");
         }
     }
 }
