@@ -54,3 +54,43 @@ fn every_effect_and_every_command_is_documented() {
         assert_mentions(&page("cli.md"), &[&format!("`{command}")]);
     }
 }
+
+/// The blocks of YAML in the guide to CI.
+fn yaml() -> Vec<String> {
+    page("ci.md").split("```").filter_map(|block| block.strip_prefix("yaml\n")).map(String::from).collect()
+}
+
+#[test]
+fn the_workflow_passes_actionlint_and_the_policy_loads() {
+    let world = World::new().with_runtimes();
+    world.write("review.yml", &yaml()[0]);
+    world.natively("actionlint review.yml");
+    let teams = page("teams.md");
+    let policy = teams.split("```").find_map(|block| block.strip_prefix("json\n")).unwrap();
+    world.write("../managed/hookcell.json", policy.replace("/var/log", world.root.to_str().unwrap()));
+    assert_has(
+        &world.run(&bash("git commit --no-verify")),
+        json!({"reason": "run the checks", "warnings": []}),
+    );
+}
+
+#[test]
+fn the_pre_commit_entries_hold_a_commit() {
+    let programs = std::path::Path::new(HOOKCELL).parent().unwrap();
+    let world =
+        World::new().with_runtimes().with_env("PATH", format!("{}:{}", programs.display(), toolchain_path()));
+    let cache = world.root.join("pre-commit");
+    let world = world.with_env("PRE_COMMIT_HOME", cache);
+    world.write(".pre-commit-config.yaml", &yaml()[1]);
+    world.write(PROJECT_SETTINGS, hooks("Stop", [sh("! grep -rq TODO src || exit 2")]).to_string());
+    world.write("src/a", "");
+    world.commit();
+    world.natively("git update-ref refs/remotes/origin/main HEAD; pre-commit install");
+    let failed_after = |change: &str| {
+        let commit = "git -c user.name=test -c user.email=test@example.com commit -qam change 2>&1";
+        world.natively(&format!("git reset -q --hard; {change}; {commit} | sed -n 's/^- hook id: //p'"))
+    };
+    assert_eq!(failed_after("echo fine > src/a"), "");
+    assert_eq!(failed_after("echo TODO > src/a"), "hookcell-stop\n");
+    assert_eq!(failed_after("echo TODO > src/a; git rm -qr .claude"), "hookcell-diff\nhookcell-stop\n");
+}
