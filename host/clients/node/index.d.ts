@@ -148,6 +148,7 @@ export interface Review {
   diff: string;
   native: boolean;
   needs: string | null;
+  ruled_out: string | null;
   grant: Json | null;
   wants: Json[];
 }

@@ -118,5 +118,6 @@ class Review(TypedDict):
     diff: str
     native: bool
     needs: str | None
+    ruled_out: str | None
     grant: Json | None
     wants: list[Json]
