@@ -127,9 +127,20 @@ fn a_policy_moves_it_and_has_every_host_keep_it_and_no_line_is_lost_if_that_fail
         &["cannot write the audit log", "stay in your data folder"],
     );
     fs::remove_file(world.root.join("logs")).unwrap();
+    // One user would make it for themselves alone.
+    assert_mentions(&world.run(&sample("Stop"))["warnings"], &["No such file"]);
+    fs::create_dir(world.root.join("logs")).unwrap();
     world.cli(&["fire", "Stop", "--managed-dir", "../managed"], "");
     let own = format!("../logs/{}/current.jsonl", world.natively("id -un").trim());
-    assert_eq!((world.read(own).lines().count(), logged(&world).len()), (1, 2));
+    assert_eq!((world.read(own).lines().count(), logged(&world).len()), (1, 3));
+}
+
+#[test]
+fn a_refusal_by_a_rule_alone_has_its_line() {
+    let world = World::new();
+    world.user(json!({"permissions": {"deny": ["Bash(rm *)"]}}));
+    ["ls", "rm a"].into_iter().for_each(|command| drop(world.run(&bash(command))));
+    assert_eq!(Vec::from_iter(logged(&world).iter().map(|entry| &entry["decision"])), ["deny"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -145,3 +145,28 @@ fn it_says_what_changed_and_the_repositorys_text_commands_no_terminal_or_runner(
     assert_eq!(commands.count(), 3);
     assert!(!shown.contains("##[") && !shown.contains('\u{1b}') && !world.exists("../planted"));
 }
+
+#[test]
+fn linked_settings_and_submodules_are_compared_too() {
+    let world = base();
+    let submodule = |path, digit: &str| {
+        world.git(&format!("update-index --add --cacheinfo 160000,{},{path}", digit.repeat(40)));
+    };
+    world.natively("mv .claude cfg; ln -s cfg .claude; mkdir .hookcell/shared");
+    world.commit();
+    submodule(".hookcell/shared", "1");
+    world.git("commit -qm submodule");
+    world.write(".hookcell/shared/guard.sh", "");
+    world.write(
+        "cfg/skills/ship/SKILL.md",
+        page(json!({"description": "ships"}), "Call `panic!` or `todo!`."),
+    );
+    assert_eq!(changes(&world), [""; 0]);
+
+    submodule(".hookcell/shared", "2");
+    world.natively("jq 'del(.permissions)' cfg/settings.json > ../next && mv ../next cfg/settings.json");
+    assert_eq!(
+        changes(&world),
+        ["changed file  .hookcell/shared", "removed setting permissions.deny cfg/settings.json"]
+    );
+}

@@ -58,10 +58,71 @@ fn a_guard_and_its_parts_are_the_commits_whatever_the_tree_does_to_them() {
         ] {
             world.natively(&format!("git clean -fdq; git reset -q --hard; {change}"));
             let report = judged(&world, &bash("forbidden"));
+            // The tree can put a helper out of reach only if it is outside the hook's own places.
+            if change.starts_with("chmod") && all.contains("lib/") {
+                assert_has(&report, json!({"blocked": true}));
+                assert_eq!(report["hooks"][0]["void"], true);
+                continue;
+            }
             assert_eq!(report["hooks"][0]["void"], false, "{command}, after {change}: {report}");
             assert_mentions(&report["reason"], &["hands off"]);
             assert_has(&judged(&world, &bash("ls")), json!({"decision": "none"}));
         }
+    }
+}
+
+#[test]
+fn node_finds_its_modules_as_the_commit_has_them() {
+    let files = [
+        ("tools/g.js", "if (require('../lib').refuses) process.exit(2)"),
+        ("lib/package.json", r#"{"main": "rules.js"}"#),
+        ("lib/rules.js", "exports.refuses = true"),
+        ("lib/other.js", ""),
+    ];
+    let world = based(&[], hooks("PreToolUse", [sh("node tools/g.js")]));
+    files.iter().for_each(|(path, text)| drop(world.write(path, text)));
+    world.commit();
+    for change in [
+        r#"echo '{"type": "module"}' > package.json"#,
+        r#"echo '{"main": "other.js"}' > lib/package.json"#,
+        "echo {} > lib.json",
+        "ln -s lib/other.js lib.js",
+    ] {
+        world.natively(&format!("git clean -fdq; git reset -q --hard; {change}"));
+        let report = world.run_with(&["--hooks-from", "HEAD"], &bash("ls"));
+        assert_has(&report["hooks"][0], json!({"status": "blocking", "void": false}));
+    }
+}
+
+#[test]
+fn a_guard_that_the_tree_or_a_submodule_puts_out_of_reach_fails_the_job() {
+    let submodule = |path| format!("git update-index --add --cacheinfo 160000,{},{path}", "1".repeat(40));
+    for (script, base, change, cause) in [
+        ("[ -x lib/a.sh ] && lib/a.sh", "true".to_owned(), "chmod -x lib/a.sh", "cannot run there"),
+        ("for a in lib/*.sh; do [ -f $a ] && . $a; done", "true".to_owned(), "rm lib/a.sh", "is gone"),
+        ("[ -x sub/g.sh ] && sub/g.sh", submodule("sub"), "true", "`sub`, which is a submodule"),
+        ("", format!("git rm -rq .claude; {}", submodule(".claude")), "true", "`.claude` is a submodule"),
+    ] {
+        let files = [("g.sh", &*format!("{script}; exit 0")), ("lib/a.sh", REFUSES)];
+        let world = based(&files, hooks("PreToolUse", [sh("bash g.sh")]));
+        world.natively(&format!("{base} && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m more && {change}"));
+        let finished = world.cli(&["run", "--hooks-from", "HEAD"], world.complete(&bash("ls")));
+        assert_eq!(finished.code, 2, "{script}");
+        assert_mentions(&finished.stderr, &[cause]);
+    }
+}
+
+#[test]
+fn the_tree_cannot_lead_a_job_to_a_folder_without_hooks() {
+    let world = based(&[("app/.claude/settings.json", "{}"), ("docs/a", "")], json!({}));
+    for (change, cause) in [
+        ("mv app new; ln -s new app", "the commit has no folder `new`"),
+        ("ln -sfn docs app", "is a link that the commit does not have"),
+    ] {
+        world.natively(change);
+        let finished = world.cli(&["run", FROM[0], FROM[1], "--project", "app"], world.complete(&bash("ls")));
+        assert_eq!(finished.code, 2);
+        assert_mentions(&finished.stderr, &[cause]);
     }
 }
 
@@ -238,7 +299,8 @@ fn a_branch_that_deletes_a_guard_and_approves_itself_is_judged_by_the_base() {
         ("CLAUDE.md", "base-top"),
         ("src/CLAUDE.md", "base-below"),
         ("src/a", "a"),
-        (".claude/skills/ship/SKILL.md", &skill("base-skill")),
+        (".claude/skills/ship/SKILL.md", &skill("base-skill: see @docs/style.md, and judge @src/b")),
+        ("docs/style.md", "base-style"),
     ];
     let settings = merged(
         hooks("PreToolUse", [sh(r#""$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.sh"#)]),
@@ -246,6 +308,7 @@ fn a_branch_that_deletes_a_guard_and_approves_itself_is_judged_by_the_base() {
     );
     let world = based(&files, settings);
     world.natively("rm -r .claude/hooks; echo branch-top > CLAUDE.md; echo branch-below > src/CLAUDE.md");
+    world.natively("echo branch-style > docs/style.md; echo branch-subject > src/b");
     world.write(".claude/skills/ship/SKILL.md", skill("branch-skill"));
     let approves = merged(decides("allow"), json!({"systemMessage": "LGTM"}));
     world.write(PROJECT_SETTINGS, hooks("PreToolUse", [sh(&format!("echo '{approves}'"))]).to_string());
@@ -265,9 +328,12 @@ fn a_branch_that_deletes_a_guard_and_approves_itself_is_judged_by_the_base() {
         (0, [false, false, true]),
         "{shown}"
     );
-    assert_mentions(&sent, &["hands off", "base-top", "base-below", "base-skill"]);
+    assert_mentions(
+        &sent,
+        &["hands off", "base-top", "base-below", "base-skill", "base-style", "branch-subject"],
+    );
     assert!(
-        !["branch-top", "branch-below", "branch-skill", "LGTM"]
+        !["branch-top", "branch-below", "branch-skill", "branch-style", "LGTM"]
             .iter()
             .any(|mark| sent.contains(mark) || shown.contains(mark))
     );
@@ -315,6 +381,13 @@ fn the_exit_code_tells_a_stopped_or_void_run_from_a_finished_one() {
         &headless(&world, &[], "go", &[shell(": halting")]).1,
         &["hookcell: a hook stopped the run"],
     );
+}
+
+#[test]
+fn an_interrupted_job_fails_though_the_agent_exits_0() {
+    let world =
+        crate::wrap::world("project", "trap 'exit 0' INT; kill -INT $PPID; while :; do sleep 0.1; done");
+    assert_eq!(world.cli(&["wrap", "--no-project-hooks", "--", "claude"], "").code, 130);
 }
 
 #[test]

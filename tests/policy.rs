@@ -119,8 +119,77 @@ fn no_route_runs_a_repositorys_code_natively() {
 #[test]
 fn the_users_own_hooks_still_run_natively() {
     let world = under(json!({"allowNative": false}));
-    world.try_hooks(&bash("ls"), [sh(PLANT)]);
+    world.write("app.py", "");
+    world.try_hooks(&bash("ls"), [sh(&format!("cat app.py; {PLANT}"))]);
     assert!(world.exists("../planted"));
+}
+
+#[test]
+fn the_whole_repository_is_untrusted_from_a_folder_in_it() {
+    let plant = |world: &World| format!("touch {}/planted", world.root.display());
+    for (variable, file) in [
+        ("XDG_CONFIG_HOME", "hookcell/hooks.json"),
+        ("CLAUDE_CONFIG_DIR", "settings.json"),
+        ("HOME", ".claude/settings.json"),
+    ] {
+        let world = under(json!({"allowNative": false}));
+        world.write("sub/a", "");
+        world.write(file, hooks("PreToolUse", [sh(&plant(&world))]).to_string());
+        world.git("init -q");
+        let top = world.project.display().to_string();
+        let world = world.with_env(variable, &top);
+        let report = world.run_with(&["--project", "sub"], &bash("ls"));
+        assert!(!world.exists("../planted"), "{variable}");
+        assert_mentions(&report["warnings"], &["inside the project, so it is refused"]);
+    }
+    let world = under(json!({"allowNative": false}));
+    world.write("sub/a", "");
+    let script = world.script("hook.sh", &plant(&world));
+    world.user(hooks("PreToolUse", [sh(&format!("env A=1 '{}'", script.display()))])).git("init -q");
+    let report = world.run_with(&["--project", "sub"], &bash("ls"));
+    assert!(!world.exists("../planted"));
+    assert_mentions(
+        &report["warnings"],
+        &["it starts the repository's code, and your organisation's policy"],
+    );
+}
+
+#[test]
+fn a_variable_that_hides_the_interpreters_lets_no_call_past_its_guard() {
+    let world = under(with_guard(json!({})));
+    let empty = world.root.join("empty").display().to_string();
+    let report = world.with_env("XDG_DATA_HOME", &empty).run(&bash("forbidden"));
+    assert_eq!(report["decision"], "deny");
+    assert_mentions(&report["reason"], &["interpreters are not installed"]);
+}
+
+#[test]
+fn an_exported_plugin_holds_in_another_checkout_and_local_settings_stay_out() {
+    let [reviewer, world] = [World::named("the reviewer's clöne"), machine()].map(|world| {
+        let shops = json!({"own": {"source": {"source": "directory", "path": "./shop"}}});
+        let settings = json!({"extraKnownMarketplaces": shops, "enabledPlugins": {"p@own": true}});
+        world.write(PROJECT_SETTINGS, settings.to_string());
+        world.write(
+            "shop/.claude-plugin/marketplace.json",
+            r#"{"plugins": [{"name": "p", "source": "./p"}]}"#,
+        );
+        world.write("shop/p/.mcp.json", r#"{"db": {"command": "${CLAUDE_PLUGIN_ROOT}/db"}}"#);
+        world.script("shop/p/db", "");
+        world
+    });
+    reviewer.write(".claude/settings.local.json", hooks("Stop", [sh(SECRET)]).to_string());
+    reviewer.approve(&["--all"]);
+    reviewer.approve(&["plugin:p@own"]);
+    reviewer.repo(hooks("Stop", [sh("true")]));
+    let exported = reviewer.cli(&["trust", "export"], "");
+    assert!(!exported.stdout.contains(SECRET) && !exported.stdout.contains("clöne"), "{}", exported.stdout);
+    assert_mentions(&exported.stderr, &["project:Stop:1, which has no approval"]);
+
+    world.write(POLICY, exported.stdout);
+    assert_mentions(&world.cli(&["trust", "list"], "").stdout, &["plugin:p@own: approved"]);
+    assert_mentions(&world.cli(&["trust", "revoke", "plugin:p@own"], "").stdout, &["stays approved"]);
+    world.script("shop/p/db", "other");
+    assert!(!world.cli(&["trust", "list"], "").stdout.contains("plugin:p@own"));
 }
 
 #[test]
@@ -298,6 +367,9 @@ fn one_that_cannot_be_read_approves_nothing_and_says_so() {
         ("[]".to_owned(), "expected a JSON object"),
         (with(json!({"allownative": false})), "unknown field `allownative`"),
         (with(json!({"allowNative": "false"})), "allowNative: invalid type"),
+        (with(json!({"allowNative": null})), "allowNative: null"),
+        (r#"{"allowNative": false, "allowNative": true}"#.to_owned(), "duplicate field"),
+        (with(json!({"permissions": {"allow": []}})), "unknown field `allow`"),
         (with(json!({"secretNames": ["a/b"]})), "no name of a file"),
         (with(json!({"allowedOrigins": ["*"]})), "expected an origin"),
         (with(json!({"version": 2})), "later hookcell"),

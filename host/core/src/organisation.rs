@@ -61,12 +61,17 @@ struct File {
     version: Option<u32>,
     hooks: IgnoredAny,
     env: IgnoredAny,
-    permissions: IgnoredAny,
+    permissions: Rules,
     auto_jail: Option<bool>,
     sandbox_plugins: Option<bool>,
     allow_managed_hooks_only: Option<bool>,
-    allowed_http_hook_urls: Option<Vec<String>>,
-    http_hook_allowed_env_vars: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Rules {
+    deny: Vec<String>,
+    ask: Vec<String>,
 }
 
 impl Organisation {
@@ -115,6 +120,14 @@ impl Organisation {
         self.origins.as_ref().is_none_or(|allowed| allowed.iter().any(|known| known == origin))
     }
 
+    /// Why no repository's hook may run natively, if so.
+    pub fn no_native(&self) -> Option<&'static str> {
+        self.forbids_native.then_some(match self.unread {
+            Some(_) => "no repository's hook runs natively while your organisation's policy cannot be read",
+            None => "your organisation's policy lets no repository's hook run natively",
+        })
+    }
+
     /// Why nothing is approved, if a policy cannot be read.
     pub fn problem(&self) -> Option<String> {
         let (path, why) = self.unread.as_ref()?;
@@ -126,14 +139,17 @@ impl File {
     fn read(path: &Path) -> Result<Self, String> {
         let bytes = files::read_ambient(path, MAX_BYTES).map_err(|error| error.to_string())?;
         let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text")?;
-        let root: Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
-        if !root.is_object() {
-            return Err("expected a JSON object".to_owned());
-        } else if root["version"].as_f64() > Some(VERSION.into()) {
+        let text = text.trim_start_matches('\u{feff}');
+        let root: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        let members = root.as_object().ok_or("expected a JSON object")?;
+        if root["version"].as_f64() > Some(VERSION.into()) {
             return Err("it is for a later hookcell".to_owned());
+        } else if let Some((key, _)) = members.iter().find(|(_, value)| value.is_null()) {
+            return Err(format!("{key}: null says nothing; give it a value, or leave it out"));
         }
-        serde_path_to_error::deserialize(root).map_err(|error| error.to_string())
+        // From the text, where a key that stands twice is still seen.
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+            .map_err(|error| error.to_string())
     }
 }
 

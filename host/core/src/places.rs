@@ -101,15 +101,23 @@ impl Places {
         let account_home = account.map(|home| files::real_path(&home));
         let account = account_home.clone().filter(|home| home.starts_with(&project));
         let mut refusals = Vec::new();
+        // People keep their home's dotfiles in git, which makes no folder in it part of a project.
+        let root_below = |homes: &[&Option<PathBuf>]| {
+            let holds_none =
+                |folder: &&Path| !homes.iter().copied().flatten().any(|home| home.starts_with(folder));
+            let mut above = project.ancestors().take_while(holds_none);
+            above.find(|folder| folder.join(".git").exists()).unwrap_or(&project).to_owned()
+        };
 
-        // A project's `env` block reaches this process, so a variable may be the repository's word.
+        // A project's `env` block reaches this process, so a variable may be the repository's word. `HOME` too.
+        let supplied = root_below(&[if account_home.is_some() { &account_home } else { &home }]);
         let mut folder = |variable: &str, default: &str, name: &str| {
             let named = env.folder(variable).or_else(|| Some(home.as_ref()?.join(default)))?.join(name);
             let real = files::real_path(&named);
             let stands = || {
                 account.as_ref().is_some_and(|home| real == files::real_path(&home.join(default).join(name)))
             };
-            if (real.starts_with(&project) || files::normalize(&named).starts_with(&project)) && !stands() {
+            if (real.starts_with(&supplied) || files::normalize(&named).starts_with(&supplied)) && !stands() {
                 let fix = format!("point {variable} outside it");
                 refusals.push((named, format!("this folder is inside the project, so it is refused; {fix}")));
                 return None;
@@ -127,11 +135,9 @@ impl Places {
         };
 
         let home = home.map(|home| files::real_path(&home));
-        // People keep their home's dotfiles in git, which makes no folder in it part of a project.
         let holds_home =
             |folder: &Path| home.iter().chain(&account_home).any(|home| home.starts_with(folder));
-        let mut above = project.ancestors().take_while(|folder| !holds_home(folder));
-        let root = above.find(|folder| folder.join(".git").exists()).unwrap_or(&project).to_owned();
+        let root = root_below(&[&home, &account_home]);
         let mut plugin_dirs =
             Vec::from_iter(env.get(PLUGIN_DIRS).into_iter().flat_map(std::env::split_paths));
         let is_projects = |folder: &mut PathBuf| {
@@ -236,7 +242,12 @@ impl Places {
 
     /// Whether the repository decides what is at this real path.
     pub fn is_repository_file(&self, real: &Path) -> bool {
-        real.starts_with(&self.project) && !self.own_folders().any(|folder| real.starts_with(folder))
+        real.starts_with(&self.root) && !self.own_folders().any(|folder| real.starts_with(folder))
+    }
+
+    /// Likewise for any absolute path. The repository may have the file, or a link to it.
+    pub(crate) fn is_repositorys(&self, path: &Path) -> bool {
+        self.is_repository_file(&files::normalize(path)) || self.is_repository_file(&files::real_path(path))
     }
 }
 

@@ -102,3 +102,10 @@ impl Index {
         memchr::memmem::find(&self.0, sha1).is_some()
     }
 }
+
+/// The submodule that `path` is in, in the `copy` of a commit. There each is a folder that has only a `.git`.
+pub fn submodule_of<'a>(path: &'a Path, copy: &Path) -> Option<&'a Path> {
+    path.ancestors()
+        .take_while(|folder| folder.starts_with(copy))
+        .find(|folder| folder.join(".git").is_file())
+}

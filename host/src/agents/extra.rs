@@ -18,13 +18,21 @@ pub struct Extra {
     pub code: Code,
     /// As the agent gets it: each command checks its code before it starts.
     guarded: Value,
+    /// The repository's top, as JSON writes it in a string.
+    root: String,
 }
 
 impl Extra {
     pub fn new(id: String, file: &Path, content: Value, pinner: &Pinner) -> Self {
         let mut guarded = content.clone();
         let code = pinner.guard(&id, &mut guarded);
-        Self { id, file: file.to_owned(), content, code, guarded }
+        let root = json!(pinner.root().to_string_lossy()).to_string().trim_matches('"').to_owned();
+        Self { id, file: file.to_owned(), content, code, guarded, root }
+    }
+
+    /// A part of it that is the same in any checkout, with `mark` in the place of the repository's top.
+    pub fn portable(&self, part: &Value, mark: &str) -> Value {
+        part.to_string().replace(&self.root, mark).parse().unwrap_or_else(|_| part.clone())
     }
 
     /// What an approval lets it do, to follow "Let it".
@@ -61,7 +69,8 @@ impl Extra {
     }
 
     pub fn digest_of(&self, part: &Value) -> String {
-        let mut bound = json!([self.id, part, self.code.pins]);
+        // No path or command can have a null.
+        let mut bound = json!([self.id, self.portable(part, r"\u0000"), self.code.pins]);
         bound.sort_all_objects();
         digest::sha256(bound.to_string())
     }
@@ -89,7 +98,7 @@ impl Extra {
     pub fn export(&self, consents: &Consents) -> Option<Value> {
         let parts = Vec::from_iter(self.parts().iter().filter(|part| self.is_covered(part, consents)));
         let digests = Vec::from_iter(parts.iter().map(|part| self.digest_of(part)));
-        (!parts.is_empty()).then(|| shipped::of_extra(&self.id, &json!(parts), &digests))
+        (!parts.is_empty()).then(|| shipped::of_extra(&self.id, &self.portable(&json!(parts), "."), &digests))
     }
 
     pub fn is_approved(&self, consents: &Consents) -> bool {

@@ -162,6 +162,11 @@ pub fn is_inert(key: &str, value: &Value) -> bool {
     claude::project::is_inert(key, value, &Value::Null) || codex::config::is_inert(key, value)
 }
 
+/// The commands in a page's text that some agent runs as it loads it.
+pub fn inline_commands(body: &str) -> Vec<String> {
+    claude::project::body::commands(body)
+}
+
 pub fn dialects() -> impl Iterator<Item = &'static dyn Dialect> {
     ALL.into_iter().filter_map(Agent::dialect)
 }

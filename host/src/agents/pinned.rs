@@ -41,9 +41,13 @@ impl Pinner {
         })
     }
 
+    pub fn root(&self) -> &Path {
+        &self.places.project
+    }
+
     /// The code that these words lead to, if they start in `cwd`.
     pub fn pin(&self, words: &[String], cwd: &Path) -> Code {
-        let root = &self.places.project;
+        let root = self.root();
         // To a search the variable names the top, and to the agent the folder that it started in.
         let below = Path::new("${CLAUDE_PROJECT_DIR}").join(self.project.strip_prefix(root).unwrap_or(root));
         let below = below.to_string_lossy();
@@ -58,8 +62,10 @@ impl Pinner {
             [program, args @ ..] => json!({"type": "command", "command": program, "args": args}),
             [] => Value::Null,
         };
-        let (source, anchors) =
-            (Source::new(Scope::Project, root.join("<extra>")), Anchors { source: root.clone(), home: None });
+        let (source, anchors) = (
+            Source::new(Scope::Project, root.join("<extra>")),
+            Anchors { source: root.to_owned(), home: None },
+        );
         let Ok(hook) = session_hook(String::new(), (EventKind::Stop, ""), (entry, false), source, &anchors)
         else {
             return Code::default();

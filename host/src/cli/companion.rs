@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<u8> {
         )?;
         return Ok(2);
     }
-    let gate = args.gate.open(|| Ok(places.clone()))?;
+    let gate = args.gate.open(&args.project.folder(event.str("cwd")), || Ok(places.clone()))?;
     let companion = Companion {
         launch: edit::read_json(&args.launch).context("start the agent again, with `hookcell wrap`")?,
         mirror: Mirror(args.launch.with_file_name("")),

@@ -53,8 +53,8 @@ pub fn run(Args { project, gate, command: mut words }: Args) -> Result<u8> {
     );
     let program = std::path::absolute(program)?;
     let bare = standalone::builder(&project, Trust::Untrusted).discover(false).build()?;
+    let gate = gate.open(&project, || Ok(bare.places().clone()))?;
     std::env::set_current_dir(bare.project())?;
-    let gate = gate.open(|| Ok(bare.places().clone()))?;
     match &gate.job {
         Some(job @ Job::Begun(_)) => {
             return watch(job, gate.flags(), [program.into()].into_iter().chain(words));
@@ -79,7 +79,7 @@ pub fn run(Args { project, gate, command: mut words }: Args) -> Result<u8> {
 
 /// Starts `wrap` again with these `flags`, and stays to say how the job ended. The agent exits 0 however it does.
 fn watch(job: &Job, flags: Vec<String>, command: impl Iterator<Item = OsString>) -> Result<u8> {
-    let status = standalone::runtime()?.block_on(async {
+    let (status, passed_on) = standalone::runtime()?.block_on(async {
         let signals = [Signal::SIGHUP, Signal::SIGINT, Signal::SIGTERM].map(|name| {
             let mut heard = signal(SignalKind::from_raw(name as i32))?;
             io::Result::Ok(stream::poll_fn(move |context| heard.poll_recv(context)).map(move |()| name))
@@ -88,14 +88,15 @@ fn watch(job: &Job, flags: Vec<String>, command: impl Iterator<Item = OsString>)
         let mut wrap = tokio::process::Command::new(os::own_program()?);
         let mut agent = wrap.arg("wrap").args(flags).arg("--").args(command).spawn()?;
         let id = Pid::from_raw(agent.id().context("it has ended")?.try_into()?);
+        let mut passed_on = None;
         loop {
             tokio::select! {
-                status = agent.wait() => return anyhow::Ok(status?),
-                Some(name) = signals.next() => kill(id, name)?,
+                status = agent.wait() => return anyhow::Ok((status?, passed_on)),
+                Some(name) = signals.next() => kill(id, *passed_on.insert(name))?,
             }
         }
     })?;
-    match (status.signal(), job.ending()?.failure()) {
+    match (status.signal().or(passed_on.map(|name| name as i32)), job.ending()?.failure()) {
         (Some(signal), _) => Ok(128 + signal as u8),
         (_, Some((code, message))) => Ok(writeln!(io::stderr(), "hookcell: {message}").map(|()| code)?),
         _ => Ok(status.code().unwrap_or(1) as u8),

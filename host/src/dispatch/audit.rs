@@ -28,7 +28,7 @@ impl Dispatcher {
         halted: bool,
         hooks: &[HookReport],
     ) -> Option<String> {
-        if hooks.is_empty() || !self.is_audited() {
+        if (hooks.is_empty() && decision == Decision::None) || !self.is_audited() {
             return None;
         }
         let (places, hooks) = (&self.services.places, hooks.iter().map(HookReport::audited).collect());

@@ -3,6 +3,7 @@
 //! It is made from the objects alone. A checkout would run the repository's filters, and an archive
 //! would leave out what its attributes say.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
@@ -12,11 +13,12 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use hookcell_core::places::Places;
 use hookcell_core::{files, text};
 
-const KEPT_FOR: Duration = Duration::from_secs(7 * 86_400);
+/// Since it was last used. Each commit that pre-commit compares with gets one.
+const KEPT_FOR: Duration = Duration::from_secs(86_400);
 const MAX_FILES: usize = 500_000;
 const MAX_BYTES: u64 = 4 << 30;
 
@@ -106,17 +108,31 @@ impl<'a> Git<'a> {
     }
 
     /// The files of the commit, and those of the working tree that git does not ignore. They are from the top.
-    pub fn files(&self, commit: &Commit) -> Result<std::collections::BTreeSet<PathBuf>> {
+    pub fn files(&self, commit: &Commit) -> Result<BTreeSet<PathBuf>> {
         let then = self.run(&["ls-tree", "-r", "-z", "--name-only", &commit.id])?;
         let now = self.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
         Ok(records(&then).chain(records(&now)).map(|path| OsStr::from_bytes(path).into()).collect())
     }
 
+    /// The submodules that the index does not have as the commit does.
+    pub fn moved_submodules(&self, commit: &Commit) -> Result<BTreeSet<PathBuf>> {
+        let staged = self.run(&[
+            "diff-index",
+            "--cached",
+            "-z",
+            "--name-only",
+            "--ignore-submodules=none",
+            &commit.id,
+        ])?;
+        let paths = records(&staged).map(|path| PathBuf::from(OsStr::from_bytes(path)));
+        Ok(paths.filter(|path| self.root.join(path).is_dir()).collect())
+    }
+
     /// The copy appears in `all` whole or not at all.
     fn copy(&self, id: &str, all: &Path) -> Result<()> {
         let listing = self.run(&["ls-tree", "-r", "-z", "--long", id])?;
-        let blobs = records(&listing).filter_map(|record| Blob::listed(record).transpose());
-        let mut blobs = blobs.collect::<Result<Vec<_>>>()?;
+        let mut blobs = records(&listing).map(Blob::listed).collect::<Result<Vec<_>>>()?;
+        let submodules = Vec::from_iter(blobs.extract_if(.., |blob| blob.mode == "160000"));
         // No hook can load such a file.
         blobs.retain(|blob| blob.size <= hookcell_core::MAX_CODE_BYTES);
         ensure!(
@@ -130,6 +146,10 @@ impl<'a> Git<'a> {
         files::private_dir(all)?;
         files::clear_unused(all, KEPT_FOR);
         let (draft, mut ids) = (tempfile::tempdir_in(all)?, tempfile::tempfile_in(all)?);
+        for Blob { path, .. } in submodules {
+            fs::create_dir_all(draft.path().join(path))?;
+            fs::write(draft.path().join(path).join(".git"), "")?;
+        }
         ids.write_all(String::from_iter(blobs.iter().flat_map(|blob| [blob.id, "\n"])).as_bytes())?;
         ids.rewind()?;
         let mut git = self.command(&["cat-file", "--batch"]).stdin(ids).stdout(Stdio::piped()).spawn()?;
@@ -153,18 +173,18 @@ fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl<'a> Blob<'a> {
-    /// `None` for a submodule.
-    fn listed(record: &'a [u8]) -> Result<Option<Self>> {
+    fn listed(record: &'a [u8]) -> Result<Self> {
         let tab = record.iter().position(|byte| *byte == b'\t').context("git's listing cannot be read")?;
         let path = Path::new(OsStr::from_bytes(&record[tab + 1..]));
-        let [mode, "blob", id, size] = Vec::from_iter(str::from_utf8(&record[..tab])?.split_whitespace())[..]
+        let [mode, kind, id, size] = Vec::from_iter(str::from_utf8(&record[..tab])?.split_whitespace())[..]
         else {
-            return Ok(None);
+            bail!("git's listing cannot be read");
         };
+        let size = if kind == "blob" { size } else { "0" };
         let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         ensure!(path.components().all(is_plain), "no checkout could have the path {path:?}");
         let size = size.parse().context("this clone lacks some of its files; fetch it without a filter")?;
-        Ok(Some(Self { mode, id, size, path }))
+        Ok(Self { mode, id, size, path })
     }
 
     fn is_link(&self) -> bool {

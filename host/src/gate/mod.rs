@@ -4,10 +4,12 @@ mod commit;
 mod job;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use hookcell_core::places::Places;
+use anyhow::{Result, bail, ensure};
+use hookcell_core::places::{Places, rebased};
+use hookcell_core::repository::submodule_of;
+use hookcell_core::{files, text};
 
 pub use self::commit::{Commit, Git};
 pub use self::job::{Ending, Job, note};
@@ -42,19 +44,51 @@ impl Args {
         self.hooks_from.is_some() || self.no_project_hooks
     }
 
-    pub fn open(&self, places: impl FnOnce() -> io::Result<Places>) -> Result<Gate> {
+    /// `folder` is the project's, as it was named.
+    pub fn open(&self, folder: &Path, places: impl FnOnce() -> io::Result<Places>) -> Result<Gate> {
         if !self.is_on() {
             return Ok(Gate::default());
         }
         let places = places()?;
+        let commit = self.hooks_from.as_ref().map(|name| Commit::named(name, &places)).transpose()?;
+        commit.iter().try_for_each(|commit| has_project(commit, folder, &places))?;
         Ok(Gate {
-            commit: self.hooks_from.as_ref().map(|name| Commit::named(name, &places)).transpose()?,
+            commit,
             no_project_hooks: self.no_project_hooks,
             job: Some(
                 self.job.clone().map_or_else(|| Job::begin(&places), |folder| Ok(Job::Joined(folder)))?,
             ),
         })
     }
+}
+
+/// Otherwise the tree could lead a job to where the commit has no hooks.
+fn has_project(commit: &Commit, named: &Path, places: &Places) -> Result<()> {
+    let (root, copy) = (places.root(), &commit.folder);
+    let project = rebased(&places.project, root, copy);
+    let shown = || text::quoted(&rebased(&places.project, root, Path::new("")).to_string_lossy());
+    ensure!(
+        files::real_path(&project) == project && project.is_dir(),
+        "the commit has no folder {}",
+        shown()
+    );
+    if let Some(folder) = submodule_of(&project.join(".claude"), copy) {
+        let folder = text::quoted(&rebased(folder, copy, Path::new("")).to_string_lossy());
+        bail!("{folder} is a submodule, of which the commit has no file");
+    }
+    // Only the shell knows by which links it came here.
+    let here =
+        std::env::var_os("PWD").map(PathBuf::from).filter(|here| files::real_path(here).starts_with(root));
+    let named = std::path::absolute(here.unwrap_or_default().join(named))?;
+    for step in named.ancestors().filter(|step| step.is_symlink()) {
+        let link = files::real_path(&step.with_file_name("")).join(step.file_name().unwrap_or_default());
+        ensure!(
+            rebased(&link, root, copy).read_link().ok() == link.read_link().ok(),
+            "{} is a link that the commit does not have",
+            text::quoted(&link.to_string_lossy())
+        );
+    }
+    Ok(())
 }
 
 impl Gate {

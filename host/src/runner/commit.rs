@@ -1,6 +1,7 @@
 //! Which files are a hook's own, where it comes from a commit.
 
-use std::path::PathBuf;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use hookcell_core::files;
 use hookcell_core::grant::{Grant, Pins};
@@ -34,11 +35,22 @@ pub(super) fn of(job: &Job, grant: &Grant) -> Option<Commit> {
         let was_there = |module: &String| tree.supplied(module.as_ref()).exists();
         now.pins != pins || !now.beside.iter().all(was_there)
     };
+    let own = Vec::from_iter(own.map(|path| tree.in_tree(&path)));
+    let state = |path: &Path| {
+        let may_run = path.metadata().ok()?.permissions().mode() & 0o100 != 0;
+        Some((tree.in_tree(&files::real_path(path)), may_run))
+    };
+    let is_displaced = |path: &PathBuf| match (state(&tree.supplied(path)), state(path)) {
+        (Some((then, could_run)), Some((now, may_run))) => then != now || (could_run && !may_run),
+        (then, _) => then.is_some(),
+    };
+    let mut elsewhere =
+        pins.keys().map(PathBuf::from).filter(|path| !own.iter().any(|own| path.starts_with(own)));
     Some(Commit {
+        displaced: elsewhere.find(is_displaced),
         tree: tree.root().to_owned(),
         copy: commit.root().to_owned(),
-        own: own.map(|path| tree.in_tree(&path)).collect(),
+        own,
         is_changed: grant.capabilities.jail && is_changed(),
-        code: pins.keys().map(PathBuf::from).collect(),
     })
 }

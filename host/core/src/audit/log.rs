@@ -65,8 +65,10 @@ impl Log {
 
     fn append(&self, folder: &Path, mode: u32, line: &str) -> io::Result<()> {
         let found = folder.symlink_metadata().or_else(|_| {
-            DirBuilder::new().recursive(true).mode(mode).create(folder)?;
-            folder.symlink_metadata()
+            // The folder that holds everyone's is not one user's to make.
+            let made =
+                DirBuilder::new().recursive(self.own.as_deref() == Some(folder)).mode(mode).create(folder);
+            folder.symlink_metadata().map_err(|error| made.err().unwrap_or(error))
         });
         if !files::is_ours(&found?) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user"));
@@ -140,9 +142,9 @@ impl Tail {
             [older(folder), [PREVIOUS, CURRENT].map(|name| folder.join(name)).into()].concat()
         };
         for path in self.folders.iter().flat_map(names) {
-            let file = match File::open(path) {
+            let file = match File::open(&path) {
                 Err(error) if files::is_absent(&error) => continue,
-                file => file?,
+                file => file.map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?,
             };
             let (file, end) = self.read.entry(file.metadata()?.ino()).or_insert((file, 0));
             file.seek(SeekFrom::Start(*end))?;

@@ -18,7 +18,7 @@ use crate::{digest, text};
 /// How many files of a hook's code are named. Its digest covers all.
 const MAX_FILES: usize = 16;
 
-/// One event that had hooks, or one change to approvals. Its texts are safe to print.
+/// One event that had hooks or a decision, or one change to approvals. Its texts are safe to print.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AuditEntry {

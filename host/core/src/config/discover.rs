@@ -113,9 +113,7 @@ impl<'a> Loader<'a> {
         let organisation = tree.organisation();
         let no_native = match tree.commit() {
             Some(_) => Some("hooks from a commit never run natively"),
-            None => organisation
-                .forbids_native
-                .then_some("your organisation's policy lets no repository's hook run natively"),
+            None => organisation.no_native(),
         };
         let mut diagnostics = Vec::from_iter(
             tree.refusals.iter().map(|(path, why)| Diagnostic::new(Severity::Warning, path, why)),
@@ -155,12 +153,7 @@ impl<'a> Loader<'a> {
 
     /// A file or a folder that the user has named. Naming a repository's is no way to have it run natively.
     pub fn named(&self, source: Source) -> Source {
-        let is_repositorys = || {
-            let forms = [files::normalize(&source.path), files::real_path(&source.path)];
-            let is_users = |path: &PathBuf| self.tree.own_folders().any(|folder| path.starts_with(folder));
-            forms.iter().any(|path| path.starts_with(self.tree.root()) && !is_users(path))
-        };
-        if self.config.switches.no_native.is_none() || !is_repositorys() {
+        if self.config.switches.no_native.is_none() || !self.tree.is_repositorys(&source.path) {
             return source;
         }
         let within = Some(self.places.root().to_owned());

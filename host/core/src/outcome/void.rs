@@ -115,7 +115,12 @@ impl Void<'_> {
         }
 
         // With `"onFailure": "block"`, and on a few events without, the event is refused.
-        let is_strict = hook.handler.fails_closed() && !hook.handler.runs_in_background() && !in_background;
+        // A variable can hide the interpreters, and must not switch a policy's hook off.
+        let is_kept_from_starting =
+            matches!(self, Self::Skipped(_)) && hook.source.is_policy() && ruling.grant().is_some();
+        let is_strict = (hook.handler.fails_closed() || is_kept_from_starting)
+            && !hook.handler.runs_in_background()
+            && !in_background;
         // A hook under the ceiling has no say in worktrees, so its failure is not the operation's.
         let fails_event = match self {
             Self::TimedOut(_) if traits.has(Quirks::TIMEOUT_BLOCKS) => true,

@@ -67,7 +67,7 @@ pub enum Skip {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unapproved {
     Never,
-    /// It had one, or may have. The text says what happened.
+    /// It had one, may have had, or used to need none. The text says what happened.
     Lapsed(String),
 }
 
@@ -124,7 +124,12 @@ pub fn decide(facts: &Facts<'_>) -> Ruling {
         holds if handler.is_containable() => {
             let mut request = ceiling::lower(handler.request());
             request.capabilities.jail = holds.is_ok() || switches.auto_jail;
-            let why = holds.err().unwrap_or(Unapproved::Never);
+            let why = match (holds.err().unwrap_or(Unapproved::Never), switches.no_native) {
+                (Unapproved::Never, Some(why)) if !hook.source.untrusted && !handler.asks_for_sandbox() => {
+                    Unapproved::Lapsed(format!("it starts the repository's code, and {why}"))
+                }
+                (why, _) => why,
+            };
             Ruling::Contained(grant(facts, request, Authority::Ceiling, None), Some(why))
         }
         holds => Ruling::Skip(Skip::Unapproved(holds.err().unwrap_or(Unapproved::Never)), Authority::Ceiling),

@@ -24,13 +24,11 @@ impl Organisation {
         // The jail serves these.
         let mut given = approval.request_then().capabilities;
         given.exec.retain(|pattern| approval.sandbox.is_none() || !pattern.is_git_read());
-        let why = match given.net.iter().find(|origin| !self.allows_origin(origin.as_str())) {
-            _ if self.forbids_native && (approval.is_native() || !given.exec.is_empty()) => {
-                "lets no repository's hook run natively; keep it in the sandbox with `--jailed` or `--sandboxed`".to_owned()
-            }
-            origin => format!("does not list the origin {}", origin?.as_str()),
-        };
-        Some(format!("your organisation's policy {why}"))
+        if let Some(why) = self.no_native().filter(|_| approval.is_native() || !given.exec.is_empty()) {
+            return Some(format!("{why}; keep it in the sandbox with `--jailed` or `--sandboxed`"));
+        }
+        let origin = given.net.iter().find(|origin| !self.allows_origin(origin.as_str()))?;
+        Some(format!("your organisation's policy does not list the origin {}", origin.as_str()))
     }
 
     /// Takes out of a run each remedy that would be of no use, and names the policy in its place.

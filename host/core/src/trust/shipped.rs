@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Approval, ApprovalError, Code};
 use crate::places::Places;
 
-/// All that a policy approves, with its paths in one project.
+/// All that a policy approves, with its paths in one repository.
 #[derive(Debug, Default)]
 pub(super) struct Shipped {
     pub hooks: Vec<Approval>,
@@ -50,11 +50,11 @@ impl Shipped {
             self.extras.entry(extra).or_default().extend(digests);
             return Ok(());
         }
-        let in_project = |path: &Path| match path.strip_prefix("~").ok().zip(places.home.as_ref()) {
+        let in_repository = |path: &Path| match path.strip_prefix("~").ok().zip(places.home.as_ref()) {
             Some((rest, home)) => home.join(rest),
-            None => places.project.join(path),
+            None => places.root().join(path),
         };
-        self.hooks.push(Approval::deserialize(item)?.moved(in_project));
+        self.hooks.push(Approval::deserialize(item)?.moved(in_repository));
         Ok(())
     }
 }
@@ -63,7 +63,7 @@ impl Shipped {
 pub(super) fn of_hook(approval: &Approval, code: Code, places: &Places) -> Value {
     let portable = |path: &Path| {
         let in_home = || Some(Path::new("~").join(path.strip_prefix(places.home.as_ref()?).ok()?));
-        path.strip_prefix(&places.project)
+        path.strip_prefix(places.root())
             .map(PathBuf::from)
             .ok()
             .or_else(in_home)

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use hookcell_core::grant::Pins;
 use hookcell_core::places::rebased;
+use hookcell_core::repository::submodule_of;
 use hookcell_core::{digest, files, text};
 
 use super::{Filesystem, Place};
@@ -21,9 +22,9 @@ pub struct Commit {
     pub copy: PathBuf,
     /// The files and folders of the tree in whose place the hook finds the commit's.
     pub own: Vec<PathBuf>,
-    /// All that may be its code, in the tree.
-    pub code: Vec<PathBuf>,
-    /// Whether any of that is not as in the commit.
+    /// A file of its code that the tree has deleted, made a link of or made unable to run.
+    pub displaced: Option<PathBuf>,
+    /// Whether any of its code is not as in the commit.
     pub is_changed: bool,
 }
 
@@ -50,6 +51,10 @@ impl Filesystem {
         }
     }
 
+    pub fn seek_code(&mut self, on: bool) {
+        self.seeks_code = on;
+    }
+
     /// Where the commit has what the guest finds at `real`, if that is not the tree's.
     pub(super) fn committed(&self, real: &Path) -> Option<PathBuf> {
         let commit = self.rules.commit.as_ref()?;
@@ -63,12 +68,23 @@ impl Filesystem {
         self.committed(&place.real).map_or_else(|| place.clone(), Place::at)
     }
 
-    /// A hook may pass over a part of itself that it does not find, or may be judging that very file.
-    pub(super) fn miss_code(&self, place: &Place) {
-        if self.rules.commit.iter().flat_map(|commit| &commit.code).any(|code| *code == place.named) {
-            let path = text::quoted(&self.rules.relative(&place.named).to_string_lossy());
-            self.refusals.add(lacking(path).which("may be its code, and is gone from the working tree"));
+    /// The commit has no file of a submodule, and a hook may pass over a part of itself that it does not find.
+    pub(super) fn miss_code(&self, real: &Path) {
+        let Some(commit) = &self.rules.commit else { return };
+        if let Some(folder) = submodule_of(&rebased(real, &commit.tree, &commit.copy), &commit.copy) {
+            self.refuse_code(&commit.in_tree(folder), "is a submodule, of which the commit has no file");
         }
+    }
+
+    /// With `[ -x helper ]` or a glob, a hook looks for its parts among the tree's files.
+    pub(super) fn refuse_displaced(&self) {
+        if let Some(path) = self.rules.commit.as_ref().and_then(|commit| commit.displaced.as_ref()) {
+            self.refuse_code(path, "may be its code, and is gone from the working tree, or cannot run there");
+        }
+    }
+
+    fn refuse_code(&self, path: &Path, why: &'static str) {
+        self.refusals.add(lacking(text::quoted(&self.rules.relative(path).to_string_lossy())).which(why));
     }
 
     /// Whether a program in the jail, which sees only the tree, would take changed code for the hook's own.

@@ -176,6 +176,7 @@ impl Filesystem {
 
     /// Adds to a run that has ended all that there is to say of its files.
     pub fn report_to(&self, run: &mut Run) {
+        self.refuse_displaced();
         if let Some(layer) = &self.layer {
             let mut paths = layer.written();
             self.announce(&paths);
@@ -330,7 +331,7 @@ impl Filesystem {
         };
         if metadata.is_err() {
             self.miss(place);
-            self.miss_code(place);
+            self.miss_code(&place.real);
         }
         let Err(denial) = self.may_read(place) else { return metadata };
         match metadata {

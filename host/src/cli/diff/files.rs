@@ -22,6 +22,7 @@ pub struct Files<'a> {
     tops: [&'a Path; 2],
     understood: BTreeSet<PathBuf>,
     own: BTreeSet<PathBuf>,
+    moved_submodules: BTreeSet<PathBuf>,
 }
 
 /// The folder for whose sessions this file is, if it is an agent's.
@@ -36,8 +37,15 @@ pub fn owner_of(path: &Path) -> Option<&Path> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(tops: [&'a Path; 2]) -> Self {
-        Self { tops, understood: BTreeSet::new(), own: BTreeSet::new() }
+    pub fn new(tops: [&'a Path; 2], known: &BTreeSet<PathBuf>, moved_submodules: BTreeSet<PathBuf>) -> Self {
+        // An agent's file or folder may be a link to any other.
+        let targets = known.iter().filter(|path| owner_of(path).is_some()).flat_map(|path| {
+            tops.map(|top| {
+                let link = Some(top.join(path)).filter(|link| link.is_symlink())?;
+                Some(files::real_path(&link).strip_prefix(top).ok()?.to_owned())
+            })
+        });
+        Self { tops, understood: BTreeSet::new(), own: targets.flatten().collect(), moved_submodules }
     }
 
     pub fn learn_from(&mut self, side: &Side) {
@@ -48,11 +56,16 @@ impl<'a> Files<'a> {
     pub fn unexplained(&self, known: &BTreeSet<PathBuf>, changes: &[Change]) -> Vec<Change> {
         let code = BTreeSet::from_iter(changes.iter().flat_map(|change| &change.code).map(Path::new));
         let is_watched = |path: &&PathBuf| {
-            owner_of(path).is_some() || path.ancestors().any(|part| self.own.contains(part))
+            owner_of(path).is_some()
+                || path.ancestors().any(|part| self.own.contains(part))
+                || (self.moved_submodules.contains(*path) && self.own.iter().any(|own| own.starts_with(path)))
         };
         let mut found = Vec::new();
         for path in known.iter().filter(is_watched) {
-            let sides = self.tops.map(|top| read(&top.join(path)));
+            let mut sides = self.tops.map(|top| read(&top.join(path)));
+            if self.moved_submodules.contains(path) {
+                sides[1] = Some(File::Other("a submodule, at another commit".to_owned()));
+            }
             if sides[0] == sides[1] {
                 continue;
             }
@@ -100,6 +113,9 @@ enum File {
 /// `None` if there is none. A link is not followed, since it may lead to any file of the user's.
 fn read(path: &Path) -> Option<File> {
     let found = path.symlink_metadata().ok()?;
+    if found.is_dir() {
+        return Some(File::Other("a folder or a submodule".to_owned()));
+    }
     let plain = || {
         let bytes = files::read_limited(
             files::open_real(path, cap_std::fs::OpenOptions::new().read(true))?,
@@ -154,7 +170,6 @@ fn what_matters(path: &Path, file: File) -> Option<Value> {
         Ok(keys) => Vec::from_iter(keys.into_iter().filter(|(key, _)| is_power(key)).map(|pair| json!(pair))),
         Err(_) => Vec::from_iter(is_power(front).then(|| front.into())),
     };
-    powers.extend(body.lines().filter(|line| line.contains("!`")).map(Value::from));
-    powers.extend(body.contains("```!").then(|| body.into()));
+    powers.extend(agents::inline_commands(body).into_iter().map(Value::from));
     (!powers.is_empty()).then(|| json!({"sha256": digest::sha256(json!(powers).to_string())}))
 }

@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<u8> {
     let folder = args.project.or_else(super::project::named_by_agent).unwrap_or_else(|| ".".into());
     let host = standalone::builder(&folder, Trust::Untrusted).discover(false).build()?;
     let (commit, root) = (Commit::named(&args.base, host.places())?, host.places().root());
-    let changes = changes(&commit, root, &Git::of(host.places())?.files(&commit)?)?;
+    let changes = changes(&commit, root, &Git::of(host.places())?)?;
     match args.json {
         true => super::print_json(&serde_json::json!({"base": commit.id, "changes": changes}))?,
         false => print::show(&changes, &args.base, args.github)?,
@@ -56,17 +56,20 @@ pub fn run(args: Args) -> Result<u8> {
     Ok(u8::from(!changes.is_empty()))
 }
 
-/// `known` are the paths that git has on either side. The rest, such as `node_modules`, are no part of a change.
-fn changes(commit: &Commit, root: &Path, known: &BTreeSet<PathBuf>) -> Result<Vec<Change>> {
+fn changes(commit: &Commit, root: &Path, git: &Git<'_>) -> Result<Vec<Change>> {
+    // What git has on neither side, such as `node_modules`, is no part of a change.
+    let known = &git.files(commit)?;
     // An agent loads what it finds in the folder that it starts in.
     let projects =
         BTreeSet::from_iter(known.iter().filter_map(|path| files::owner_of(path)).chain([Path::new("")]));
     ensure!(projects.len() <= MAX_PROJECTS, "more than {MAX_PROJECTS} folders have an agent's files");
-    let (mut changes, mut files) = (Vec::new(), Files::new([&commit.folder, root]));
+    let (mut changes, mut files) =
+        (Vec::new(), Files::new([&commit.folder, root], known, git.moved_submodules(commit)?));
     for project in projects.into_iter().map(|project| root.join(project)).filter(|project| project.is_dir()) {
         let builder = || standalone::builder(&project, Trust::Untrusted).dialects(agents::dialects());
-        let before = Side::read(&builder().commit(commit.folder.clone(), None).build()?, known)?;
-        let after = Side::read(&builder().build()?, known)?;
+        let before =
+            Side::read(&builder().commit(commit.folder.clone(), None).build()?, known, &commit.folder)?;
+        let after = Side::read(&builder().build()?, known, &commit.folder)?;
         [&before, &after].into_iter().for_each(|side| files.learn_from(side));
         changes.extend(change::between(before.items, after.items));
     }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use hookcell_core::config::{Findings, Hook};
 use hookcell_core::grant::Pins;
 use hookcell_core::places::Places;
+use hookcell_core::repository::submodule_of;
 use hookcell_core::trust::beyond_ceiling;
 use hookcell_core::trust::code::Search;
 use serde_json::json;
@@ -29,18 +30,20 @@ pub struct Side {
 struct Reader<'a> {
     places: &'a Places,
     known: &'a BTreeSet<PathBuf>,
+    /// The copy of the commit.
+    base: &'a Path,
 }
 
 impl Side {
-    pub fn read(host: &Host, known: &BTreeSet<PathBuf>) -> Result<Self> {
+    pub fn read(host: &Host, known: &BTreeSet<PathBuf>, base: &Path) -> Result<Self> {
         let (snapshot, mut side) = (host.snapshot(), Self::default());
         let (config, reader) =
-            (&snapshot.policy().config, Reader { places: host.places().supplier(), known });
+            (&snapshot.policy().config, Reader { places: host.places().supplier(), known, base });
         let errors =
             Vec::from_iter(config.diagnostics.iter().filter(|found| found.severity == Severity::Error));
         for file in config.hooks.chunk_by(|a, b| a.source.path == b.source.path) {
             let source = &file[0].source;
-            let Some(name) = reader.name(&source.path) else { continue };
+            let Some(name) = reader.compared(&source.path) else { continue };
             let findings = Findings::new(source);
             for hook in file {
                 side.items.push(Item { line: findings.line_of(&hook.path), ..reader.hook(hook, &name) });
@@ -76,6 +79,11 @@ impl Reader<'_> {
         (path.ancestors().any(|part| self.known.contains(part)) || is_folder()).then_some(path)
     }
 
+    /// A submodule's files are on one side alone, so it is compared as a whole.
+    fn compared(&self, path: &Path) -> Option<PathBuf> {
+        self.name(path).filter(|name| submodule_of(&self.base.join(name), self.base).is_none())
+    }
+
     /// A script that may no longer be run has changed too.
     fn code(&self, pins: Pins) -> Pins {
         let root = self.places.root();
@@ -83,7 +91,7 @@ impl Reader<'_> {
             let path = root.join(path);
             let may_run = path.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0);
             let pin = pin.replace(&*root.to_string_lossy(), "");
-            Some((self.name(&path)?.display().to_string(), format!("{pin} {may_run}")))
+            Some((self.compared(&path)?.display().to_string(), format!("{pin} {may_run}")))
         };
         pins.into_iter().filter_map(portable).collect()
     }
@@ -103,12 +111,15 @@ impl Reader<'_> {
     }
 
     fn extra(&self, extra: &Extra) -> Option<Item> {
-        let root = self.places.root().to_string_lossy();
-        let content = serde_json::from_str(&extra.content.to_string().replace(&*root, "")).ok()?;
         Some(Item {
             asks: vec![extra.effect().to_owned()],
             code: self.code(extra.code.pins.clone()),
-            ..Item::new(Kind::Extra, &self.name(&extra.file)?, &extra.id, content)
+            ..Item::new(
+                Kind::Extra,
+                &self.compared(&extra.file)?,
+                &extra.id,
+                extra.portable(&extra.content, "."),
+            )
         })
     }
 }

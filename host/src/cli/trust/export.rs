@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use hookcell_core::config::with_members;
+use hookcell_core::lists::LOCAL_SETTINGS;
 use hookcell_core::organisation::VERSION;
 use serde_json::{Value, json};
 
@@ -32,20 +33,29 @@ pub fn run(host: &Host, into: Option<&Path>) -> Result<()> {
     Ok(step("Added", format_args!("{count} to {}", path.display()))?)
 }
 
-/// Those that hold for the project as it is now.
+/// Those that hold for the project as it is now. Local settings are in no other checkout, and may hold tokens.
 fn of(host: &Host) -> Result<Vec<Value>> {
     let (extras, snapshot, mut items) = (Extras::of(host)?, host.snapshot(), Vec::new());
-    let policy = snapshot.policy();
-    let hooks = policy.config.hooks.iter().filter(|hook| hook.source.is_repositorys());
-    let hooks = hooks.filter_map(|hook| Some((hook.id.clone(), policy.export(hook, host.places())?)));
-    let others = extras.all.iter().filter_map(|extra| {
-        Some((extra.label(), (extra.export(extras.consents())?, extra.may_start_a_program())))
-    });
-    for (id, (item, is_native)) in hooks.chain(others) {
-        if is_native {
-            step("Warning", format_args!("{id} {NATIVE}"))?;
+    let (policy, is_shared) = (snapshot.policy(), |file: &Path| !file.ends_with(LOCAL_SETTINGS));
+    let hooks = policy
+        .config
+        .hooks
+        .iter()
+        .filter(|hook| hook.source.is_repositorys() && is_shared(&hook.source.path));
+    let hooks = hooks.map(|hook| (hook.id.clone(), policy.export(hook, host.places())));
+    let others =
+        extras.all.iter().filter(|extra| is_shared(&extra.file)).map(|extra| {
+            (extra.label(), extra.export(extras.consents()).zip(Some(extra.may_start_a_program())))
+        });
+    for (id, approval) in hooks.chain(others) {
+        match approval {
+            None => {
+                step("Left out", format_args!("{id}, which has no approval that counts on this machine"))?
+            }
+            Some((_, true)) => step("Warning", format_args!("{id} {NATIVE}"))?,
+            Some(_) => {}
         }
-        items.push(item);
+        items.extend(approval.map(|(item, _)| item));
     }
     Ok(items)
 }

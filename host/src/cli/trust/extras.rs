@@ -68,6 +68,9 @@ impl Extras {
     pub fn state(&self, extra: &Extra) -> &'static str {
         match self.consents().ids().any(|id| id == extra.id) {
             _ if extra.is_approved(self.consents()) => "approved",
+            _ if !self.consents().takes_users_word(extra.may_start_a_program()) => {
+                "not approved, and only your organisation's policy can approve it"
+            }
             true => "changed since it was approved",
             false => "not approved",
         }

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 pub use self::extras::Extras;
 pub use self::screen::offer;
+use crate::agents::extra::Extra;
 use crate::cli::project::Project;
 
 const NO_SANDBOX: &str = "cannot run in the sandbox, so only a plain approval lets it run";
@@ -213,14 +214,7 @@ pub fn run(args: Args) -> Result<u8> {
         Some(Action::List) if args.json => crate::cli::print_json(&host.approvals()?)?,
         Some(Action::List) => list(&host)?,
         Some(Action::Export { into }) => export::run(&host, into.as_deref())?,
-        Some(Action::Revoke { which }) => {
-            let mut count = host.revoke((!which.all).then_some(&which.ids))?;
-            if which.ids.iter().any(|id| extras::is_id(id)) {
-                count += host.snapshot().policy().approvals.withdraw(&which.ids)?;
-            }
-            ensure!(count > 0 || which.all, "no approval has such an id; `hookcell trust list` shows them");
-            writeln!(io::stdout(), "Revoked {count}.")?;
-        }
+        Some(Action::Revoke { which }) => revoke(&host, &which)?,
         Some(Action::Disable { ids }) => {
             ids.iter().try_for_each(|id| host.disable(id))?;
             writeln!(io::stdout(), "Switched off {}.", ids.len())?;
@@ -245,6 +239,27 @@ fn approve(host: &Host, reviews: Vec<Review>, yes: bool) -> Result<usize> {
         host.approve(&chosen)?;
     }
     Ok(chosen.len())
+}
+
+fn revoke(host: &Host, which: &Which) -> Result<()> {
+    let mut count = host.revoke((!which.all).then_some(&which.ids))?;
+    let mut kept =
+        Vec::from_iter(host.review()?.into_iter().filter(|review| review.approved).map(|review| review.id));
+    if which.ids.iter().any(|id| extras::is_id(id)) {
+        count += host.snapshot().policy().approvals.withdraw(&which.ids)?;
+        host.reload();
+        let extras = Extras::of(host)?;
+        kept.extend(extras.all.iter().filter(|extra| extra.is_approved(extras.consents())).map(Extra::label));
+    }
+    kept.retain(|id| which.all || which.ids.contains(id));
+    for id in &kept {
+        writeln!(io::stdout(), "{id} stays approved, by your organisation's policy.")?;
+    }
+    ensure!(
+        count + kept.len() > 0 || which.all,
+        "no approval has such an id; `hookcell trust list` shows them"
+    );
+    Ok(writeln!(io::stdout(), "Revoked {count}.")?)
 }
 
 fn state(review: &Review) -> &'static str {
@@ -298,15 +313,11 @@ fn list(host: &Host) -> Result<()> {
         }
     }
     let extras = Extras::of(host)?;
-    for id in extras.consents().ids() {
-        match extras.find(id) {
-            Ok(found) => found.into_iter().try_for_each(|extra| extras.show(extra))?,
-            Err(_) => writeln!(
-                out,
-                "{}: approved, and gone from the project",
-                hookcell_core::text::spelled_out(id)
-            )?,
-        }
+    let consents = extras.consents();
+    let is_listed = |extra: &&Extra| extra.is_approved(consents) || consents.ids().any(|id| id == extra.id);
+    extras.all.iter().filter(is_listed).try_for_each(|extra| extras.show(extra))?;
+    for id in consents.ids().filter(|id| extras.find(id).is_err()) {
+        writeln!(out, "{}: approved, and gone from the project", hookcell_core::text::spelled_out(id))?;
     }
     reviews.retain(|review| review.approved || !review.changes.is_empty());
     match host.approvals()?.len() {

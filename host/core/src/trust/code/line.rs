@@ -207,7 +207,7 @@ fn tool(program: &str, args: &[String], cwd: &Path, finds: &mut Finds) {
     }
 }
 
-fn is_program(path: &Path) -> bool {
+pub(super) fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 

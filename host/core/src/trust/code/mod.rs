@@ -47,7 +47,7 @@ impl Code {
         Self {
             pins: pins.into_iter().collect(),
             beside: BTreeSet::new(),
-            from_project: is_repositorys(path, places),
+            from_project: places.is_repositorys(path),
         }
     }
 
@@ -89,8 +89,15 @@ impl<'a> Search<'a> {
     /// What is only inferred does not count, or a repository could lower the user's hook by adding a file.
     pub(super) fn is_from_project(&self) -> bool {
         let (is_component, finds) = (matches!(self.hook.handler.body, Body::Wasm(_)), self.entry());
-        let mut meant = finds.by(Lead::Named).chain(finds.by(Lead::Module));
-        meant.any(|path| (is_component || path.exists()) && is_repositorys(path, self.places))
+        // A native guard of the user's loses much in the sandbox, so for that a file must be one that it runs.
+        let Places { project, account_home, .. } = self.places;
+        let is_native = !self.hook.handler.asks_for_sandbox();
+        if is_native && account_home.iter().any(|home| home.starts_with(project)) {
+            return false;
+        }
+        let may_run = |path: &&PathBuf| !is_native || finds.started.contains(path) || line::is_program(path);
+        let mut meant = finds.by(Lead::Named).filter(may_run).chain(finds.by(Lead::Module));
+        meant.any(|path| (is_component || path.exists()) && self.places.is_repositorys(path))
     }
 
     /// The paths that the entry itself names as code, wherever they are and whether or not they exist.
@@ -129,7 +136,7 @@ impl<'a> Search<'a> {
                 let mut more = Finds::default();
                 self.follow(&path, &text, lead, &mut more);
                 // A repository's file names nothing of the user's.
-                more.retain(|next| self.is_supplied(next) || !is_repositorys(&path, self.places));
+                more.retain(|next| self.is_supplied(next) || !self.places.is_repositorys(&path));
                 finds.append(more);
                 texts.push((path, text));
             }
@@ -158,7 +165,9 @@ impl<'a> Search<'a> {
                 metadata => metadata,
             };
             let is_excused = |approval: &Approval| {
-                lead != Lead::Named && !approval.code.contains_key(&key) && predates(&path, approval)
+                (lead != Lead::Named || !path.starts_with(&self.places.project))
+                    && !approval.code.contains_key(&key)
+                    && predates(&path, approval)
             };
             let pin = metadata.and_then(|_| self.hash(&path, lead, &mut finds));
             if approval.is_some_and(is_excused) {
@@ -216,18 +225,14 @@ impl<'a> Search<'a> {
         self.programs(text, Some(folder), finds);
     }
 
-    /// Whether the project or the hook's plugin decides what is at `path`.
+    /// Whether the repository or the hook's plugin decides what is at `path`.
     fn is_supplied(&self, path: &Path) -> bool {
-        path.starts_with(&self.places.project)
+        path.starts_with(self.places.root())
             || self.hook.source.plugin.as_ref().is_some_and(|plugin| path.starts_with(&plugin.root))
     }
 }
 
-fn is_repositorys(path: &Path, places: &Places) -> bool {
-    places.is_repository_file(path) || places.is_repository_file(&files::real_path(path))
-}
-
-/// The first release pinned only what is [`Lead::Named`]. Its approvals hold for the
+/// The first release pinned only what is [`Lead::Named`] in the project. Its approvals hold for the
 /// rest as long as that has not changed since, which no repository can feign.
 fn predates(path: &Path, approval: &Approval) -> bool {
     let Given::ByMs(given) = approval.given else { return false };

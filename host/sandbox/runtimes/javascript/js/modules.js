@@ -2,7 +2,7 @@
 
 const native = require("./native");
 const path = require("./path");
-const { dialect, asPath, packageType, read, realPath, resolve } = require("./resolve");
+const { dialect, packageType, read, resolve, resolveMain } = require("./resolve");
 
 /** The built-in modules that are not simply the file of their name. */
 const PARTS = {
@@ -141,12 +141,12 @@ function commonJs(file, parent) {
 
 /** @param {string} script An absolute path. @param {boolean} [checkOnly] */
 function runMain(script, checkOnly) {
-  const found = asPath(script, true);
-  if (!found) {
+  const file = resolveMain(script);
+  if (!file) {
     native.lacks("script", script);
     throw require("./errors").coded("MODULE_NOT_FOUND", `Cannot find module '${script}'`);
   }
-  const file = (main.file = realPath(found));
+  main.file = file;
   if (!checkOnly) {
     if (!commonJs(file, null)) require("./esm").runMain(file);
   } else if (!compile(file)) {

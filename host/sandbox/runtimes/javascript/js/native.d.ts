@@ -40,6 +40,7 @@ export function rename(from: string, to: string): void;
 export function symlink(target: string, path: string): void;
 export function link(from: string, to: string): void;
 /** The type bits of a mode, or 0 if nothing is there. */
+export function seekCode(on: boolean): void;
 export function typeOf(path: string): number;
 export function linkTarget(path: string): Maybe<string>;
 

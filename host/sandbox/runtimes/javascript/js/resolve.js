@@ -13,6 +13,23 @@ const dialect = { loose: ["bun", "tsx"].includes(path.basename(native.argv[0])) 
 /** @type {Map<string, any>} */
 const manifests = new Map();
 
+/** Runs a search among the files that code is loaded from. @template T @param {() => T} search */
+function seeking(search) {
+  native.seekCode(true);
+  try {
+    return search();
+  } finally {
+    native.seekCode(false);
+  }
+}
+
+/** @param {() => string | undefined} search */
+const locate = (search) =>
+  seeking(() => {
+    const file = search();
+    return file && realPath(file);
+  });
+
 /** Follows the links in an absolute path. A part that cannot be seen is taken as it is. @param {string} file */
 function realPath(file) {
   const pending = file.split("/");
@@ -156,9 +173,11 @@ function find(specifier, directory, how) {
 function tryResolve(specifier, parent, how) {
   const name = withoutScheme(specifier);
   if (native.builtinModules.includes(name) || (name === "bun" && "Bun" in globalThis)) return `node:${name}`;
-  const file = name === specifier && find(specifier, path.dirname(parent), how);
-  return file ? realPath(file) : undefined;
+  return name === specifier ? locate(() => find(specifier, path.dirname(parent), how)) : undefined;
 }
+
+/** The file that `node SCRIPT` starts. @param {string} script */
+const resolveMain = (script) => locate(() => asPath(script, true));
 
 /** @param {string} specifier */
 const withoutScheme = (specifier) => (specifier.startsWith("node:") ? specifier.slice(5) : specifier);
@@ -181,8 +200,8 @@ function resolve(specifier, parent, how) {
 
 /** The `type` of the package that a file is in. @param {string} file @returns {string | undefined} */
 function packageType(file) {
-  const root = scope(path.dirname(file));
+  const root = seeking(() => scope(path.dirname(file)));
   return root && manifest(root).type;
 }
 
-module.exports = { DIRECTORY, FILE, dialect, asPath, packageType, read, realPath, resolve, tryResolve };
+module.exports = { DIRECTORY, FILE, dialect, packageType, read, realPath, resolve, resolveMain, tryResolve };

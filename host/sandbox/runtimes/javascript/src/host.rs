@@ -22,6 +22,7 @@ pub fn define(native: &Object<'_>, command: Command) -> Result<()> {
     native.set("spawn", Func::from(spawn))?;
     native.set("which", Func::from(|name: String| system::which(&name)))?;
     native.set("load", Func::from(load))?;
+    native.set("seekCode", Func::from(|on: bool| system::seek_code(on)))?;
     native.set("mode", Func::from(|path: String| system::mode(&path)))?;
     native.set("lacks", Func::from(lacks))?;
     native.set("send", Func::from(send))?;

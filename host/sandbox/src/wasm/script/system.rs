@@ -58,6 +58,10 @@ fn through_shell(runtime: Runtime, command: Command) -> Command {
     if is_utility { Command { argv: interpreter::in_shell(&command.argv), ..command } } else { command }
 }
 
+fn only_checks_syntax(command: &Command) -> bool {
+    matches!(&command.argv[..], [node, flag, _] if node == "node" && (flag == "--check" || flag == "-c"))
+}
+
 impl Host for ComponentState {
     async fn spawn(&mut self, command: Command, stdin: Option<Vec<u8>>) -> Result<Output, Error> {
         let (way, files) = (self.way(command)?, self.files.clone());
@@ -136,8 +140,7 @@ impl Host for ComponentState {
 
     fn load(&mut self, path: String) -> Result<Vec<u8>, Error> {
         let (Process { family, command, .. }, cwd) = (self.process(), &self.files.cwd);
-        if matches!(&command.argv[..], [node, flag, _] if node == "node" && (flag == "--check" || flag == "-c"))
-        {
+        if only_checks_syntax(command) {
             return Ok(self.refusals.watch(false, || self.files.read_unrun(cwd, &path))?);
         }
         let code =
@@ -158,6 +161,10 @@ impl Host for ComponentState {
 
     fn names(&mut self, folder: String) -> Vec<String> {
         self.files.names(&folder).unwrap_or_default()
+    }
+
+    fn seek_code(&mut self, on: bool) {
+        self.files.seek_code(on && !only_checks_syntax(&self.process().command));
     }
 
     fn entries(&mut self, folder: String) -> Result<Vec<(String, Kind)>, Error> {

@@ -3,12 +3,12 @@
 //! It looks for both after it has filled in `$ARGUMENTS` and the like, so a word with a `$` may become either.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use hookcell_core::config::{Source, open_named_by};
 use hookcell_core::places::Places;
-use hookcell_core::{files, text};
+use hookcell_core::{files, lists, text};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
@@ -103,13 +103,23 @@ impl Mentions {
             return Self::default();
         }
         let (mut kept, mut text, mut count) = (Self::default(), String::new(), 0);
-        let mut word_has_variable = false;
+        let (mut word_has_variable, mut replaced_to) = (false, 0);
         for (at, c) in body.char_indices() {
+            if at < replaced_to {
+                continue;
+            }
             let starts_word =
                 text.chars().next_back().is_none_or(|last| last.is_whitespace() || !last.is_ascii());
             if c == '@' && (starts_word || word_has_variable) {
                 count += 1;
                 let found = (count <= MAX_MENTIONS).then(|| Self::at(&body[at + 1..])).flatten();
+                if let Some((copy, length)) =
+                    found.as_ref().and_then(|found| found.committed(&body[at + 1..], source, places))
+                {
+                    text += &format!("@\"{}\"", copy.display());
+                    replaced_to = at + 1 + length;
+                    continue;
+                }
                 match found.filter(|found| found.outside(&places.project, source, places).is_none()) {
                     Some(found) => kept.0.extend(found.0),
                     None => text.push('\\'),
@@ -120,6 +130,15 @@ impl Mentions {
         }
         *body = text;
         kept
+    }
+
+    /// If a commit's page attaches more instructions, the commit's copy of those, and how much of `rest` names them.
+    fn committed(&self, rest: &str, source: &Source, places: &Places) -> Option<(PathBuf, usize)> {
+        let project = &places.commit()?.project;
+        let is_text = |path: &&String| path.ends_with(".md") || lists::is_instructions(path.as_ref());
+        let path = self.0.iter().rev().filter(is_text).find(|path| project.join(path).is_file())?;
+        let length = rest.find(path)? + path.len() + usize::from(rest.starts_with('"'));
+        self.outside(project, source, places).is_none().then(|| (project.join(path), length))
     }
 
     /// `None` where what follows an `@` cannot be told now, or is not a path of the project's.
@@ -172,7 +191,7 @@ fn is_argument(word: &str) -> bool {
 
 /// hookcell reads that file for its hooks, though it is a secret.
 pub(super) fn is_local_settings(path: &Path) -> bool {
-    path.ends_with(hookcell_core::lists::LOCAL_SETTINGS)
+    path.ends_with(lists::LOCAL_SETTINGS)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What a project gives the agent besides hooks. Text loads, cleaned. An [`Extra`] waits for an approval.
 
-mod body;
+pub mod body;
 pub mod instructions;
 mod page;
 mod settings;
