@@ -28,8 +28,15 @@ PACKAGES = {
 
 
 async def main(folder: Path) -> None:
-    records = await solve(["conda-forge"], list(PACKAGES), virtual_packages=VirtualPackage.detect())
-    await install(records, folder / "conda", cache_dir=folder / "conda-packages", show_progress=False)
+    records = await solve(
+        ["conda-forge"], list(PACKAGES), virtual_packages=VirtualPackage.detect()
+    )
+    await install(
+        records,
+        folder / "conda",
+        cache_dir=folder / "conda-packages",
+        show_progress=False,
+    )
     for programs in PACKAGES.values():
         for program in programs:
             (folder / "programs" / program).symlink_to(Path("../conda/bin", program))

@@ -59,7 +59,7 @@ fn a_guard_and_its_parts_are_the_commits_whatever_the_tree_does_to_them() {
             world.natively(&format!("git clean -fdq; git reset -q --hard; {change}"));
             let report = judged(&world, &bash("forbidden"));
             // The tree can put a helper out of reach only if it is outside the hook's own places.
-            if change.starts_with("chmod") && all.contains("lib/") {
+            if change.starts_with("chmod") && all.contains("lib/l.sh") {
                 assert_has(&report, json!({"blocked": true}));
                 assert_eq!(report["hooks"][0]["void"], true);
                 continue;

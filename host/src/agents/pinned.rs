@@ -42,7 +42,7 @@ impl Pinner {
     }
 
     pub fn root(&self) -> &Path {
-        &self.places.project
+        self.places.root()
     }
 
     /// The code that these words lead to, if they start in `cwd`.
