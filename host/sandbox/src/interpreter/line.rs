@@ -5,7 +5,7 @@
 pub fn simple_command<'a>(line: &str, lookup: impl Fn(&str) -> Option<&'a str>) -> Option<Vec<String>> {
     let is_plain = |c: char| c.is_alphanumeric() || "/._-+:,@%=".contains(c);
     let (mut words, mut word) = (Vec::new(), None::<String>);
-    let (mut rest, mut in_quotes) = (line.trim(), false);
+    let (mut rest, mut in_quotes) = (line.trim_matches([' ', '\t', '\n']), false);
     while let Some(c) = rest.chars().next() {
         let (this, after) = rest.split_at(c.len_utf8());
         let text;
@@ -88,6 +88,8 @@ mod tests {
             "a \"$(b)\"",
             "a \"`b`\"",
             "a $",
+            "a\r",
+            "\u{a0}a",
         ] {
             assert_eq!(words(line), None, "{line}");
         }
