@@ -15,7 +15,8 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module};
 
 use super::compiler::Artifact;
-use super::guest::{Compiled, Format};
+use super::format::Format;
+use super::guest::Compiled;
 use hookcell_core::files;
 
 /// Past this size, the oldest entries make room.

@@ -16,7 +16,8 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module};
 
 use super::engine;
-use super::guest::{Compiled, Format};
+use super::format::Format;
+use super::guest::Compiled;
 use crate::os;
 use crate::process::{Process, Stop};
 use hookcell_core::text;

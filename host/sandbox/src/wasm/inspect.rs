@@ -6,7 +6,7 @@ use serde::Serialize;
 use wasm_encoder::Section;
 use wasmparser::{Parser, Payload};
 
-use super::guest::Format;
+use super::format::Format;
 use hookcell_core::{digest, text};
 
 const CONTRACT: &str = "hookcell:hook/handler@";
@@ -47,7 +47,7 @@ pub struct InspectError(String);
 
 impl Inspection {
     /// The size of the largest file that a hook may be.
-    pub const MAX_BYTES: u64 = super::Code::MAX_BYTES;
+    pub const MAX_BYTES: u64 = hookcell_core::MAX_CODE_BYTES;
 
     /// Describes a guest. Nothing in it is compiled or run.
     pub fn of(bytes: &[u8]) -> Result<Self, InspectError> {

@@ -10,6 +10,7 @@ mod compiler;
 mod engine;
 mod failure;
 mod filesystem;
+mod format;
 mod guest;
 #[cfg(feature = "net")]
 mod http;
@@ -43,6 +44,7 @@ pub use self::call::Call;
 pub use self::cell::{Ask, Cell, Launch, Program};
 use self::compiler::Compiler;
 pub use self::compiler::{Budget, compiler_main, show_progress};
+use self::format::Format;
 use self::guest::{Compiled, Linked, Linkers};
 pub use self::inspect::{
     GuestKind, InspectError, Inspection, append_custom_section, custom_section, exports,
@@ -157,7 +159,7 @@ impl Sandbox {
     }
 
     async fn link(&self, code: &Code, trusted: bool) -> Result<Linked, String> {
-        let format = guest::Format::of(&code.bytes)?;
+        let format = Format::of(&code.bytes)?;
         let cache = self.cache();
         let compiled = match cache.and_then(|cache| cache.get(&self.engine, &code.sha256, format)) {
             Some(compiled) => compiled,
@@ -174,7 +176,7 @@ impl Sandbox {
         cache: Option<&Cache>,
         trusted: bool,
     ) -> Result<Compiled, String> {
-        let format = guest::Format::of(&code.bytes)?;
+        let format = Format::of(&code.bytes)?;
         let cached = || cache?.get(&self.engine, &code.sha256, format);
         let compile = async {
             tracing::debug!(sha256 = code.sha256, "compiling");

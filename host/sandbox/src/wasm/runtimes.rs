@@ -17,7 +17,8 @@ use wasmtime::component::types::ComponentItem;
 
 use super::cache::{self, Cache};
 use super::compiler::Artifact;
-use super::guest::{Compiled, Format, link_runtime};
+use super::format::Format;
+use super::guest::{Compiled, link_runtime};
 use super::script::{RuntimePre, Spare};
 use super::state::ComponentState;
 use super::{Code, Sandbox};
