@@ -1,9 +1,10 @@
 //! A settings file as text, which edits leave as it was everywhere else.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::discover::error_in;
@@ -22,7 +23,7 @@ pub(super) fn decode(bytes: Vec<u8>, path: &Path) -> Result<String, Box<Diagnost
 pub(super) fn parse(bytes: Vec<u8>, path: &Path) -> Result<(String, Value), Box<Diagnostic>> {
     let mut text = decode(bytes, path)?;
     json::mend_surrogates(&mut text);
-    if text.trim().is_empty() {
+    if text.trim_matches([' ', '\t', '\r', '\n']).is_empty() {
         return Ok((text, Value::Object(Default::default())));
     }
     match serde_json::from_str::<Value>(&text) {
@@ -117,8 +118,10 @@ impl SettingsFile {
         Handler::parse(hook)
             .map_err(|(path, cause)| SettingsError(format!("not a valid hook: `{path}`: {cause}")))?;
         let tree = self.tree()?;
-        let events = tree.object_value_or_set().object_value_or_create("hooks");
-        let groups = events.and_then(|events| events.array_value_or_create(event.name()));
+        let events = member_or(&tree.object_value_or_set(), "hooks", CstInputValue::Object(Vec::new()));
+        let groups = events.object_value().and_then(|events| {
+            member_or(&events, event.name(), CstInputValue::Array(Vec::new())).array_value()
+        });
         let groups =
             groups.ok_or_else(|| SettingsError(format!("`hooks.{event}` is not a list inside an object")))?;
         let matcher = matcher.map(|matcher| ("matcher".to_owned(), matcher.into()));
@@ -136,13 +139,11 @@ impl SettingsFile {
         value: &Value,
     ) -> usize {
         let Ok(tree) = self.tree() else { return 0 };
-        let events = tree.object_value().and_then(|root| root.object_value("hooks"));
-        let groups = events.iter().flat_map(CstObject::properties).filter_map(|event| event.array_value());
-        let lists = groups
+        let events = tree.object_value().and_then(|root| member(&root, "hooks")?.object_value());
+        let groups = events.iter().flat_map(members).filter_map(|event| event.array_value());
+        let hooks = groups
             .flat_map(|groups| groups.elements())
-            .filter_map(|group| group.as_object()?.array_value("hooks"));
-        let hooks = lists
-            .flat_map(|hooks| hooks.elements())
+            .flat_map(|group| hooks_of(&group).unwrap_or_default())
             .filter(|hook| picked(&json::lossy_value(&hook.to_string())));
         let hooks: Vec<_> = hooks.filter_map(|hook| hook.as_object()).collect();
         hooks.iter().for_each(|hook| set(hook, key, value));
@@ -157,23 +158,22 @@ impl SettingsFile {
         let Some(root) = tree.object_value() else { return 0 };
         let mut removed = 0;
         let mut prune_group = |group: &CstNode| {
-            let hooks = group.as_object().and_then(|group| group.array_value("hooks"));
-            prune(hooks.map(|hooks| hooks.elements()), CstNode::remove, |hook| {
+            prune(hooks_of(group), CstNode::remove, |hook| {
                 let picked = unwanted(&json::lossy_value(&hook.to_string()));
                 removed += usize::from(picked);
                 picked
             })
         };
-        let events = root.object_value("hooks").as_ref().map(CstObject::properties);
+        let Some(events) = member(&root, "hooks").and_then(|hooks| hooks.object_value()) else { return 0 };
         let emptied = prune(
-            events,
-            |event| event.remove(),
+            Some(members(&events)),
+            |event| remove(&events, event.decoded_name().as_deref()),
             |event| {
                 prune(event.array_value().map(|groups| groups.elements()), CstNode::remove, &mut prune_group)
             },
         );
-        if let Some(hooks) = root.get("hooks").filter(|_| emptied) {
-            hooks.remove();
+        if emptied {
+            remove(&root, Some("hooks"));
         }
         self.store(&tree);
         removed
@@ -204,8 +204,35 @@ fn prune<T>(children: Option<Vec<T>>, remove: impl Fn(T), picked: impl FnMut(&T)
     emptied
 }
 
+/// Of two members with one key, every reader takes the last, and the tree's own lookup the first.
+fn members(object: &CstObject) -> Vec<CstObjectProp> {
+    let mut seen = HashSet::new();
+    let mut members =
+        Vec::from_iter(object.properties().into_iter().rev().filter(|it| seen.insert(it.decoded_name())));
+    members.reverse();
+    members
+}
+
+fn member(object: &CstObject, key: &str) -> Option<CstObjectProp> {
+    object.properties().into_iter().rfind(|it| it.decoded_name().as_deref() == Some(key))
+}
+
+fn member_or(object: &CstObject, key: &str, empty: CstInputValue) -> CstObjectProp {
+    member(object, key).unwrap_or_else(|| object.append(key, empty))
+}
+
+/// An earlier member with this key goes too, or it would come to count.
+fn remove(object: &CstObject, key: Option<&str>) {
+    let named = object.properties().into_iter().filter(|it| it.decoded_name().as_deref() == key);
+    named.for_each(CstObjectProp::remove);
+}
+
+fn hooks_of(group: &CstNode) -> Option<Vec<CstNode>> {
+    Some(member(&group.as_object()?, "hooks")?.array_value()?.elements())
+}
+
 fn set(object: &CstObject, key: &str, value: &Value) {
-    match object.get(key) {
+    match member(object, key) {
         Some(field) => field.set_value(input(value)),
         None => drop(object.append(key, input(value))),
     }

@@ -66,8 +66,22 @@ fn numbers_keep_their_spelling() {
 }
 
 #[test]
+fn of_two_equal_keys_an_edit_goes_to_the_one_that_counts() {
+    let hook = json!({"type": "command", "command": "true"});
+    let hidden = json!({"Stop": [{"hooks": [hook]}]});
+    let text = format!(r#"{{"hooks": {hidden}, "hooks": {{"Stop": 1, "Stop": []}}}}"#);
+    let value = |file: &SettingsFile| parse(file.to_string().into(), Path::new("")).unwrap().1;
+    let mut file = SettingsFile::parse(text).unwrap();
+    file.add_hook(EventKind::Stop, None, &hook).unwrap();
+    assert_eq!(value(&file), json!({"hooks": hidden}));
+    assert_eq!(file.set_in_hooks(|_| true, "once", &true.into()), 1);
+    assert_eq!((file.remove_hooks(|_| true), value(&file)), (1, json!({})));
+}
+
+#[test]
 fn what_cannot_be_edited_safely_is_refused() {
     assert!(SettingsFile::parse("{ // note\n}").is_err());
+    assert!(SettingsFile::parse("\u{a0}").is_err());
     let mut file = SettingsFile::parse(r#"{"hooks": []}"#).unwrap();
     assert!(file.add_hook(EventKind::Stop, None, &json!({"type": "command", "command": "true"})).is_err());
     assert_eq!(file.to_string(), r#"{"hooks": []}"#);
