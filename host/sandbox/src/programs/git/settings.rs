@@ -71,7 +71,8 @@ pub fn cleaned(text: &str, owner: Owner) -> String {
     let quoted = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
     let mut clean = String::new();
     for Setting { key, value } in parse(text) {
-        let Some((group, name)) = key.rsplit_once('.') else { continue };
+        // Outside a section, it means nothing to git.
+        let Some((group, name)) = key.rsplit_once('.').filter(|_| !key.starts_with('.')) else { continue };
         let is_in = |patterns: &[&str], text| patterns.iter().any(|pattern| wildcard(pattern, text));
         let is_plain_alias = group == "alias" && value.as_ref().is_some_and(|value| !value.starts_with('!'));
         if is_in(WITHHELD, &key)
@@ -122,7 +123,8 @@ pub fn parse(text: &str) -> Vec<Setting> {
             }
             rest = rest.strip_prefix(']').filter(|_| group.len() <= MAX_HEADER_BYTES)?;
         } else {
-            let (name, after) = word(rest)?;
+            let is_name = |name: &str| name.starts_with(char::is_alphabetic) && !name.contains('.');
+            let (name, after) = word(rest).filter(|(name, _)| is_name(name))?;
             let value;
             (value, rest) = match after.trim_start_matches([' ', '\t']) {
                 after if let Some(text) = after.strip_prefix('=') => {
@@ -150,7 +152,7 @@ fn until_quote(text: &str) -> Option<(String, &str)> {
         match chars.next()? {
             '"' => return Some((inside, chars.as_str())),
             '\n' => return None,
-            '\\' => inside.push(chars.next()?),
+            '\\' => inside.push(chars.next().filter(|next| *next != '\n')?),
             other => inside.push(other),
         }
     }
@@ -201,6 +203,13 @@ mod tests {
             shown(text, Owner::Repository),
             ["core.bare=false", "core.flag", "branch.a\"B.c.x= a# b  c"]
         );
+    }
+
+    #[test]
+    fn nothing_is_written_that_git_would_refuse_or_read_otherwise() {
+        for text in ["a = 1", "[a]\nb. = 1", "[a]\n1b = 1", "[a \"b\\\nc\"]\nd = 1"] {
+            assert_eq!(cleaned(text, Owner::Repository), "", "{text}");
+        }
     }
 
     #[test]
