@@ -160,7 +160,7 @@ fn until_quote(text: &str) -> Option<(String, &str)> {
 
 fn value_of(text: &str) -> Option<(String, &str)> {
     let (mut chars, mut value, mut in_quotes) =
-        (text.trim_start_matches([' ', '\t']).chars(), String::new(), false);
+        (text.trim_start_matches([' ', '\t', '\r']).chars(), String::new(), false);
     // Its length without the spaces that only trail it.
     let mut length = 0;
     loop {
@@ -168,7 +168,7 @@ fn value_of(text: &str) -> Option<(String, &str)> {
         match (chars.next(), in_quotes) {
             (None | Some('\n'), true) => return None,
             (None | Some('\n' | '#' | ';'), false) => return Some((value[..length].to_owned(), rest)),
-            (Some(space @ (' ' | '\t')), false) => {
+            (Some(space @ (' ' | '\t' | '\r')), false) => {
                 value.push(space);
                 continue;
             }
@@ -198,7 +198,7 @@ mod tests {
 
     #[test]
     fn settings_keep_their_meaning() {
-        let text = "\u{feff}[Core]\r\n\tBare = false ; no\r\n\tflag\r\n[branch \"a\\\"B.c\"] x = \" a#\" b \\\n c  \n";
+        let text = "\u{feff}[Core]\r\n\tBare = false ; no\r\n\tflag\r\n[branch \"a\\\"B.c\"] x = \" a#\" b \\\n c \r \n";
         assert_eq!(
             shown(text, Owner::Repository),
             ["core.bare=false", "core.flag", "branch.a\"B.c.x= a# b  c"]
