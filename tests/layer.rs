@@ -193,3 +193,16 @@ fn a_running_hook_sees_the_layer_that_another_has_just_begun() {
     let report = world.repo(hooks("PreToolUse", [python(waits), python(writes)])).run(&bash("ls"));
     assert_eq!(column(&report, "exit_code"), json!([0, 0]), "{report}");
 }
+
+#[test]
+fn a_folder_that_cannot_be_moved_leaves_the_one_in_its_way() {
+    let script = "import os
+os.mkdir('own'); os.mkdir('own/inner'); os.mkdir('empty')
+for source, target in [('real', 'empty'), ('own', 'own/inner')]:
+    try: os.rename(source, target)
+    except OSError: print(os.path.isdir(target))";
+    let world = World::new().with_runtimes();
+    world.write("real/a", "");
+    world.write("hook.py", script);
+    assert_eq!(world.run_sandboxed("python3 hook.py", json!({}), &bash("ls"))["stdout"], "True\nTrue\n");
+}

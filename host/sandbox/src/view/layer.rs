@@ -282,7 +282,11 @@ impl Filesystem {
         match (is_folder, self.existing(to).map(|found| found.is_dir())) {
             (false, Some(true)) => return Err(Errno::EISDIR.into()),
             (true, Some(false)) => return Err(Errno::ENOTDIR.into()),
-            (true, Some(true)) => self.remove(to, true)?,
+            (true, _) if to.real.starts_with(&from.real) => return Err(Errno::EINVAL.into()),
+            // Any other folder is refused below, and must not have cost the one that was in its way.
+            (true, Some(true)) if same_disk && self.rules.is_private(&source.real) => {
+                self.remove(to, true)?
+            }
             _ => {}
         }
         if same_disk && self.diverting(&source, false).is_none() {
