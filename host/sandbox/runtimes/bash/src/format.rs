@@ -1,5 +1,8 @@
 //! C's notation: the digits of an escape, and one conversion of `printf`, such as `%-8.2f`.
 
+/// No `f64` has more, and Rust panics at a precision beyond 65,535.
+const EXACT_DECIMALS: usize = 1074;
+
 /// The value of the first digits of `text`, and how many there are.
 pub fn leading_digits(text: &[u8], radix: u32, most: usize) -> (u32, usize) {
     let digits = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
@@ -88,7 +91,7 @@ impl Spec {
         let mut text = match self.conversion.to_ascii_lowercase() {
             _ if size.is_nan() => "nan".into(),
             _ if size.is_infinite() => "inf".into(),
-            b'f' => self.with_point(format!("{size:.precision$}")),
+            b'f' => self.with_point(fixed(size, precision)),
             b'e' => {
                 let (digits, exponent) = scientific(size, precision);
                 format!("{}e{exponent:+03}", self.with_point(digits))
@@ -109,7 +112,7 @@ impl Spec {
         };
         let (digits, exponent) = scientific(size, significant - 1);
         match (significant - 1).checked_add_signed(-exponent).filter(|_| exponent >= -4) {
-            Some(decimals) => trim(format!("{size:.decimals$}")),
+            Some(decimals) => trim(fixed(size, decimals)),
             None => format!("{}e{exponent:+03}", trim(digits)),
         }
     }
@@ -133,8 +136,14 @@ impl Spec {
     }
 }
 
+fn fixed(size: f64, decimals: usize) -> String {
+    let exact = decimals.min(EXACT_DECIMALS);
+    format!("{size:.exact$}") + &"0".repeat(decimals - exact)
+}
+
 fn scientific(size: f64, decimals: usize) -> (String, isize) {
-    let text = format!("{size:.decimals$e}");
+    let exact = decimals.min(EXACT_DECIMALS);
+    let text = format!("{size:.exact$e}");
     let (digits, exponent) = text.split_once('e').unwrap_or_default();
-    (digits.to_owned(), exponent.parse().unwrap_or_default())
+    (digits.to_owned() + &"0".repeat(decimals - exact), exponent.parse().unwrap_or_default())
 }
