@@ -67,7 +67,7 @@ impl Tree {
         let mut walk =
             |at_newline, node: &mut Node| self.loosen_anchor(node, anchor, at_newline, has_changed);
         match node {
-            Node::Literal(unit) => *unit == '\n'.into(),
+            Node::Literal(unit) => *unit == u32::from('\n'),
             Node::Set(index) => self.set_contains(*index, '\n'.into()),
             Node::BackReference(_) => true,
             Node::Group(_, body) => walk(at_newline, body),

@@ -108,8 +108,8 @@ impl<'a> Attempt<'a> {
         match look {
             Look::Start => before.is_none(),
             Look::End => after.is_none(),
-            Look::StartLF => before.is_none_or(|&unit| unit == '\n'.into()),
-            Look::EndLF => after.is_none_or(|&unit| unit == '\n'.into()),
+            Look::StartLF => before.is_none_or(|&unit| unit == u32::from('\n')),
+            Look::EndLF => after.is_none_or(|&unit| unit == u32::from('\n')),
             Look::WordAscii => ends_word != starts_word,
             Look::WordStartAscii => !ends_word && starts_word,
             Look::WordEndAscii => ends_word && !starts_word,

@@ -2,12 +2,12 @@
 
 mod arithmetic;
 mod builtins;
-mod escapes;
+pub mod escapes;
 mod execute;
-mod expand;
+pub mod expand;
 mod invocation;
 mod options;
-mod syntax;
+pub mod syntax;
 mod variables;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -93,7 +93,7 @@ struct Frame {
 }
 
 /// What ends a command early. A message is printed by the innermost command, which leaves it empty.
-enum Jump {
+pub enum Jump {
     Break(u32),
     Continue(u32),
     Return(u8),

@@ -1,6 +1,6 @@
 //! Turns words into text.
 
-mod braces;
+pub mod braces;
 mod fields;
 mod glob;
 mod operations;

@@ -11,7 +11,7 @@ mod machine;
 mod output;
 mod printf;
 mod record;
-mod statements;
+pub mod statements;
 mod strings;
 mod value;
 mod variables;

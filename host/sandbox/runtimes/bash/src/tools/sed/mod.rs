@@ -3,7 +3,7 @@
 mod address;
 mod execute;
 mod files;
-mod parse;
+pub mod parse;
 mod script;
 mod substitute;
 mod text;
@@ -15,15 +15,15 @@ use crate::process::{Outcome, Process, Stop};
 use crate::regex;
 
 #[derive(Default)]
-struct Options {
+pub struct Options {
     is_quiet: bool,
-    is_extended: bool,
+    pub is_extended: bool,
     is_separate: bool,
     is_unbuffered: bool,
     /// The suffix of the backups, which is empty if there are none.
     in_place: Option<String>,
     terminator: u8,
-    utf8: bool,
+    pub utf8: bool,
 }
 
 pub async fn run(process: &mut Process) -> Outcome {

@@ -1,6 +1,6 @@
 //! `find`: the walk, and what is done on the way.
 
-mod parse;
+pub mod parse;
 mod test;
 
 use std::cell::OnceCell;
