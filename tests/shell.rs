@@ -41,6 +41,8 @@ fn no_count_length_or_depth_changes_an_answer() {
         ("a=({1..30000}); echo ${#a[@]} $(seq 200000 | tail -n 1)", "30000 200000\n"),
         ("f() { (($1)) && f $(($1 - 1)); return 0; }; f 300; echo back", "back\n"),
         ("{ printf '[%.0s' {1..200}; printf ']%.0s' {1..200}; } | jq -c 'flatten'", "[]\n"),
+        ("printf '%.70000f' 1 | wc -c; awk 'BEGIN { printf \"%.70000e\", 1 }' | wc -c", "70002\n70006\n"),
+        (r#"awk "BEGIN { print $(printf '1+%.0s' {1..20000})1 }""#, "20001\n"),
         ("for i in {1..400}; do jq -n $i; done | tail -n 1", "400\n"),
     ] {
         assert_sound(&run(script), stdout);
@@ -142,6 +144,34 @@ fn what_cannot_be_exact_voids_the_run_even_if_the_script_hides_it() {
         ("trap 'echo failed' ERR; ((0)) >/dev/null", "ERR"),
     ] {
         let hook = run(&format!("{{ {script}\n}} >/dev/null 2>&1; exit 0"));
+        assert_has(&hook, json!({"exit_code": 0, "void": true}));
+        assert_mentions(&hook["denied"], &[cause]);
+    }
+}
+
+#[test]
+fn what_is_too_deep_or_too_large_voids_the_run_and_does_not_trap() {
+    let many = |piece: &str| piece.repeat(1000);
+    for (script, cause) in [
+        (format!("eval '{}'", many("{ ")), "nesting"),
+        (format!("eval 'echo {}'", many("${a:-")), "nesting"),
+        (format!("eval '[[ {}a ]]'", many("! ")), "nesting"),
+        (format!("eval 'echo {}'", "$((".repeat(40)), "guesses"),
+        (format!("let '{}'", many("(")), "nesting"),
+        ("x='a[x]'; let x".to_owned(), "nesting"),
+        (format!("test {}a", many("! ")), "nesting"),
+        (format!("echo {}{}", many("{a,"), many("}")), "nesting"),
+        (format!("p='{}{}'; [[ '' == $p ]]", many("@("), many(")")), "nesting"),
+        (format!("awk '{}'", many("(")), "nesting"),
+        (format!("expr {}", many("'(' ")), "nesting"),
+        (format!("find . {}", many("! ")), "nesting"),
+        (format!("sed -E '/a{}/p' hook.sh", many("*")), "repetitions"),
+        (format!("sed -E '/{}/p' hook.sh", many("(a)(b)(c)")), "so large a pattern"),
+        (format!("sed -E '/(a){}/p' hook.sh", "{0,30}".repeat(8)), "so large a pattern"),
+        (format!("echo '{}1{}' | bc", many("("), many(")")), "`bc`"),
+        ("echo '(9^9999)^9999' | bc".to_owned(), "`bc`"),
+    ] {
+        let hook = run(&format!("({script}) >/dev/null 2>&1; exit 0"));
         assert_has(&hook, json!({"exit_code": 0, "void": true}));
         assert_mentions(&hook["denied"], &[cause]);
     }

@@ -7,6 +7,7 @@ mod child;
 mod format;
 mod io;
 mod locale;
+mod nesting;
 mod pattern;
 mod process;
 mod programs;

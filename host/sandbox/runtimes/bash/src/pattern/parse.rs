@@ -1,7 +1,7 @@
 //! Reads a pattern. Whatever is not well formed stands for itself.
 
 use super::Options;
-use crate::locale;
+use crate::{locale, nesting};
 
 pub enum Token {
     Atom(Atom),
@@ -124,6 +124,7 @@ fn set(text: &[u8], options: Options) -> Option<(Token, &[u8])> {
 
 /// `text` follows the `(`.
 fn group(kind: u8, text: &[u8], options: Options) -> Option<(Token, &[u8])> {
+    let _level = nesting::deeper().map_err(crate::lacks).ok()?;
     let (mut alternatives, mut start, mut at, mut depth) = (Vec::new(), 0, 0, 0);
     loop {
         match *text.get(at)? {

@@ -15,6 +15,10 @@ use super::{Captures, Error};
 /// The slow engine gets through this many bytes in about the time that it takes to build the fast ones.
 const BREAK_EVEN: usize = 2048;
 const LARGEST_NFA: usize = 32 << 20;
+/// A pattern with more nodes would not fit in that, and could take all the memory there is on the way.
+const MOST_NODES: usize = 1 << 20;
+/// The slow engine has a slot for each end of each group, in each state.
+const MOST_SLOTS: usize = 8 << 20;
 
 pub struct Automata {
     hir: Hir,
@@ -35,7 +39,7 @@ struct Fast {
     longest_cache: dfa::Cache,
 }
 
-fn too_large(_: impl std::error::Error) -> Error {
+fn too_large<Cause>(_: Cause) -> Error {
     Error::Unsupported("so large a pattern".into())
 }
 
@@ -66,9 +70,15 @@ impl Fast {
 
 impl Automata {
     pub fn new(root: &Node, tree: &Tree, alphabet: &Alphabet) -> Result<Self, Error> {
+        if root.size() > MOST_NODES {
+            return Err(too_large(()));
+        }
         let hir = translate(root, tree, alphabet);
         let config = NFA::config().utf8(false).nfa_size_limit(Some(LARGEST_NFA));
         let nfa = NFA::compiler().configure(config).build_from_hir(&hir).map_err(too_large)?;
+        if nfa.states().len().saturating_mul(nfa.group_info().slot_len()) > MOST_SLOTS {
+            return Err(too_large(()));
+        }
         let leftmost = Slow::new(&nfa, MatchKind::LeftmostFirst)?;
         Ok(Self { hir, nfa, leftmost, longest: None, fast: None, searched: 0 })
     }

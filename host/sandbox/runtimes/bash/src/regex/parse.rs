@@ -8,13 +8,15 @@ use super::{Error, Extent, Flavor, Options, Syntax, invalid, unsupported};
 use crate::locale;
 
 /// What the stack has room for.
-const DEEPEST: usize = 100;
+pub const DEEPEST: usize = 100;
 
 pub struct Parser<'a> {
     pub rest: &'a [u8],
     pub tree: Tree,
     is_extended: bool,
     depth: usize,
+    /// How many repetitions repeat another, each of which makes the tree deeper.
+    pub stacked: usize,
     /// The groups of grep's earlier patterns, which a back-reference does not count.
     earlier_groups: usize,
     /// Those that a back-reference can name.
@@ -40,8 +42,15 @@ pub fn parse(pattern: &[u8], options: Options) -> Result<Tree, Error> {
         is_disputed: false,
         loosened: None,
     };
-    let mut parser =
-        Parser { rest: pattern, tree, is_extended, depth: 0, earlier_groups: 0, closed_groups: Vec::new() };
+    let mut parser = Parser {
+        rest: pattern,
+        tree,
+        is_extended,
+        depth: 0,
+        stacked: 0,
+        earlier_groups: 0,
+        closed_groups: Vec::new(),
+    };
     parser.tree.root = match options.syntax {
         Syntax::Grep(flavor, extent) => parser.grep_patterns(flavor, extent)?,
         Syntax::Expr => Node::Sequence(vec![Node::Look(Look::Start), parser.alternatives()?]),

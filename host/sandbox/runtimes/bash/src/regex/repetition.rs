@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::Look;
 
-use super::parse::Parser;
+use super::parse::{DEEPEST, Parser};
 use super::tree::Node;
 use super::{Error, Flavor, Syntax, invalid, unsupported};
 
@@ -18,6 +18,10 @@ impl Parser<'_> {
         while !node.is_look()
             && let Some((min, max)) = self.repetition()?
         {
+            self.stacked += usize::from(matches!(node, Node::Repeat { .. }));
+            if self.stacked > DEEPEST {
+                return unsupported("so many repetitions of a repetition");
+            }
             node = Node::Repeat { body: Box::new(node), min, max };
             if self.forbids_bare_count() && (self.is_at(b'{') || self.rest.starts_with(b"*")) {
                 return invalid(MISPLACED);

@@ -39,6 +39,13 @@ impl Node {
         test(self) || self.children().iter().any(|child| child.has(test))
     }
 
+    /// How many leaves it has once its counts are written out.
+    pub fn size(&self) -> usize {
+        let once = self.children().iter().map(Self::size).fold(0, usize::saturating_add).max(1);
+        let Self::Repeat { min, max, .. } = self else { return once };
+        once.saturating_mul(max.unwrap_or(*min).max(1) as usize)
+    }
+
     pub fn can_be_empty(&self) -> bool {
         self.can_be_empty_if(&|_| true)
     }

@@ -6,6 +6,7 @@ use super::options::Flag;
 use super::syntax::name_length;
 use super::variables::Place;
 use super::{Flow, Jump, Shell, lacking};
+use crate::nesting;
 
 /// With their precedence. Those that begin alike come longest first.
 const OPERATORS: &[(&str, u8)] = &[
@@ -85,6 +86,12 @@ impl<'a> Reader<'a> {
         value
     }
 
+    /// The limit on variables that name one another is bash's own, so that way down does not count.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let _level = nesting::deeper().map_err(lacking)?;
+        read(self)
+    }
+
     fn sequence(&mut self) -> Flow<i64> {
         let mut value = self.assignment()?;
         while self.eat(",") {
@@ -100,7 +107,7 @@ impl<'a> Reader<'a> {
         {
             let place = self.place(operand)?;
             let before = if operator.is_empty() { 0 } else { self.load(&place)? };
-            let value = self.assignment()?;
+            let value = self.nested(Self::assignment)?;
             let value = if operator.is_empty() { value } else { self.apply(operator, before, value)? };
             return self.store(place, value);
         }
@@ -122,11 +129,11 @@ impl<'a> Reader<'a> {
         if !self.eat("?") {
             return Ok(condition);
         }
-        let first = self.only_if(condition != 0, Self::sequence)?;
+        let first = self.only_if(condition != 0, |reader| reader.nested(Self::sequence))?;
         if !self.eat(":") {
             return Err(self.error("`:' expected for conditional expression"));
         }
-        let second = self.only_if(condition == 0, Self::choice)?;
+        let second = self.only_if(condition == 0, |reader| reader.nested(Self::choice))?;
         Ok(if condition != 0 { first } else { second })
     }
 
@@ -138,8 +145,10 @@ impl<'a> Reader<'a> {
         {
             self.take(operator.len());
             let is_settled = operator == "&&" && left == 0 || operator == "||" && left != 0;
-            let right =
-                self.only_if(!is_settled, |reader| reader.binary(rank + u8::from(operator != "**")))?;
+            let right = match operator {
+                "**" => self.nested(|reader| reader.binary(rank))?,
+                _ => self.only_if(!is_settled, |reader| reader.binary(rank + 1))?,
+            };
             left = self.apply(operator, left, right)?;
         }
         Ok(left)
@@ -189,17 +198,21 @@ impl<'a> Reader<'a> {
         self.rest = start;
         match self.rest.first() {
             Some(b'0'..=b'9') => self.number(),
-            Some(b'(' | b'!' | b'~' | b'-' | b'+') => match self.take(1) {
-                b"!" => Ok((self.unary()? == 0).into()),
-                b"~" => Ok(!self.unary()?),
-                b"-" => Ok(self.unary()?.wrapping_neg()),
-                b"+" => self.unary(),
-                _ => {
-                    let value = self.sequence()?;
-                    if self.eat(")") { Ok(value) } else { Err(self.error("missing `)'")) }
-                }
-            },
+            Some(b'(' | b'!' | b'~' | b'-' | b'+') => self.nested(Self::prefixed),
             _ => Err(self.error("syntax error: operand expected")),
+        }
+    }
+
+    fn prefixed(&mut self) -> Flow<i64> {
+        match self.take(1) {
+            b"!" => Ok((self.unary()? == 0).into()),
+            b"~" => Ok(!self.unary()?),
+            b"-" => Ok(self.unary()?.wrapping_neg()),
+            b"+" => self.unary(),
+            _ => {
+                let value = self.sequence()?;
+                if self.eat(")") { Ok(value) } else { Err(self.error("missing `)'")) }
+            }
         }
     }
 
@@ -252,10 +265,12 @@ impl<'a> Reader<'a> {
             {
                 return Err(lacking("quotes or `$` in a subscript in arithmetic"));
             }
-            Some(subscript) => Some(self.shell.key(name, subscript.into()).map_err(|jump| match jump {
-                Jump::Failed(_) => lacking("a bad subscript in arithmetic"),
-                _ => jump,
-            })?),
+            Some(subscript) => Some(self.nested(|reader| reader.shell.key(name, subscript.into())).map_err(
+                |jump| match jump {
+                    Jump::Failed(_) => lacking("a bad subscript in arithmetic"),
+                    _ => jump,
+                },
+            )?),
             None => None,
         };
         Ok(Some(Place { key, ..self.shell.place_of(name)? }))

@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 
 use bstr::ByteSlice;
 
-use crate::locale;
 use crate::process::{Outcome, Process, Stop};
 use crate::regex::{self, Regex, Syntax};
+use crate::tools::args;
+use crate::{locale, nesting};
 
 /// From the loosest to the tightest.
 const LEVELS: [&[&str]; 6] =
@@ -94,6 +95,7 @@ impl Evaluator<'_> {
     }
 
     fn operand(&mut self, live: bool) -> Value {
+        let _level = nesting::deeper().map_err(args::lacks)?;
         let utf8 = self.utf8;
         match self.word()? {
             "+" => Ok(self.word()?.into()),

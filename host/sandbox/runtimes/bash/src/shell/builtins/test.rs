@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 
 use super::{Call, integer};
+use crate::nesting;
 use crate::shell::syntax::{BINARY, UNARY};
-use crate::shell::{Flow, Jump, Shell};
+use crate::shell::{Flow, Jump, Shell, lacking};
 use crate::task::Boxed;
 
 pub async fn test(shell: &mut Shell, call: Call) -> Flow {
@@ -76,6 +77,7 @@ async fn expression(shell: &mut Shell, rest: &mut &[&[u8]]) -> Flow<bool> {
 }
 
 async fn term(shell: &mut Shell, rest: &mut &[&[u8]]) -> Flow<bool> {
+    let _level = nesting::deeper().map_err(lacking)?;
     let first = *rest.split_off_first().ok_or(Jump::Misused("argument expected".into()))?;
     let (holds, used) = match (first, *rest) {
         (b"!", _) => (!Box::pin(term(shell, rest)).await?, 0),

@@ -1,5 +1,6 @@
 //! `{a,b}` and `{1..9}`. As in bash, this works on the source of a word, before anything else.
 
+use crate::nesting;
 use crate::shell::syntax::Bytes;
 use crate::shell::{Flow, lacking};
 
@@ -13,6 +14,7 @@ fn bytes(source: &Source) -> Bytes {
 pub fn expand(source: &Source) -> Flow<Vec<Bytes>> {
     for open in (0..source.len()).filter(|at| source[*at] == (b'{', true)) {
         let Some((pieces, rest)) = split(&source[open + 1..]) else { continue };
+        let _level = nesting::deeper().map_err(lacking)?;
         let choices = match pieces[..] {
             [only] if only.iter().all(|(_, is_bare)| *is_bare) => sequence(&bytes(only))?,
             [_] => None,

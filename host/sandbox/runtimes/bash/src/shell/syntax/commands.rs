@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::tree::*;
 use super::words::Context;
 use super::{Error, Parsed, Parser, ends_word, name_length};
+use crate::nesting;
 
 /// The keywords that end a list.
 const CLOSERS: &[&[u8]] = &[b"do", b"done", b"elif", b"else", b"esac", b"fi", b"then", b"}"];
@@ -87,6 +88,7 @@ impl Parser {
     }
 
     pub(super) fn command(&mut self) -> Parsed<Command> {
+        let _level = nesting::deeper().map_err(Error::Unsupported)?;
         self.skip_blanks();
         let (start, line, mut redirects) = (self.at, self.line_number(), Vec::new());
         let kind = match self.compound()? {
@@ -130,7 +132,7 @@ impl Parser {
         }
         let name = self.take_name(length);
         let (Ok(subscript), Some(appends)) = (self.subscript(), self.equals()) else {
-            self.at = start;
+            self.back_to(start)?;
             return Ok(None);
         };
         if subscript.as_ref().is_some_and(|subscript| subscript.parts.is_empty()) {
@@ -163,7 +165,7 @@ impl Parser {
             elements.push(if let (Ok(key @ Some(_)), Some(appends)) = (self.subscript(), self.equals()) {
                 Element { key, appends, value: Word::of(self.parts(Context::Bare)?) }
             } else {
-                self.at = start;
+                self.back_to(start)?;
                 Element { key: None, appends: false, value: self.expect_word()? }
             });
         }

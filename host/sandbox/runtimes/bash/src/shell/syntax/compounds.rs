@@ -8,7 +8,7 @@ use super::{Error, Parsed, Parser, RESERVED, as_name};
 
 impl Parser {
     pub(super) fn compound(&mut self) -> Parsed<Option<Kind>> {
-        if let Some(expression) = self.arithmetic("((") {
+        if let Some(expression) = self.arithmetic("((")? {
             return Ok(Some(Kind::Arithmetic(expression)));
         } else if self.eat("(") {
             let list = self.list()?;
@@ -39,14 +39,15 @@ impl Parser {
     }
 
     /// An expression between `opener` and `))`. If the two parentheses close apart, they are subshells.
-    pub(super) fn arithmetic(&mut self, opener: &str) -> Option<Word> {
+    pub(super) fn arithmetic(&mut self, opener: &str) -> Parsed<Option<Word>> {
         let start = self.at;
-        let parts = self.eat(opener).then(|| self.parts(Context::Arithmetic(b")")))?;
-        let parts = parts.ok().filter(|_| self.eat("))"));
-        if parts.is_none() {
-            self.at = start;
+        if self.eat(opener)
+            && let Ok(parts) = self.parts(Context::Arithmetic(b")"))
+            && self.eat("))")
+        {
+            return Ok(Some(Word::of(parts)));
         }
-        parts.map(Word::of)
+        self.back_to(start).map(|()| None)
     }
 
     fn list_until(&mut self, keyword: &str) -> Parsed<List> {

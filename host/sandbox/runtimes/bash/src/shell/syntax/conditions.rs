@@ -2,7 +2,8 @@
 
 use super::tree::{Condition, Word};
 use super::words::Context;
-use super::{Parsed, Parser};
+use super::{Error, Parsed, Parser};
+use crate::nesting;
 
 /// The letters of the operators with one operand.
 pub const UNARY: &[u8] = b"abcdefghknoprstuvwxzGLNORS";
@@ -20,17 +21,20 @@ impl Parser {
     }
 
     fn disjunction(&mut self) -> Parsed<Condition> {
+        let _level = nesting::deeper().map_err(Error::Unsupported)?;
         let left = self.conjunction()?;
         Ok(if self.eat("||") { Condition::Or(Box::new([left, self.disjunction()?])) } else { left })
     }
 
     fn conjunction(&mut self) -> Parsed<Condition> {
+        let _level = nesting::deeper().map_err(Error::Unsupported)?;
         let left = self.term()?;
         self.skip_newlines()?;
         Ok(if self.eat("&&") { Condition::And(Box::new([left, self.conjunction()?])) } else { left })
     }
 
     fn term(&mut self) -> Parsed<Condition> {
+        let _level = nesting::deeper().map_err(Error::Unsupported)?;
         self.skip_newlines()?;
         if self.eat_keyword("!") {
             return Ok(Condition::Not(Box::new(self.term()?)));

@@ -94,11 +94,25 @@ struct Parser {
     counted: (usize, u32),
     documents: Vec<Awaited>,
     saw_extglob: bool,
+    /// How many more bytes may be read again. Guesses that fail inside one another double the work each time.
+    allowance: usize,
 }
 
 impl Parser {
     fn new(text: &[u8], line: u32) -> Self {
-        Self { text: text.into(), at: 0, counted: (0, line), documents: Vec::new(), saw_extglob: false }
+        let (counted, allowance) = ((0, line), 16 * (text.len() + 1));
+        Self { text: text.into(), at: 0, counted, documents: Vec::new(), saw_extglob: false, allowance }
+    }
+
+    /// Gives up a guess at what starts there.
+    fn back_to(&mut self, start: usize) -> Parsed<()> {
+        self.allowance = self.allowance.saturating_sub(self.at - start);
+        self.at = start;
+        if self.allowance == 0 {
+            Err(Error::Unsupported("code that takes so many guesses to read"))
+        } else {
+            Ok(())
+        }
     }
 
     fn rest(&self) -> &[u8] {

@@ -48,7 +48,7 @@ impl Parser {
         {
             return Ok(Some(Parameter { reference, is_indirect: false, operation: Operation::Length }));
         }
-        self.at = start;
+        self.back_to(start)?;
         let is_indirect = !matches!(self.rest(), [_, b'}' | b':' | b'-' | b'+', ..]) && self.eat("!");
         let Some(reference) = self.reference()? else { return Ok(None) };
         let operation = match *self.rest() {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::tree::*;
 use super::{Error, Parsed, Parser, ends_word, name_length};
+use crate::nesting;
 use crate::shell::escapes::{self, Dialect};
 
 /// Where a word is, which decides what ends it and which quotes count.
@@ -80,6 +81,7 @@ impl Parser {
 
     /// `note` is told the place of each byte of bare text.
     fn parts_noting(&mut self, context: Context, mut note: impl FnMut(usize)) -> Parsed<Vec<Part>> {
+        let _level = nesting::deeper().map_err(Error::Unsupported)?;
         let (mut parts, mut depth) = (Vec::new(), 0);
         let (opener, closer) = if context == Context::Subscript { (b'[', b']') } else { (b'(', b')') };
         while let Some(byte) = self.peek() {
@@ -190,7 +192,7 @@ impl Parser {
     }
 
     fn dollar(&mut self, in_quotes: bool) -> Parsed<Option<Part>> {
-        if let Some(expression) = self.arithmetic("$((") {
+        if let Some(expression) = self.arithmetic("$((")? {
             return Ok(Some(Part::Arithmetic(expression)));
         }
         let length = match self.rest().get(1) {

@@ -130,7 +130,15 @@ pub fn length(code: &[Op]) -> isize {
 pub fn choice(condition: Code, then: Code, otherwise: Code) -> Code {
     let skip = if otherwise.is_empty() { Vec::new() } else { vec![Op::Jump(length(&otherwise))] };
     let test = vec![Op::JumpIf(false, length(&then) + length(&skip))];
-    [condition, test, then, skip, otherwise].concat()
+    joined([condition, test, then, skip, otherwise])
+}
+
+/// The first part is not copied, since in a chain of operators it is all that came before.
+pub fn joined<const N: usize>(parts: [Code; N]) -> Code {
+    let mut parts = parts.into_iter();
+    let mut code = parts.next().unwrap_or_default();
+    code.extend(parts.flatten());
+    code
 }
 
 /// Runs `body` and then `tail`, which jumps back. The two are ready for `break` and `continue`.

@@ -4,14 +4,16 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 
 use super::builtins::{self, Builtin};
-use super::code::{self, Code, Op, Place, Redirection, Variable, choice};
+use super::code::{self, Code, Op, Place, Redirection, Variable, choice, joined};
 use super::lacks;
 use super::lexer::Token;
 use super::statements::{Compiler, unexpected};
 use super::value::Value;
 use super::variables::NF;
+use crate::nesting;
 use crate::process::Stop;
 use crate::regex::Regex;
+use crate::tools::args;
 
 /// What it compiles to depends on where it stands.
 pub enum Expression {
@@ -112,6 +114,7 @@ impl Compiler<'_> {
     }
 
     fn expression(&mut self) -> Parsed {
+        let _level = nesting::deeper().map_err(args::lacks)?;
         let condition = self.either()?;
         if !self.eat("?") {
             return Ok(condition);
@@ -145,9 +148,9 @@ impl Compiler<'_> {
             left = if self.eat("in") {
                 then(left.subscripts()?, Op::Contains(self.array()?))
             } else if self.eat("~") {
-                then([left.code()?, self.comparison()?.pattern()?].concat(), Op::Matches)
+                then(joined([left.code()?, self.comparison()?.pattern()?]), Op::Matches)
             } else if self.eat("!~") {
-                then([left.code()?, self.comparison()?.pattern()?, vec![Op::Matches]].concat(), Op::Not)
+                then(joined([left.code()?, self.comparison()?.pattern()?, vec![Op::Matches]]), Op::Not)
             } else {
                 return Ok(left);
             };
@@ -159,10 +162,8 @@ impl Compiler<'_> {
         while !self.is_printing && self.eat("|") {
             self.expect("getline")?;
             let (operand, into) = self.getline_target()?;
-            left = then(
-                [operand, left.code()?].concat(),
-                Op::Getline { from: Some(Redirection::Command), into },
-            );
+            left =
+                then(joined([operand, left.code()?]), Op::Getline { from: Some(Redirection::Command), into });
         }
         let test = match self.peek() {
             Token::Mark("<") => Ordering::is_lt,
@@ -199,7 +200,7 @@ impl Compiler<'_> {
         operand: fn(&mut Self) -> Parsed,
     ) -> Parsed {
         while let Some(operator) = self.operator(marks) {
-            left = then([left.code()?, operand(self)?.code()?].concat(), Op::Arithmetic(operator));
+            left = then(joined([left.code()?, operand(self)?.code()?]), Op::Arithmetic(operator));
         }
         Ok(left)
     }
@@ -215,6 +216,7 @@ impl Compiler<'_> {
     }
 
     fn unary(&mut self) -> Parsed {
+        let _level = nesting::deeper().map_err(args::lacks)?;
         match self.operator(&["!", "-", "+"]) {
             Some(b'!') => Ok(then(self.unary()?.code()?, Op::Not)),
             Some(sign) => {
@@ -245,6 +247,7 @@ impl Compiler<'_> {
     }
 
     fn primary(&mut self) -> Parsed {
+        let _level = nesting::deeper().map_err(args::lacks)?;
         if let Some(sign) = self.operator(&["++", "--"]) {
             let (operand, place) = self.primary()?.place()?;
             return Ok(then([constant(1), operand].concat(), Op::Update(place, sign)));

@@ -6,7 +6,9 @@ use super::lacks;
 use super::lexer::{self, Token};
 use super::value::Value;
 use super::variables::{self, SPECIALS};
+use crate::nesting;
 use crate::process::Stop;
+use crate::tools::args;
 
 pub struct Compiler<'a> {
     /// What is left.
@@ -194,6 +196,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn statement(&mut self) -> Result<Code, Stop> {
+        let _level = nesting::deeper().map_err(args::lacks)?;
         self.skip_newlines();
         if self.is_at(&["{"]) {
             return self.block();

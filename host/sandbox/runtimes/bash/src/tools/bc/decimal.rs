@@ -5,6 +5,10 @@ use std::fmt;
 
 use num_bigint::{BigInt, Sign};
 
+/// The most that a number may have. A few powers would otherwise take all the time there is.
+const MAX_BITS: u64 = 1 << 18;
+const MAX_SCALE: u32 = u16::MAX as u32;
+
 /// `digits`, with the last `scale` of them after the point.
 #[derive(Clone, Default)]
 pub struct Decimal {
@@ -25,10 +29,12 @@ fn power_of_ten(exponent: u32) -> BigInt {
 impl Decimal {
     pub fn parse(text: &str) -> Option<Self> {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-        Some(Self {
-            digits: format!("{whole}{fraction}").parse().ok()?,
-            scale: fraction.len().try_into().ok()?,
-        })
+        Self { digits: format!("{whole}{fraction}").parse().ok()?, scale: fraction.len().try_into().ok()? }
+            .bounded()
+    }
+
+    pub fn bounded(self) -> Option<Self> {
+        (self.digits.bits() <= MAX_BITS && self.scale <= MAX_SCALE).then_some(self)
     }
 
     pub fn is_zero(&self) -> bool {
@@ -73,6 +79,9 @@ impl Decimal {
 
     pub fn raise(&self, exponent: i16, scale: u32) -> Option<Self> {
         let count = u32::from(exponent.unsigned_abs());
+        if self.digits.bits() * u64::from(count) > MAX_BITS || self.scale * count > MAX_SCALE {
+            return None;
+        }
         let exact = Self { digits: self.digits.pow(count), scale: self.scale * count };
         if exponent < 0 {
             return Self::from(1).divide(&exact, scale);

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 
 use self::decimal::Decimal;
 use crate::io::Reader;
+use crate::nesting;
 use crate::process::{Outcome, Process, Stop};
 
 /// From the loosest to the tightest. Within a level, the longer come first.
@@ -126,17 +127,20 @@ impl<'a> Calculator<'a> {
                 "*" => left.multiply(&right, scale),
                 "/" => left.divide(&right, scale)?,
                 _ => left.remainder(&right, scale)?,
-            };
+            }
+            .bounded()?;
         }
         Some(left)
     }
 
     fn power(&mut self) -> Option<Decimal> {
+        let _level = nesting::deeper().ok()?;
         let base = self.operand()?;
         if self.eat("^") { base.raise(self.power()?.small()?, self.scale()?) } else { Some(base) }
     }
 
     fn operand(&mut self) -> Option<Decimal> {
+        let _level = nesting::deeper().ok()?;
         if self.eat("-") {
             return Some(self.operand()?.negated());
         }

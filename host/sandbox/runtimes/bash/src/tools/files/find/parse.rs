@@ -1,6 +1,7 @@
 //! The command line of `find`.
 
 use super::test::Test;
+use crate::nesting;
 use crate::process::{Process, Stop};
 use crate::tools::args::{failed, lacks};
 
@@ -123,6 +124,7 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Result<Expression, Stop> {
+        let _level = nesting::deeper().map_err(lacks)?;
         match self.word()? {
             "!" | "-not" => return Ok(Expression::Not(self.primary()?.into())),
             "(" => {
