@@ -132,7 +132,7 @@ def project() -> dict[str, Iterable[Seed]]:
     languages = ["bash", "python", "javascript"]
     hooks = "---\nhooks:\n  Stop:\n    - hooks: [{type: command, command: a}]\n---\n"
     return {
-        "settings": [[text, file] for text in [*settings(), hooks] for file in "\0\1\2\3"],
+        "settings": [[text, file] for text in [*settings(), hooks] for file in "\0\1\2\3\4"],
         "output": [*answers(), ["text", "\0", "\2", "\0", "why"]],
         "code": [
             [text[:900], chr(at), "python3 -m lib.b"] for at in range(3) for text in scripts(languages[at])

@@ -66,6 +66,7 @@ impl World {
         let inputs = Inputs {
             trust,
             discover: true,
+            project_hooks: true,
             files: Vec::new(),
             inline: Vec::new(),
             plugin_dirs: Vec::new(),

@@ -29,6 +29,7 @@ const FILES: &[&str] = &[
     ".hookcell/hooks.json",
     ".claude/skills/a/SKILL.md",
     ".claude/skills/a/.claude-plugin/plugin.json",
+    "../managed/hookcell.json",
 ];
 
 libfuzzer_sys::fuzz_target!(init: confine(), |bytes: &[u8]| pick(PARSERS, bytes));
@@ -39,7 +40,7 @@ fn settings(input: &mut Input) {
     world.write(input.one_of(FILES), text);
     let mut policy = world.policy(Trust::Untrusted);
     let mut diagnostics = std::mem::take(&mut policy.config.diagnostics);
-    for hook in policy.config.hooks.iter().take(8) {
+    for hook in policy.config.hooks.iter().filter(|hook| !hook.source.is_managed()).take(8) {
         assert!(policy.at_best(hook).grant().is_none_or(|grant| grant.is_under_ceiling()));
         let mut findings = Findings::new(&hook.source);
         lint::hook(hook, &world.places, &world.env, &mut findings);
@@ -87,22 +88,22 @@ fn secrets(input: &mut Input) {
     let (world, command, output) = (World::empty(), input.text(), input.text());
     world.write(".env", "");
     let tool = input.one_of(&["Bash", "Grep", "Read", "mcp__a__b"]);
+    let redact = |event: Event| trust::without_secrets(&event, &world.places.project, &world.places.names());
     let call = |command| {
         let event =
             Event::new(EventKind::PostToolUse).with("tool_name", tool).with("tool_response", &*output);
-        trust::without_secrets(&event.with("tool_input", json!({"command": command})), &world.places.project)
+        redact(event.with("tool_input", json!({"command": command})))
     };
     call(command.clone());
     assert!(call(command.clone() + " .env").is_some());
-    if let Ok(event) = Event::from_json(command) {
-        trust::without_secrets(&event, &world.places.project);
-    }
+    _ = Event::from_json(command).map(redact);
 }
 
 fn glob(input: &mut Input) {
     let Ok(glob) = PathGlob::try_from(input.text()) else { return };
-    _ = (glob.exceeds_ceiling(), glob.is_never_writable());
-    assert!(glob.absolute(&World::empty().places, None).is_none_or(|glob| glob.starts_with('/')));
+    let places = World::empty().places;
+    _ = (glob.exceeds_ceiling(), glob.is_never_writable(&places.names()));
+    assert!(glob.absolute(&places, None).is_none_or(|glob| glob.starts_with('/')));
 }
 
 /// A git folder is believed only if it is outside the project.
