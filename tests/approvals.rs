@@ -20,7 +20,7 @@ fn approving() -> Value {
     granted(probe(&["print", &decides("allow").to_string()]), json!({"effects": ["allow"]}))
 }
 
-fn store(world: &World) -> PathBuf {
+pub fn store(world: &World) -> PathBuf {
     world
         .root
         .join("home/.local/share/hookcell/approvals")

@@ -337,6 +337,16 @@ fn with_user_namespaces_it_has_a_loopback_and_private_writes() {
 }
 
 #[test]
+fn a_lost_write_is_reported_each_time() {
+    let world = World::new().with_runtimes();
+    world.write("tracked", "old");
+    world.commit();
+    for _ in 0..2 {
+        assert_mentions(&perl(&world, r#"put "tracked", "new""#)["denied"], &["write access to `tracked`"]);
+    }
+}
+
+#[test]
 fn it_reaches_no_other_process() {
     in_each_jail(|world| {
         let mut other = Command::new("sleep").arg("600").env("TOKEN", SECRET).spawn().unwrap();

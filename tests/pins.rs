@@ -103,15 +103,7 @@ fn a_released_approval_holds_for_what_it_did_not_pin_until_that_changes() {
     let world = World::new();
     world.script("bin/fmt", "");
     world.repo(hooks("Stop", [sh("true | xargs bin/fmt")])).approve(&["--all"]);
-    let store = world
-        .root
-        .join("home/.local/share/hookcell/approvals")
-        .read_dir()
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+    let store = crate::approvals::store(&world);
     let mut stored: Value = serde_json::from_slice(&fs::read(&store).unwrap()).unwrap();
     stored["approvals"][0]["code"] = json!({});
     stored["approvals"][0].as_object_mut().unwrap().remove("given").unwrap();

@@ -389,6 +389,17 @@ fn one_that_cannot_be_read_approves_nothing_and_says_so() {
 }
 
 #[test]
+fn one_that_cannot_be_read_switches_no_hook_back_on() {
+    let world = machine();
+    world.repo(hooks("Stop", [sh("true")])).cli(&["trust", "disable", "project:Stop:1"], "");
+    world.write(POLICY, "{");
+    assert_mentions(
+        &world.cli(&["fire", "Stop"], "").stdout,
+        &["project:Stop:1 was skipped: you switched it off"],
+    );
+}
+
+#[test]
 fn a_resident_host_takes_up_a_new_policy() {
     let world = machine();
     world.repo(hooks("PreToolUse", [sh("cat notes")])).write("notes", "open");

@@ -16,8 +16,7 @@ a repository's hooks natively; `hookcell wrap` does, and so does Claude Code's m
 Examples:
   hookcell install claude
   hookcell install codex
-  sudo hookcell install claude --managed
-  hookcell uninstall claude"
+  sudo hookcell install claude --managed"
 )]
 pub struct Args {
     #[arg(value_parser = super::project::agent())]

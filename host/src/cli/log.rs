@@ -99,6 +99,7 @@ fn show(entries: &[AuditEntry], args: &Args) -> Result<()> {
         let time = jiff::Timestamp::from_second((entry.time_ms / 1000).try_into()?)?;
         let subject = [args.all.then_some(&entry.project), Some(&entry.event), entry.tool.as_ref()];
         let what = match &entry.approval {
+            Some(switched) if matches!(&*entry.event, "Disable" | "Enable") => switched.id.clone(),
             Some(approval) if approval.native => format!("{}, to run natively", approval.id),
             Some(approval) => format!("{}, in the sandbox", approval.id),
             None if entry.halted => format!("{}, and the work ends", word(json!(entry.decision))),

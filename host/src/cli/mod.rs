@@ -56,6 +56,9 @@ enum Command {
     /// Have an agent run the hooks in hookcell's own files
     Install(install::Args),
     /// Undo `install`
+    #[command(after_help = "Examples:
+  hookcell uninstall claude
+  sudo hookcell uninstall claude --managed")]
     Uninstall(install::Args),
     /// Stay resident, and answer events over stdio or loopback HTTP
     Serve(serve::Args),

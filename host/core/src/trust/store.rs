@@ -118,7 +118,12 @@ impl Store {
         all
     }
 
+    /// A policy that cannot be read lets none of it count.
     fn contents(&self) -> Result<&Contents, &ApprovalError> {
+        self.shipped.as_ref().and_then(|_| self.stored())
+    }
+
+    fn stored(&self) -> Result<&Contents, &ApprovalError> {
         let load = || {
             let mut stamps = Vec::new();
             Reading { contents: self.gather(&mut stamps), stamps }
@@ -127,7 +132,7 @@ impl Store {
     }
 
     fn gather(&self, stamps: &mut Vec<(PathBuf, Stamp)>) -> Result<Contents, ApprovalError> {
-        let (shipped, mut all) = (self.shipped.as_ref().map_err(Clone::clone)?, Contents::default());
+        let mut all = Contents::default();
         if let Some(path) = self.path(&self.project) {
             stamps.push((path.clone(), Stamp::of(&path)));
             all = read(&path)?;
@@ -141,7 +146,8 @@ impl Store {
             all.disabled =
                 all.disabled.into_iter().map(|disabled| disabled.shared(&self.project, commit)).collect();
         }
-        (all.consents.shipped, all.consents.forbids_native) = (shipped.extras.clone(), self.forbids_native);
+        all.consents.shipped.extend(self.shipped.iter().flat_map(|shipped| shipped.extras.clone()));
+        all.consents.forbids_native = self.forbids_native;
         Ok(all)
     }
 
@@ -158,7 +164,7 @@ impl Store {
     pub fn is_disabled(&self, hook: &Hook, hooks: &[Arc<Hook>]) -> bool {
         let covers =
             |contents: &Contents| contents.disabled.iter().any(|disabled| disabled.covers(hook, hooks));
-        hook.source.is_repositorys() && self.contents().is_ok_and(covers)
+        hook.source.is_repositorys() && self.stored().is_ok_and(covers)
     }
 
     /// A store that could not be read is tried again.

@@ -63,9 +63,9 @@ impl Filesystem {
             .is_ok_and(|path| index.as_ref().is_some_and(|index| index.has_path(path)))
     }
 
-    /// Makes the file at `place` hold what `source` does. One that does already is left alone.
+    /// Makes the file at `place` hold what `source` does. A real one that does already is left alone.
     pub fn put(&self, place: &Place, source: &File) -> io::Result<()> {
-        if self.contents(place).is_some_and(|now| is_same(&now, source)) {
+        if self.side(place) != Side::Copy && self.contents(place).is_some_and(|now| is_same(&now, source)) {
             return Ok(());
         }
         let Node::File(target) = self.open(place, Mode { truncate: false, ..Mode::REPLACE })? else {

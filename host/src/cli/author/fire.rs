@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use crate::agents::{self, Agent};
-use crate::{EventKind, Outcome, Selection};
+use crate::{EventKind, Outcome, Selection, Status};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -135,6 +135,10 @@ fn show(selection: &[Selection], outcome: &Outcome) -> Result<()> {
             writeln!(out, "{DIM}{id} did not run: {reason}{DIM:#}")?;
             continue;
         };
+        if let Some(why) = hook.error.as_ref().filter(|_| hook.status == Status::Skipped) {
+            writeln!(out, "{BOLD}{id}{BOLD:#} was skipped: {why}\n  {summary}")?;
+            continue;
+        }
         let status = if hook.background {
             "left for the background".into()
         } else {

@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<u8> {
         return Ok(0);
     }
     let addresses = Vec::from_iter(wanted.keys().map(|(address, _)| text::spelled_out(address)));
-    super::agree(&format!("the hooks need:\n  {}\n", addresses.join("\n  ")), "Fetch these?", args.yes)?;
+    super::agree(&format!("the hooks need {}", addresses.join(", ")), "Fetch these?", args.yes)?;
     for (((address, folder), (wasm, is_for_all)), shown) in wanted.into_iter().zip(addresses) {
         ensure!(address.contains("@sha256:"), "{shown} has no digest; `hookcell add --project` writes one");
         let (_, bytes) = registry::pull(address)?;
