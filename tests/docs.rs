@@ -67,7 +67,8 @@ fn the_workflow_passes_actionlint_and_the_policy_loads() {
     world.natively("actionlint review.yml");
     let teams = page("teams.md");
     let policy = teams.split("```").find_map(|block| block.strip_prefix("json\n")).unwrap();
-    world.write("../managed/hookcell.json", policy.replace("/var/log", world.root.to_str().unwrap()));
+    world
+        .write("../managed/hookcell.json", policy.replace("/var/log/hookcell", world.root.to_str().unwrap()));
     assert_has(
         &world.run(&bash("git commit --no-verify")),
         json!({"reason": "run the checks", "warnings": []}),
