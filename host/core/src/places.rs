@@ -99,7 +99,7 @@ impl Places {
     ) -> Self {
         let home = env.folder("HOME").or_else(|| account.clone());
         let account_home = account.map(|home| files::real_path(&home));
-        let account = account_home.clone().filter(|home| home.starts_with(&project));
+        let holds_account = account_home.iter().any(|home| home.starts_with(&project));
         let mut refusals = Vec::new();
         // People keep their home's dotfiles in git, which makes no folder in it part of a project.
         let root_below = |homes: &[&Option<PathBuf>]| {
@@ -114,10 +114,13 @@ impl Places {
         let mut folder = |variable: &str, default: &str, name: &str| {
             let named = env.folder(variable).or_else(|| Some(home.as_ref()?.join(default)))?.join(name);
             let real = files::real_path(&named);
-            let stands = || {
-                account.as_ref().is_some_and(|home| real == files::real_path(&home.join(default).join(name)))
-            };
-            if (real.starts_with(&supplied) || files::normalize(&named).starts_with(&supplied)) && !stands() {
+            let is_in =
+                |folder: &Path| real.starts_with(folder) || files::normalize(&named).starts_with(folder);
+            let is_default =
+                || account_home.iter().any(|home| real == files::real_path(&home.join(default).join(name)));
+            // No variable has chosen a default, though the user may keep it in git beside the project.
+            let stands = || is_default() && (holds_account || !is_in(&project));
+            if is_in(&supplied) && !stands() {
                 let fix = format!("point {variable} outside it");
                 refusals.push((named, format!("this folder is inside the project, so it is refused; {fix}")));
                 return None;
@@ -148,7 +151,7 @@ impl Places {
             format!("this folder is or holds the project's, so it is refused; take it out of {PLUGIN_DIRS}");
         refusals.extend(plugin_dirs.extract_if(.., is_projects).map(|folder| (folder, why.clone())));
         let project_holds_home =
-            account.is_some() || home.as_ref().is_some_and(|home| home.starts_with(&project));
+            holds_account || home.as_ref().is_some_and(|home| home.starts_with(&project));
         let managed = managed.unwrap_or_else(|| os::MANAGED.into());
         Self {
             project,
@@ -278,6 +281,16 @@ mod tests {
     fn other_folders_in_such_a_project_are_still_refused() {
         let places = places("/nowhere/account", &[("XDG_DATA_HOME", "/nowhere/account/planted")]);
         assert!(places.data.is_none() && places.cache.is_some());
+    }
+
+    #[test]
+    fn a_default_folder_stands_in_a_repository_beside_the_project() {
+        let home = tempfile::tempdir().unwrap();
+        let home = home.path().canonicalize().unwrap();
+        std::fs::create_dir_all(home.join(".config/.git")).unwrap();
+        let env = Environment([("XDG_DATA_HOME".into(), home.join(".config/planted").into())].into());
+        let places = Places::resolve(home.join(".config/nvim"), &env, None, Some(home));
+        assert!(places.config.is_some() && places.data.is_none());
     }
 
     #[test]
