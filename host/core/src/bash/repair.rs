@@ -29,7 +29,12 @@ pub(super) fn first(tree: &Tree, line: &str) -> Repair {
     if heredoc < line_end {
         cut_heredoc(line, heredoc).unwrap_or(Repair::Impossible)
     } else if let Some((before, after)) = line.split_at_checked(line_end) {
-        Repair::Made(format!("{before} ;{after}"), None)
+        // If the grammar ran on past one such end, it would past any number.
+        if before.ends_with(" ;") {
+            Repair::Impossible
+        } else {
+            Repair::Made(format!("{before} ;{after}"), None)
+        }
     } else if tree.root_node().has_error() && (line.contains("<<<") || line.contains("<>")) {
         // The grammar takes neither after another redirection.
         Repair::Made(line.replace("<<<", "<").replace("<>", "<"), None)
@@ -101,4 +106,16 @@ fn as_string(body: &str) -> String {
         line.push(c);
     }
     line + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::bash::Script;
+
+    #[test]
+    fn a_repair_that_does_not_help_is_not_tried_until_time_is_up() {
+        let script = Script::parse("first;\n[ a\n\nb:\n c");
+        assert!(script.opaque);
+        assert_eq!(script.commands[0][0].text, "first");
+    }
 }
