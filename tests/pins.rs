@@ -55,6 +55,7 @@ fn code_is_pinned_whatever_starts_it() {
         ("npm run lint", "", "package.json"),
         ("npx prettier .", "", "node_modules/.bin/prettier"),
         ("make check", "", "Makefile"),
+        ("python3 tools/d.py;\n[ a\n\nb:\n c", "", "tools/d.py"),
     ] {
         assert!(!holds(command, &[("h/a.sh", caller), (code, "")], code), "{command}: {caller}");
     }

@@ -50,7 +50,7 @@ impl Search<'_> {
     pub(super) fn shell(&self, text: &str, folder: Option<&Path>, finds: &mut Finds) {
         // In `bash < x.sh`, the script is no word of the command.
         let inputs = text.split('<').skip(1).filter_map(|rest| shlex::Shlex::new(rest).next());
-        let mut commands = simple_commands(text);
+        let mut commands = simple_commands(text, folder);
         commands.extend(inputs.map(|input| vec![String::new(), input]));
         self.commands(commands, &self.search_paths(text, folder), folder, finds);
         if text.contains("<<") && text.contains("python") {
@@ -81,7 +81,7 @@ impl Search<'_> {
                 // A script names many files that it only looks at. A line that does is rare.
                 let looks_like_code = folder.is_none() && path.as_deref().is_some_and(is_code);
                 match path {
-                    _ if is_inline => commands.extend(simple_commands(word)),
+                    _ if is_inline => commands.extend(simple_commands(word, folder)),
                     Some(path) if previous == "cd" && bases.len() < MAX_BASES => {
                         bases.push(self.cwd.join(path))
                     }
@@ -211,7 +211,13 @@ pub(super) fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
-fn simple_commands(line: &str) -> Commands {
-    let commands = Script::parse(line).commands.into_iter();
-    commands.map(|words| words.into_iter().map(|word| word.text).collect()).collect()
+/// Where the grammar is lost, it may drop commands that bash runs, so the entry's line is also cut up
+/// plainly. A script, which has a `folder`, is searched for names in any case.
+fn simple_commands(line: &str, folder: Option<&Path>) -> Commands {
+    let Script { commands, opaque } = Script::parse(line);
+    let pieces = line.split(['\n', ';', '&', '|']).filter(|_| opaque && folder.is_none());
+    let guessed = pieces.map(|piece| Vec::from_iter(shlex::Shlex::new(piece))).take(MAX_WORDS / 2);
+    guessed
+        .chain(commands.into_iter().map(|words| words.into_iter().map(|word| word.text).collect()))
+        .collect()
 }
