@@ -206,3 +206,11 @@ for source, target in [('real', 'empty'), ('own', 'own/inner')]:
     world.write("hook.py", script);
     assert_eq!(world.run_sandboxed("python3 hook.py", json!({}), &bash("ls"))["stdout"], "True\nTrue\n");
 }
+
+#[test]
+fn a_granted_folder_is_not_empty_while_the_layer_has_a_file_in_it() {
+    let (world, keys) = (World::new().with_runtimes(), json!({"capabilities": {"write": ["out/**"]}}));
+    let line = "mkdir -p out/a; echo b > out/a/.envrc; rmdir out/a; cat out/a/.envrc";
+    assert_eq!(world.run_sandboxed(line, keys, &bash("ls"))["stdout"], "b\n");
+    assert!(world.exists("out/a") && !world.exists("out/a/.envrc"));
+}

@@ -91,8 +91,10 @@ impl Model {
         has_folder && (self.is_script || self.writes(path))
     }
 
+    /// A real folder cannot go while it holds a file that was deleted only in the layer.
     fn is_empty(&self, folder: &str) -> bool {
-        !self.seen.keys().any(|path| parent(path) == folder)
+        let real = self.disk.keys().filter(|_| self.writes(folder));
+        !self.seen.keys().chain(real).any(|path| parent(path) == folder)
     }
 
     fn rename(&mut self, from: &str, to: &str) -> Option<()> {

@@ -256,13 +256,19 @@ impl Filesystem {
     }
 
     pub fn remove(&self, place: &Place, folder: bool) -> io::Result<()> {
-        let Some(layer) = self.diverting(place, false) else { return self.remove_real(place, folder) };
+        let is_empty = || self.next_entry(&mut self.list(&place.real)?).map(|entry| entry.is_none());
+        let Some(layer) = self.diverting(place, false) else {
+            // A folder that it may write can hold what it may not, and that is only in the layer.
+            let has_copy = || self.layer.iter().any(|layer| layer.copy_of(&place.real).real.is_dir());
+            if folder && has_copy() && !is_empty()? {
+                return Err(Errno::ENOTEMPTY.into());
+            }
+            return self.remove_real(place, folder);
+        };
         match self.stat(place)?.is_dir() {
             true if !folder => return Err(Errno::EISDIR.into()),
             false if folder => return Err(Errno::ENOTDIR.into()),
-            true if self.next_entry(&mut self.list(&place.real)?)?.is_some() => {
-                return Err(Errno::ENOTEMPTY.into());
-            }
+            true if !is_empty()? => return Err(Errno::ENOTEMPTY.into()),
             _ => {}
         }
         self.make_way(layer, place)?;
