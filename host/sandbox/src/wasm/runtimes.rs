@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
@@ -99,11 +100,18 @@ pub(super) struct Runtimes {
     shelf: Shelf,
     cache: std::sync::OnceLock<Cache>,
     linked: [OnceCell<Arc<LinkedRuntime>>; Runtime::ALL.len()],
+    /// So that a call does not look on the disk for those that it has no use for.
+    seen_compiled: [AtomicBool; Runtime::ALL.len()],
 }
 
 impl Runtimes {
     pub fn new(shelf: Shelf) -> Self {
-        Self { shelf, cache: Default::default(), linked: Default::default() }
+        Self {
+            shelf,
+            cache: Default::default(),
+            linked: Default::default(),
+            seen_compiled: Default::default(),
+        }
     }
 
     fn cache(&self, engine: &Engine) -> Result<&Cache, String> {
@@ -124,17 +132,19 @@ const NO_FOLDER: &str = "there is no data folder for the runtimes; point XDG_DAT
 impl Sandbox {
     /// The runtimes that are installed and have no compiled code, each with whether compiling it was begun.
     fn uncompiled(&self) -> impl Iterator<Item = (Runtime, bool)> {
-        let Runtimes { shelf, linked, .. } = &self.runtimes;
-        Runtime::ALL.iter().filter(|runtime| !linked[**runtime as usize].initialized()).filter_map(
-            |&runtime| {
-                let (cache, (_, sha256)) = (self.runtimes.cache(&self.engine).ok()?, shelf.find(runtime)?);
-                if cache.has(&sha256) {
-                    return None;
-                }
-                let was_begun = cache.is_unfinished(&sha256);
-                (was_begun || shelf.packaged(runtime).is_none()).then_some((runtime, was_begun))
-            },
-        )
+        let Runtimes { shelf, linked, seen_compiled, .. } = &self.runtimes;
+        Runtime::ALL.iter().filter_map(|&runtime| {
+            let seen_compiled = &seen_compiled[runtime as usize];
+            if linked[runtime as usize].initialized() || seen_compiled.load(Ordering::Relaxed) {
+                return None;
+            }
+            let (cache, (_, sha256)) = (self.runtimes.cache(&self.engine).ok()?, shelf.find(runtime)?);
+            let is_kept = cache.has(&sha256);
+            let was_begun = !is_kept && cache.is_unfinished(&sha256);
+            let is_compiled = is_kept || (!was_begun && shelf.packaged(runtime).is_some());
+            seen_compiled.store(is_compiled, Ordering::Relaxed);
+            (!is_compiled).then_some((runtime, was_begun))
+        })
     }
 
     pub fn has_uncompiled_runtimes(&self) -> bool {
