@@ -5,6 +5,9 @@
 
 use tree_sitter::{Node, Tree};
 
+/// After `==`, the grammar skips several ends of a command before it takes one. Elsewhere it skips them all.
+const MAX_ENDS: usize = 16;
+
 pub(super) enum Repair {
     Needless,
     /// Parse this instead. The second line holds substitutions that were cut out of it.
@@ -29,8 +32,7 @@ pub(super) fn first(tree: &Tree, line: &str) -> Repair {
     if heredoc < line_end {
         cut_heredoc(line, heredoc).unwrap_or(Repair::Impossible)
     } else if let Some((before, after)) = line.split_at_checked(line_end) {
-        // If the grammar ran on past one such end, it would past any number.
-        if before.ends_with(" ;") {
+        if before.ends_with(&" ;".repeat(MAX_ENDS)) {
             Repair::Impossible
         } else {
             Repair::Made(format!("{before} ;{after}"), None)
