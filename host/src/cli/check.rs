@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let gate = args.gate.open(&args.project.folder(None), || args.project.places(None))?;
+    let gate = args.gate.open(|| args.project.locate(None))?;
     let host = gate.apply(args.project.survey(args.trust)).build()?;
     let report = crate::standalone::runtime()?.block_on(host.check());
     let code = u8::from(report.has_errors());

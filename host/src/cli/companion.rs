@@ -40,7 +40,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let event = as_unwrapped(Event::from_json(super::run::read_stdin()?)?);
-    let places = args.project.places(event.str("cwd"))?;
+    let (folder, places) = args.project.locate(event.str("cwd"))?;
     if args.verify {
         let presence =
             places.data.as_ref().map(|data| Presence::of(data, &args.wrapped_agent.to_string(), &event));
@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<u8> {
         )?;
         return Ok(2);
     }
-    let gate = args.gate.open(&args.project.folder(event.str("cwd")), || Ok(places.clone()))?;
+    let gate = args.gate.open(|| Ok((folder, places.clone())))?;
     let companion = Companion {
         launch: edit::read_json(&args.launch).context("start the agent again, with `hookcell wrap`")?,
         mirror: Mirror(args.launch.with_file_name("")),

@@ -86,7 +86,15 @@ impl Project {
 
     /// The folders, without reading any configuration.
     pub fn places(&self, cwd: Option<&str>) -> std::io::Result<Places> {
-        Places::new(&self.folder(cwd), &Environment(self.environment().collect()), self.managed_dir.clone())
+        self.locate(cwd).map(|(_, places)| places)
+    }
+
+    /// The project's [`folder`](Self::folder) and its [`places`](Self::places).
+    pub fn locate(&self, cwd: Option<&str>) -> std::io::Result<(PathBuf, Places)> {
+        let folder = self.folder(cwd);
+        let places =
+            Places::new(&folder, &Environment(self.environment().collect()), self.managed_dir.clone())?;
+        Ok((folder, places))
     }
 
     /// The agent that this is a bridge of, unless that is Claude Code.

@@ -125,8 +125,7 @@ fn hear_and_answer(mut args: Args) -> Result<u8> {
         }
     }
     let event = parts.first.clone();
-    let gate =
-        args.gate.open(&args.project.folder(event.str("cwd")), || args.project.places(event.str("cwd")))?;
+    let gate = args.gate.open(|| args.project.locate(event.str("cwd")))?;
     let builder = gate.apply(args.project.builder(args.trust, event.str("cwd"))).audit(true);
     let builder = match args.rewaking {
         Some(Rewaking::Skip) => builder.filter(|hook| hook["asyncRewake"] != true),

@@ -53,7 +53,7 @@ pub fn run(Args { project, gate, command: mut words }: Args) -> Result<u8> {
     );
     let program = std::path::absolute(program)?;
     let bare = standalone::builder(&project, Trust::Untrusted).discover(false).build()?;
-    let gate = gate.open(&project, || Ok(bare.places().clone()))?;
+    let gate = gate.open(|| Ok((project, bare.places().clone())))?;
     std::env::set_current_dir(bare.project())?;
     match &gate.job {
         Some(job @ Job::Begun(_)) => {

@@ -44,14 +44,14 @@ impl Args {
         self.hooks_from.is_some() || self.no_project_hooks
     }
 
-    /// `folder` is the project's, as it was named.
-    pub fn open(&self, folder: &Path, places: impl FnOnce() -> io::Result<Places>) -> Result<Gate> {
+    /// `locate` gives the project's folder as it was named, and its places. Only a gate that is on needs them.
+    pub fn open(&self, locate: impl FnOnce() -> io::Result<(PathBuf, Places)>) -> Result<Gate> {
         if !self.is_on() {
             return Ok(Gate::default());
         }
-        let places = places()?;
+        let (folder, places) = locate()?;
         let commit = self.hooks_from.as_ref().map(|name| Commit::named(name, &places)).transpose()?;
-        commit.iter().try_for_each(|commit| has_project(commit, folder, &places))?;
+        commit.iter().try_for_each(|commit| has_project(commit, &folder, &places))?;
         Ok(Gate {
             commit,
             no_project_hooks: self.no_project_hooks,

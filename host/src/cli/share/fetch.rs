@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let gate = args.gate.open(&args.project.folder(None), || args.project.places(None))?;
+    let gate = args.gate.open(|| args.project.locate(None))?;
     let snapshot = gate.apply(args.project.survey(false)).build()?.snapshot();
     let mut wanted = BTreeMap::new();
     for hook in &snapshot.policy().config.hooks {
